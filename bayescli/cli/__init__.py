@@ -1,0 +1,1 @@
+"""The command line: options, jobs, output and exit statuses."""

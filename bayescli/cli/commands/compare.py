@@ -1,0 +1,43 @@
+from typing import Annotated, Literal
+
+from bayescli.cli.options import (
+    Exposure,
+    Files,
+    Learning,
+    Output,
+    Sampling,
+    Summary,
+    Text,
+    Texts,
+    Trials,
+    arguments,
+    data,
+    model,
+    options,
+)
+
+
+@options
+class Compare(Files, Exposure, Trials, Summary, Learning, Sampling, Output):
+    """Examples:
+    bayes compare A=50/1000 B=65/1000 C=58/1000
+    bayes compare events.csv --arm variant --outcome converted --require 'B.p_best>=0.95'
+    bayes compare orders.csv --arm variant --by country --value revenue --model revenue
+    bayes compare old=30/12.5 new=14/10 --model gamma --minimize
+    bayes compare old.txt new.txt --model normal --minimize
+
+    Data and priors are read as by update. Arms are labelled arguments, the values of --arm (or else --by), or
+    one file each. expected_loss is what choosing an arm costs on average, in the metric's units.
+    """
+
+    arm: Annotated[Text, data("--arm COL", "The column that names the arms.")] = None
+    prior: Annotated[Texts, model("--prior PRIOR", "Each arm's prior, or an earlier --json result.")] = None
+    sigma: Annotated[Text, model("--sigma SD", "The normal model's noise, if it is known.")] = None
+    control: Annotated[Text, model("--control ARM", "The arm that lift is measured against.")] = None
+    min_lift: Annotated[Text, model("--min-lift P", "Add p_min_lift, the chance of at least this gain.")] = None
+    minimize: Annotated[bool, model("--minimize", "Lower is better.")] = False
+    model: Annotated[
+        Literal["beta", "gamma", "normal", "revenue"] | None,
+        model("--model beta|gamma|normal|revenue", "Proportions, rates, means, or amounts with zeros."),
+    ] = None
+    data: Annotated[Texts, arguments("DATA...", "Labelled data or files; else standard input.")] = None

@@ -1,0 +1,22 @@
+from typing import Annotated
+
+from bayescli.cli.options import Files, Output, Sampling, Summary, Text, Texts, arguments, model, options
+
+
+@options
+class Predict(Files, Summary, Sampling, Output):
+    """Examples:
+    bayes predict beta:8,12 --trials 20 --above 10
+    bayes update gamma 12/3.5 --json | bayes predict --exposure 7 --pmf
+    bayes predict fit.json new.csv
+
+    The posterior is a distribution or any saved result; a regression also takes the new rows. For counts,
+    --above and --below are strict.
+    """
+
+    data: Annotated[Texts, arguments("POSTERIOR FILES...", "What is known, then any new rows.")] = None
+    trials: Annotated[Text, model("--trials N", "The number of trials to come; 1 unless given.")] = None
+    exposure: Annotated[Text, model("--exposure X", "The exposure to come; 1 unless given.")] = None
+    sigma: Annotated[Text, model("--sigma SD|COL", "The noise of the new values, if it is known.")] = None
+    mean_only: Annotated[bool, model("--mean-only", "Predict the expected value, without noise.")] = False
+    pmf: Annotated[bool, model("--pmf", "List each count with its probability.")] = False

@@ -1,0 +1,106 @@
+from typing import Annotated, ClassVar, Literal
+
+from bayescli.cli.options import (
+    Categories,
+    Exposure,
+    Files,
+    Level,
+    Output,
+    Text,
+    Texts,
+    Trials,
+    arguments,
+    model,
+    options,
+)
+
+
+@options
+class Prior(Level, Output):
+    family: ClassVar[str]
+    interval: Annotated[
+        Literal["eti", "hdi"], model("--interval eti|hdi", "The summary's interval: equal tails or highest density.")
+    ] = "eti"
+
+
+@options
+class Beliefs(Prior):
+    mean: Annotated[Text, model("--mean X", "The mean.")] = None
+    median: Annotated[Text, model("--median X", "The median.")] = None
+    mode: Annotated[Text, model("--mode X", "The most likely value.")] = None
+    sd: Annotated[Text, model("--sd X", "The standard deviation.")] = None
+    above: Annotated[Text, model("--above X", "It is above X, with probability --sure.")] = None
+    below: Annotated[Text, model("--below X", "It is below X, with probability --sure.")] = None
+    between: Annotated[Text, model("--between A,B", "It is between A and B, with equal tails.")] = None
+    sure: Annotated[str, model("--sure P", "How sure you are of the bound or interval.")] = "95%"
+    quantile: Annotated[Texts, model("--quantile P=X", "It is below X with probability P.")] = None
+
+
+@options
+class FromGroups(Files, Prior):
+    data: Annotated[Texts, arguments("DATA...", "Many groups, one to a row or argument.")] = None
+    strength: Annotated[Text, model("--strength N", "How many trials, or events, the prior is worth.")] = None
+
+
+@options
+class PriorBeta(FromGroups, Beliefs, Trials):
+    """Examples:
+    bayes prior beta --mean 0.5 --strength 10
+    bayes prior beta --mode 0.9 --above 0.75 --sure 80%
+    bayes prior beta --quantile 0.5=0.2 --quantile 0.75=0.28
+    bayes prior beta rats.csv --successes y --trials n
+
+    State two beliefs, or give the data of many groups. `--get prior` prints the form that --prior takes.
+    """
+
+    family = "beta"
+
+
+@options
+class PriorGamma(FromGroups, Beliefs, Exposure):
+    """Examples:
+    bayes prior gamma --between 2,10 --sure 90%
+    bayes prior gamma --mean 3 --strength 6
+    bayes prior gamma hospitals.csv --value deaths --exposure operations
+
+    State two beliefs, or give the data of many groups. The strength is the shape.
+    """
+
+    family = "gamma"
+
+
+@options
+class PriorDirichlet(FromGroups, Categories):
+    """Examples:
+    bayes prior dirichlet --mean red=0.5,green=0.3,blue=0.2 --strength 10
+    bayes prior dirichlet votes.csv --category party --count votes --by district
+
+    State the mean shares and a strength, or give the counts of many groups.
+    """
+
+    family = "dirichlet"
+    mean: Annotated[Text, model("--mean P,...", "The mean share of each category.")] = None
+
+
+@options
+class PriorNormal(Beliefs):
+    """Examples:
+    bayes prior normal --between -2,6 --sure 90%
+    bayes prior normal --mean 0 --below 3 --sure 99%
+
+    State two beliefs. `--get prior` prints the form that --prior takes.
+    """
+
+    family = "normal"
+
+
+@options
+class PriorLognormal(Beliefs):
+    """Examples:
+    bayes prior lognormal --between 2,10 --sure 90%
+    bayes prior lognormal --median 5 --below 20
+
+    State two beliefs. `--get prior` prints the form that --prior takes.
+    """
+
+    family = "lognormal"

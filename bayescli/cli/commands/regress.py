@@ -1,0 +1,45 @@
+from typing import Annotated, Literal
+
+from bayescli.cli.options import (
+    Files,
+    Learning,
+    Output,
+    Sampling,
+    Summary,
+    Text,
+    Texts,
+    arguments,
+    model,
+    options,
+)
+
+
+@options
+class Regress(Files, Summary, Learning, Sampling, Output):
+    """Examples:
+    bayes regress 'y ~ x1 + x2' data.csv
+    bayes regress data.csv --target y --prior lasso --plot
+    bayes regress 'y ~ 0 + .' data.csv --sigma 1 --prior laplace:0,0.2 --map-only
+    bayes regress 'score ~ hours + (1|school)' pupils.csv
+    bayes regress 'bought ~ price + region' sales.csv --family binomial --exp
+    bayes regress 'y ~ .' tuesday.csv --state fit.json
+
+    Formulas are R's: + - : * . and 0 +, log exp sqrt abs scale, I(x^2), factor(x), offset(x), `odd names`,
+    (1|g) and (x|g). They are parsed, never executed.
+
+    The prior on the slopes is flat (least squares), auto, normal:MEAN,SD, laplace:LOCATION,SCALE, ridge, lasso,
+    horseshoe or hierarchical. NAME=DISTRIBUTION gives one row its own. The default is flat, or auto with group
+    terms or another family.
+    """
+
+    data: Annotated[Texts, arguments("FORMULA FILES...", "The model, then files; else standard input.")] = None
+    target: Annotated[Text, model("--target COL", "Short for the formula 'COL ~ .'")] = None
+    prior: Annotated[Texts, model("--prior PRIOR", "As above, or an earlier --json result (- for a pipe).")] = None
+    sigma: Annotated[Text, model("--sigma SD|COL", "The noise's standard deviation, if it is known.")] = None
+    family: Annotated[
+        Literal["gaussian", "binomial", "poisson"],
+        model("--family gaussian|binomial|poisson", "The response: a measurement, an outcome or k/n, a count."),
+    ] = "gaussian"
+    map_only: Annotated[bool, model("--map-only", "Find only the posterior's mode.")] = False
+    exp: Annotated[bool, model("--exp", "Report odds ratios or rate ratios.")] = False
+    loo: Annotated[bool, model("--loo", "Add the leave-one-out score, to choose between models.")] = False

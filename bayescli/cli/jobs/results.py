@@ -1,0 +1,73 @@
+"""From a posterior to a Result, and what every job adds to it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from bayescli.core.posterior import Posterior, Questions
+from bayescli.figure import Figure
+from bayescli.result import Column, Result
+from bayescli.text import listing
+
+if TYPE_CHECKING:
+    from bayescli.core.sampling import Effort
+    from bayescli.read.table import Table
+
+_MOST_CURVES = 6
+
+
+def result_of(command: str, posterior: Posterior, questions: Questions, effort: Effort | None = None) -> Result:
+    columns = posterior.summary(questions)
+    facts = posterior.facts | {"level": questions.level, "interval": questions.interval, "method": posterior.method}
+    result = Result(command, posterior.names, dict(columns), facts, posterior.groups, converged=posterior.converged)
+    result.notes, result.warnings = posterior.notes.copy(), posterior.warnings.copy()
+    told = " ".join(result.notes)
+    for name, words in (("mean", "no mean"), ("sd", "no finite sd"), ("map", "no unique mode")):
+        absent = np.isnan(columns[name]) & ~np.isnan(columns["median"]) if name in columns else np.zeros(0, bool)
+        absent = absent & ~np.isnan(columns["mean"]) if name == "sd" else absent
+        if absent.any() and not (name == "map" and name in posterior.columns):
+            labels = result.row_labels()
+            if rows := [labels[row] for row in np.flatnonzero(absent).tolist() if f"{labels[row]} has" not in told]:
+                result.notes.append(f"{listing(rows)} {'has' if len(rows) == 1 else 'have'} {words}.")
+    if not posterior.converged:
+        result.warnings.append("the sampler did not converge, so these figures are unreliable; see ess and rhat")
+    if effort and len(posterior.names):
+        result.draws = _draws(result, posterior, effort)
+    return result
+
+
+def _draws(result: Result, posterior: Posterior, effort: Effort) -> Callable[[], dict[str, Column]] | None:
+    joint = posterior.draws
+    if joint is None:
+        return None
+
+    def table() -> dict[str, Column]:
+        chains = joint(effort.random())
+        numbers = np.repeat(np.arange(1, chains.shape[1] + 1), chains.shape[2])
+        return {"chain": numbers} | dict(zip(result.row_labels(), chains.reshape(len(chains), -1)))
+
+    return table
+
+
+def overlaid(result: Result, posterior: Posterior, x_label: str) -> None:
+    """Draw a few rows as densities on one axis; more keep the default, a forest plot."""
+
+    def figure() -> Figure:
+        from bayescli.render.pictures import densities
+
+        return densities(result, {label: posterior.marginal(row) for row, label in enumerate(result.row_labels())}, x_label)
+
+    if 0 < len(result.names) <= _MOST_CURVES and not np.isnan(result.columns["median"]).any():
+        result.figure = figure
+
+
+def note_reading(result: Result, table: Table | None, uses: bool = True) -> Result:
+    """Say how the input was read, and what was left out."""
+    if table is not None:
+        result.facts |= {"read": table.described(uses), "rows_dropped": table.rows_dropped}
+        result.lead = {"read": table.described(uses)} | result.lead
+        result.warnings = table.warnings + result.warnings
+    return result

@@ -1,0 +1,82 @@
+"""From the text of shared options to the settings of the reader and the core."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from bayescli.cli import options as shared
+from bayescli.errors import BayesError
+from bayescli.read.numbers import number, numbers, probability, whole
+from bayescli.read.settings import Reading, Roles
+
+if TYPE_CHECKING:
+    from bayescli.core.posterior import Questions
+    from bayescli.core.sampling import Effort
+
+_DELIMITERS = {"tab": "\t", "\\t": "\t", "space": " ", "none": "", "comma": ",", "semicolon": ";", "bar": "|"}
+
+
+def reading_of(options: shared.Files) -> Reading:
+    delimiter = options.delimiter and _DELIMITERS.get(options.delimiter.lower(), options.delimiter)
+    if delimiter and (len(delimiter) != 1 or delimiter in '"\r\n'):
+        raise BayesError("--delimiter must be one character, or tab, space or none")
+    thousands = " " if options.thousands == "space" else options.thousands
+    if options.decimal not in (None, ".", ","):
+        raise BayesError("--decimal must be . or ,")
+    if thousands is not None and (len(thousands) != 1 or thousands.isalnum() or thousands == options.decimal):
+        raise BayesError("--thousands must be one character, and not the decimal mark")
+    each_row = getattr(options, "each_row", False) or getattr(options, "steps", False)
+    if each_row and options.by:
+        raise BayesError("--each-row and --steps number the rows, so they cannot go with --by")
+    return Reading(
+        delimiter,
+        options.decimal,
+        thousands,
+        options.encoding,
+        options.header,
+        whole(options.skip or "0", "--skip"),
+        tuple(options.by or ()),
+        tuple(options.where or ()),
+        options.count,
+        options.missing,
+        options.allow_empty,
+        getattr(options, "follow", False),
+        each_row,
+    )
+
+
+def roles_of(options: shared.Options) -> Roles:
+    return Roles(*(getattr(options, role, None) for role in Roles._fields))
+
+
+def level_of(options: shared.Level) -> float:
+    return probability(options.level, "--level", strictly_inside=True)
+
+
+def range_of(text: str, flag: str) -> tuple[float, float]:
+    ends = numbers(text, flag)
+    if len(ends) != 2 or ends[0] >= ends[1]:
+        raise BayesError(f"{flag} needs two numbers, the lower first, such as 0.2,0.4; not {text}")
+    return ends[0], ends[1]
+
+
+def questions_of(options: shared.Summary) -> Questions:
+    from bayescli.core.posterior import Questions
+
+    above, below, at = (
+        None if text is None else number(text, flag)
+        for flag, text in (("--above", options.above), ("--below", options.below), ("--at", options.at))
+    )
+    between = None if options.between is None else range_of(options.between, "--between")
+    quantiles = [probability(p, "--quantiles") for p in options.quantiles.split(",")] if options.quantiles else []
+    return Questions(level_of(options), options.interval, above, below, between, quantiles, at)
+
+
+def effort_of(options: shared.Sampling) -> Effort:
+    from bayescli.core.sampling import Effort
+
+    return Effort(whole(options.seed, "--seed"), whole(options.ess, "--ess", 1, 10_000_000))
+
+
+def discount_of(options: shared.Learning) -> float | None:
+    return None if options.discount is None else probability(options.discount, "--discount")

@@ -1,0 +1,145 @@
+"""Options that commands share. A command is a dataclass that inherits the groups it needs."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import Annotated, Any, ClassVar, Literal, TypeVar, dataclass_transform
+
+import typer
+
+from bayescli.render.formats import FORMATS
+
+_Class = TypeVar("_Class", bound=type)
+Text = str | None
+Texts = list[str] | None
+
+
+@dataclass_transform(kw_only_default=True)
+def options(cls: _Class) -> _Class:
+    dataclass(kw_only=True, eq=False, repr=False)(cls)
+    return cls
+
+
+def option(section: str, names: str, text: str) -> Any:
+    """`names` reads as in the help: '--sens --tpr P' is two flags and a placeholder for the value."""
+    flags = [word for word in names.split() if word.startswith("-")]
+    placeholder = next((word for word in names.split() if not word.startswith("-")), None)
+    return typer.Option(*flags, metavar=placeholder, help=text, rich_help_panel=section)
+
+
+def arguments(placeholder: str, text: str) -> Any:
+    return typer.Argument(metavar=placeholder, help=text)
+
+
+data = partial(option, "Data")
+model = partial(option, "Model")
+_output = partial(option, "Output")
+_posterior = partial(option, "Posterior")
+_reading = partial(option, "Reading files")
+_learning = partial(option, "Learning over time")
+_sampling = partial(option, "Sampling")
+
+SECTIONS = ["Data", "Model", "Posterior", "Learning over time", "Sampling", "Output", "Reading files"]
+
+
+class Options:
+    """A command's docstring is its help: what follows 'Examples:' up to an empty line, then prose."""
+
+    words: ClassVar[tuple[str, ...]] = ()
+    """Arguments that Tab completes, beside file names."""
+
+
+@options
+class Output(Options):
+    format: Annotated[str, _output(f"--format {'|'.join(FORMATS)}", "The form of the output.")] = "table"
+    json: Annotated[bool, _output("--json", "Short for --format json.")] = False
+    digits: Annotated[Text, _output("--digits N", "Significant digits in tables.")] = None
+    get: Annotated[Texts, _output("--get KEY", "Print only a fact, a column or ROW.COLUMN.")] = None
+    require: Annotated[Texts, _output("--require KEY>=VALUE", "Exit with 1 unless this holds.")] = None
+    quiet: Annotated[bool, _output("--quiet -q", "Print nothing.")] = False
+    explain: Annotated[bool, _output("--explain", "Show the arithmetic, with your numbers.")] = False
+    plot: Annotated[bool, _output("--plot", "Draw in the terminal.")] = False
+    plot_file: Annotated[Text, _output("--plot-file FILE", "Write a figure: .png, .svg or .pdf.")] = None
+
+
+@options
+class Level(Options):
+    level: Annotated[str, _posterior("--level P", "The probability inside the interval.")] = "0.95"
+
+
+@options
+class Summary(Level):
+    interval: Annotated[
+        Literal["eti", "hdi"], _posterior("--interval eti|hdi", "Equal tails, or highest density.")
+    ] = "eti"
+    above: Annotated[Text, _posterior("--above X", "Add p_above, the probability above X.")] = None
+    below: Annotated[Text, _posterior("--below X", "Add p_below, the probability below X.")] = None
+    between: Annotated[Text, _posterior("--between A,B", "Add p_between.")] = None
+    quantiles: Annotated[Text, _posterior("--quantiles P,...", "Add quantiles: 0.05 adds q5.")] = None
+    at: Annotated[Text, _posterior("--at X", "Add the density at X.")] = None
+
+
+@options
+class Files(Options):
+    by: Annotated[Texts, data("--by COL", "Repeat the analysis for each group.")] = None
+    where: Annotated[Texts, data("--where COL=VALUE", "Keep only the rows that match.")] = None
+    count: Annotated[Text, data("--count COL", "How many times each row occurred.")] = None
+    missing: Annotated[
+        Literal["drop", "zero"] | None, data("--missing drop|zero", "What a missing outcome or revenue means.")
+    ] = None
+    allow_empty: Annotated[bool, data("--allow-empty", "Accept input that has no rows.")] = False
+    delimiter: Annotated[Text, _reading("--delimiter CHAR", "The separator; also tab, space or none.")] = None
+    decimal: Annotated[Text, _reading("--decimal CHAR", "The decimal mark: . or ,")] = None
+    thousands: Annotated[Text, _reading("--thousands CHAR", "The mark between thousands.")] = None
+    encoding: Annotated[Text, _reading("--encoding NAME", "If not UTF-8: cp1252, utf-16, ...")] = None
+    header: Annotated[
+        bool | None, _reading("--header/--no-header", "Whether the first row names the columns.")
+    ] = None
+    skip: Annotated[Text, _reading("--skip N", "Pass over the first N lines.")] = None
+
+
+@options
+class Trials(Options):
+    successes: Annotated[Text, data("--successes N|COL", "The number of successes.")] = None
+    failures: Annotated[Text, data("--failures N|COL", "The number of failures.")] = None
+    trials: Annotated[Text, data("--trials N|COL", "The number of trials.")] = None
+    outcome: Annotated[Text, data("--outcome COL[=VALUE]", "A column of 0/1, yes/no, true/false or H/T.")] = None
+    success: Annotated[Text, data("--success LABEL", "Which label counts as a success.")] = None
+
+
+@options
+class Categories(Options):
+    category: Annotated[Text, data("--category COL", "The column of category labels.")] = None
+
+
+@options
+class Values(Options):
+    value: Annotated[Text, data("--value COL", "The column of values or event counts.")] = None
+
+
+@options
+class Exposure(Values):
+    exposure: Annotated[Text, data("--exposure N|COL", "The time or size in which events were counted.")] = None
+
+
+@options
+class EachRow(Options):
+    each_row: Annotated[bool, data("--each-row", "Make each row a group.")] = False
+
+
+@options
+class Learning(Options):
+    state: Annotated[Text, _learning("--state FILE", "Continue from this file, and replace it safely.")] = None
+    discount: Annotated[Text, _learning("--discount P", "Keep this share of the earlier data's weight.")] = None
+
+
+@options
+class Stream(Options):
+    steps: Annotated[bool, _learning("--steps", "Print the posterior after each batch.")] = False
+    follow: Annotated[bool, _learning("--follow", "Report, and save any state, as lines arrive.")] = False
+
+
+@options
+class Sampling(Options):
+    seed: Annotated[str, _sampling("--seed N", "The seed, where the method is sampled.")] = "0"
+    ess: Annotated[str, _sampling("--ess N", "The effective sample size to reach.")] = "2000"
+    draws_file: Annotated[Text, _sampling("--draws-file FILE", "Write posterior draws as CSV.")] = None

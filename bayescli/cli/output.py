@@ -1,0 +1,103 @@
+"""Give the user a result in the forms that the options ask for."""
+
+import re
+import sys
+from collections.abc import Iterable
+
+from bayescli.cli import terminal
+from bayescli.cli.options import Output
+from bayescli.errors import BayesError, suggestion
+from bayescli.read.numbers import number, whole
+from bayescli.render.formats import FORMATS, render
+from bayescli.render.select import Requirement, render_values
+from bayescli.result import Result
+from bayescli.text import exact, listing
+
+
+class Reporter:
+    """Checks the output options before any work is done, then prints each result."""
+
+    def __init__(self, options: Output) -> None:
+        self.options = options
+        self.form = "json" if options.json else options.format.lower()
+        if self.form not in FORMATS:
+            raise BayesError(f"no format '{self.form}'; {suggestion(self.form, FORMATS)}")
+        if options.json and options.format.lower() not in ("table", "json"):
+            raise BayesError(f"--json and --format {options.format} disagree; give one")
+        self.digits = whole(options.digits, "--digits", 1, 17) if options.digits else None
+        self.requirements = [_requirement(text) for text in options.require or []]
+        self.draws_file: str | None = getattr(options, "draws_file", None)
+        self.following: bool = getattr(options, "follow", False)
+        if options.plot_file:
+            from bayescli.render.plot_file import check_available
+
+            check_available(options.plot_file)
+        self.unmet: list[str] = []
+        self.reader_is_there = True
+        self._warned: set[str] = set()
+        self._reports = 0
+
+    def report(self, result: Result) -> None:
+        # Whatever can be refused comes before the first byte of output.
+        self.unmet = [
+            f"{wanted.key} {wanted.relation} {exact(wanted.bound)} does not hold: it is {listing(failures, 3)}"
+            for wanted in self.requirements
+            if (failures := wanted.failures(result))
+        ]
+        values = render_values(result, self.options.get) if self.options.get else None
+        self._write_files(result)
+        if not self.options.quiet:
+            self._print(result, values)
+        for warning in result.warnings:
+            if warning not in self._warned:
+                terminal.tell("warning", warning)
+        self._warned.update(result.warnings)
+        self._reports += 1
+
+    def _print(self, result: Result, values: str | None) -> None:
+        style = terminal.style_of(sys.stdout)._replace(
+            digits=self.digits, following=self.following, continuing=self._reports > 0
+        )
+        for_people = values is None and self.form == "table"
+        pieces: Iterable[str] = render(result, self.form, style) if values is None else [values]
+        if for_people and style.continuing:
+            pieces = ["\n", *pieces]
+        # Pictures and prose would spoil output that a program reads.
+        beside = sys.stdout if for_people else sys.stderr
+        extras = []
+        if self.options.explain:
+            from bayescli.render.explanation import render_explanation
+
+            extras += ["\n", render_explanation(result.explanation(), terminal.style_of(beside))]
+        if self.options.plot:
+            from bayescli.render.pictures import picture
+            from bayescli.render.plot import render_plot
+
+            extras += ["\n", render_plot(picture(result), terminal.style_of(beside))]
+        self.reader_is_there = terminal.write(sys.stdout, pieces)
+        terminal.write(beside, extras)
+
+    def _write_files(self, result: Result) -> None:
+        try:
+            if self.options.plot_file:
+                from bayescli.render.pictures import picture
+                from bayescli.render.plot_file import write_figure
+
+                write_figure(picture(result), self.options.plot_file)
+            if self.draws_file:
+                from bayescli.render.delimited import delimited
+
+                if result.draws is None:
+                    raise BayesError(f"this result is {result.facts.get('method')}, so there are no draws to write")
+                draws = result.draws()
+                with open(self.draws_file, "w", encoding="utf-8") as file:
+                    file.writelines(delimited(draws, ","))
+        except OSError as error:
+            raise BayesError(f"cannot write {error.filename or 'the file'}: {error.strerror}") from error
+
+
+def _requirement(text: str) -> Requirement:
+    match = re.fullmatch(r"(.+?)\s*(<=|>=|<|>)\s*([^<>=]+)", text.strip())
+    if not match:
+        raise BayesError(f"--require '{text}' is not KEY>=VALUE; quote it, or the shell takes > for a redirect")
+    return Requirement(match[1], match[2], number(match[3], "--require"))

@@ -1,0 +1,84 @@
+"""Standard output and error: what they can show, and what to do when they close or fill."""
+
+import _thread
+import io
+import os
+import sys
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from typing import TextIO
+
+from bayescli import progress
+from bayescli.errors import BayesError
+from bayescli.render.style import Style
+from bayescli.text import printable
+
+_screen = _thread.allocate_lock()
+_ERASE_LINE = "\r\033[K"
+_progress_is_shown = False
+
+
+def style_of(stream: TextIO) -> Style:
+    width = os.environ.get("COLUMNS", "")
+    try:
+        # A pipe gets the terminal's width too, so that `| less` shows the same table.
+        columns = int(width) if width.isdecimal() else os.get_terminal_size(2).columns
+    except OSError:
+        columns = 0
+    colour = stream.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+    return Style(width=columns or 100, colour=colour, unicode="utf" in (stream.encoding or "utf").lower())
+
+
+def write(stream: TextIO, pieces: Iterable[str]) -> bool:
+    """Write and flush. False means that the reader has gone, which is no error."""
+    global _progress_is_shown
+    if isinstance(stream, io.TextIOWrapper):
+        stream.reconfigure(errors="backslashreplace")
+    try:
+        with _screen:
+            if _progress_is_shown:
+                _progress_is_shown = False
+                print(end=_ERASE_LINE, file=sys.stderr, flush=True)
+            stream.writelines(pieces)
+            stream.flush()
+    except OSError as error:
+        # Later writes, and the flush at exit, must not fail again.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+        if isinstance(error, BrokenPipeError):
+            return False
+        raise BayesError(f"cannot write the output: {error.strerror}") from error
+    return True
+
+
+def tell(kind: str, message: str) -> None:
+    with suppress(BayesError):
+        write(sys.stderr, [f"{kind}: {printable(message)}\n"])
+
+
+@contextmanager
+def showing_progress(wanted: bool) -> Iterator[None]:
+    """After a second, keep one line on a terminal's standard error that says what is going on."""
+    if not (wanted and sys.stderr.isatty() and os.environ.get("TERM") != "dumb"):
+        yield
+        return
+    import threading
+
+    done, start = threading.Event(), time.monotonic()
+
+    def tick() -> None:
+        global _progress_is_shown
+        while not done.wait(0.25 if _progress_is_shown else 1):
+            line = f"{time.monotonic() - start:.0f}s  {printable(progress.activity)}"
+            with _screen:
+                print(end=_ERASE_LINE + line[: style_of(sys.stderr).width - 1], file=sys.stderr, flush=True)
+                _progress_is_shown = True
+
+    ticker = threading.Thread(target=tick, daemon=True)
+    ticker.start()
+    try:
+        yield
+    finally:
+        done.set()
+        ticker.join()
+        write(sys.stderr, [])

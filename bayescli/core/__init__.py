@@ -1,0 +1,1 @@
+"""The mathematics: no options, files or printing."""

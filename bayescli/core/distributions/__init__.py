@@ -1,0 +1,1 @@
+"""Distributions, each vectorised over groups."""

@@ -1,0 +1,202 @@
+"""Predictive distributions of counts."""
+
+from abc import abstractmethod
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from bayescli.core.arrays import Array, quietly
+from bayescli.core.distributions.marginal import Marginal
+from bayescli.core.distributions.shapes import Beta
+from bayescli.core.special import (
+    beta_binomial_log_probability,
+    beta_tail,
+    gamma_poisson_log_probability,
+)
+
+_MOST_TERMS = 20_000
+_ROUNDING = 1e-12  # a tail that equals the probability asked for, but for rounding, reaches it
+
+
+class Counts(Marginal):
+    discrete = True
+
+    @abstractmethod
+    def _whole_tail(self, count: Array, upper: bool) -> Array: ...
+
+    @abstractmethod
+    def _log_probability(self, count: Array) -> Array: ...
+
+    def _tail(self, x: Array, upper: bool) -> Array:
+        return self._whole_tail(np.floor(x), upper)
+
+    def _log_density(self, x: Array) -> Array:
+        return np.where(x == np.floor(x), self._log_probability(x), -np.inf)
+
+    def _invert(self, p: Array, upper: bool, near: Array | None) -> Array:
+        """The smallest count whose cdf reaches the probability, by doubling and then bisection."""
+
+        def reaches(count: Array) -> Array:
+            return self.sf(count) <= p * (1 + _ROUNDING) if upper else self.cdf(count) >= p * (1 - _ROUNDING)
+
+        low = np.full(p.shape, -1.0)
+        high = np.minimum(np.ceil(np.nan_to_num(self.mean() + 3 * self.sd(), nan=1.0)) + 1, self.support()[1])
+        while (short := ~reaches(high) & (high < 1e300)).any():
+            low, high = np.where(short, high, low), np.where(short, 2 * high + 1, high)
+        while (high - low > np.maximum(1, 4e-16 * high)).any():
+            middle = np.floor((low + high) / 2)
+            enough = reaches(middle) & (middle > low)
+            low, high = np.where(enough, low, middle), np.where(enough, middle, high)
+        return np.asarray(high)
+
+    @quietly
+    def mode(self) -> Array:
+        """Bisect for the first count that is likelier than the next; a tie is no unique mode."""
+        last = np.minimum(self.support()[1], self.isf(1e-3) + 1)
+        low, high = np.full(len(self), -1.0), last
+        while (high - low > np.maximum(1, 4e-16 * high)).any():
+            middle = np.floor((low + high) / 2)
+            falls = (self._log_step(middle) <= _ROUNDING) & (middle > low)
+            low, high = np.where(falls, low, middle), np.where(falls, middle, high)
+        # A U shape peaks at an end instead.
+        rivals = np.stack([high, 0 * high, last])
+        heights = self.log_density(rivals)
+        best = np.take_along_axis(rivals, heights.argmax(axis=0)[None], axis=0)[0]
+        tied = ((rivals != best) & (np.abs(best - rivals) > 1) & (heights >= heights.max(axis=0) - _ROUNDING)).any(0)
+        return np.where(tied | (np.abs(self._log_step(best)) <= _ROUNDING / (1 + best)), np.nan, best)
+
+    def _log_step(self, count: Array) -> Array:
+        """log P(count + 1) - log P(count)."""
+        return np.asarray(self.log_density(count + 1) - self.log_density(count))
+
+    def highest_density(self, level: float) -> dict[str, Array]:
+        """The shortest run of counts with at least this probability; the likeliest, if several are."""
+        lower = self.quantile((1 - level) * np.linspace(1e-9, 1 - 1e-9, 65)[:, None])
+        lower = np.vstack([lower, np.zeros(len(self))])
+        upper = self.isf(np.maximum(1 - level - self.cdf(lower - 1), 1e-300))
+        best = (upper - lower + self.cdf(lower - 1) + self.sf(upper)).argmin(axis=0)[None]
+        return {name: np.take_along_axis(end, best, axis=0)[0] for name, end in (("lower", lower), ("upper", upper))}
+
+
+class BetaBinomial(Counts):
+    per_group = ("trials", "alpha", "beta")
+    trials: Array
+    alpha: Array
+    beta: Array
+
+    def __init__(self, trials: ArrayLike, alpha: ArrayLike, beta: ArrayLike) -> None:
+        self._set(trials, alpha, beta)
+        self._tails: dict[bool, Array] = {}
+
+    def take(self, index: Array | slice) -> "BetaBinomial":
+        return BetaBinomial(self.trials[..., index], self.alpha[..., index], self.beta[..., index])
+
+    def cost(self) -> int:
+        return int(min(self.trials.max(), _MOST_TERMS) // 8 + 1)
+
+    def support(self) -> tuple[float, float]:
+        return 0.0, float(self.trials.max())
+
+    def mean(self) -> Array:
+        return np.asarray(self.trials * self.alpha / (self.alpha + self.beta))
+
+    def sd(self) -> Array:
+        spread = Beta(self.alpha, self.beta).sd()
+        return np.asarray(spread * np.sqrt(self.trials * (self.alpha + self.beta + self.trials)))
+
+    def _log_probability(self, count: Array) -> Array:
+        return beta_binomial_log_probability(count, self.trials - count, self.alpha, self.beta)
+
+    def _log_step(self, count: Array) -> Array:
+        left = self.trials - count
+        gain = left * (self.alpha - 1) - (count + 1) * (self.beta - 1)
+        return np.where(left > 0, np.log1p(gain / ((count + 1) * (self.beta + (left - 1)))), -np.inf)
+
+    def _whole_tail(self, count: Array, upper: bool) -> Array:
+        most = int(self.trials.max())
+        if most > _MOST_TERMS:
+            return self._tail_by_quadrature(count, upper)
+        if not self._tails:
+            steps = self._log_step(np.arange(most).reshape((-1,) + (1,) * self.alpha.ndim))
+            logs = np.concatenate([np.zeros((1, *self.alpha.shape)), np.cumsum(steps, axis=0)])
+            masses = np.exp(logs - logs.max(axis=0))
+            masses /= masses.sum(axis=0)
+            above = np.cumsum(masses[::-1], axis=0)[::-1]
+            self._tails = {False: np.cumsum(masses, axis=0), True: np.concatenate([above[1:], 0 * above[:1]])}
+        cells = np.indices(self.alpha.shape, sparse=True)
+        return np.asarray(self._tails[upper][(count.astype(int), *cells)])
+
+    def _tail_by_quadrature(self, count: Array, upper: bool) -> Array:
+        """More than k of n trials succeed when the (k+1)-th smallest of n uniforms lies below the chance."""
+        from bayescli.core.contest import chance_of_exceeding
+
+        arrays = np.broadcast_arrays(count, self.trials, self.alpha, self.beta)
+        count, trials, alpha, beta = (array.ravel() for array in arrays)
+        chance, threshold = Beta(alpha, beta), Beta(count + 1, np.maximum(trials - count, 1))
+        tail = chance_of_exceeding(chance, threshold) if upper else chance_of_exceeding(threshold, chance)
+        return tail.reshape(arrays[0].shape)
+
+
+class NegativeBinomial(Counts):
+    """Poisson events in an exposure, when their rate is gamma."""
+
+    per_group = ("exposure", "shape", "rate")
+    exposure: Array
+    shape: Array
+    rate: Array
+
+    def __init__(self, exposure: ArrayLike, shape: ArrayLike, rate: ArrayLike) -> None:
+        self._set(exposure, shape, rate)
+
+    def support(self) -> tuple[float, float]:
+        return 0.0, np.inf
+
+    def mean(self) -> Array:
+        return np.asarray(self.shape * self.exposure / self.rate)
+
+    def sd(self) -> Array:
+        return np.asarray(np.sqrt(self.mean() * (1 + self.exposure / self.rate)))
+
+    def _log_probability(self, count: Array) -> Array:
+        return gamma_poisson_log_probability(count, self.exposure, self.shape, self.rate)
+
+    def _log_step(self, count: Array) -> Array:
+        gain = (self.shape - 1) * self.exposure - (count + 1) * self.rate
+        return np.asarray(np.log1p(gain / ((count + 1) * (self.rate + self.exposure))))
+
+    def _whole_tail(self, count: Array, upper: bool) -> Array:
+        # Give the beta function the smaller of the two shares, which has all its digits.
+        total = self.rate + self.exposure
+        by_exposure = beta_tail(count + 1, self.shape, self.exposure / total, not upper)
+        if np.all(self.exposure <= self.rate):
+            return by_exposure
+        return np.where(self.exposure <= self.rate, by_exposure, beta_tail(self.shape, count + 1, self.rate / total, upper))
+
+
+class CountMixture(Counts):
+    """Counts averaged over the nodes of a quadrature; components have shape (nodes, groups)."""
+
+    per_group = ("components",)
+
+    def __init__(self, components: Marginal, weights: Array) -> None:
+        from bayescli.core.distributions.mixture import Mixture
+
+        self.components = Mixture(components, weights)
+
+    def cost(self) -> int:
+        return self.components.cost() * self.components.components.cost()
+
+    def support(self) -> tuple[Array | float, Array | float]:
+        return self.components.support()
+
+    def mean(self) -> Array:
+        return self.components.mean()
+
+    def sd(self) -> Array:
+        return self.components.sd()
+
+    def _whole_tail(self, count: Array, upper: bool) -> Array:
+        return self.components._tail(count, upper)
+
+    def _log_probability(self, count: Array) -> Array:
+        return self.components._log_density(count)

@@ -1,0 +1,154 @@
+"""Distributions seen through a monotone function."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import special
+
+from bayescli.core.arrays import Array, quietly
+from bayescli.core.distributions.marginal import Marginal
+from bayescli.core.distributions.shapes import Beta
+from bayescli.core.distributions.symmetric import Normal
+
+
+class Link(NamedTuple):
+    """A map from the whole line onto a support."""
+
+    forward: Callable[[Array], Array]
+    inverse: Callable[[Array], Array]
+    log_slope: Callable[[Array], Array]
+    support: tuple[float, float]
+
+
+IDENTITY = Link(np.asarray, np.asarray, np.zeros_like, (-np.inf, np.inf))
+LOG = Link(np.exp, np.log, np.asarray, (0.0, np.inf))
+
+
+def logit_link(low: float = 0.0, high: float = 1.0) -> Link:
+    span = high - low
+    return Link(
+        lambda u: np.asarray(low + span * special.expit(u)),
+        lambda x: np.asarray(special.logit((x - low) / span)),
+        lambda u: np.asarray(np.log(span) + special.log_expit(u) + special.log_expit(-u)),
+        (low, high),
+    )
+
+
+LOGIT = logit_link()
+
+
+def link_onto(low: float, high: float) -> Link:
+    return logit_link(low, high) if high < np.inf else LOG if low == 0 else IDENTITY
+
+
+class Exponentiated(Marginal):
+    """exp(X), such as an odds ratio. The caller derives the moments, since most need not exist."""
+
+    per_group = ("logarithm", "_mean", "_sd")
+
+    def __init__(self, logarithm: Marginal, mean: ArrayLike = np.nan, sd: ArrayLike = np.nan) -> None:
+        self.logarithm = logarithm
+        self._mean, self._sd = (np.broadcast_to(moment, len(logarithm)) for moment in (mean, sd))
+
+    def cost(self) -> int:
+        return self.logarithm.cost()
+
+    def support(self) -> tuple[float, float]:
+        return 0.0, np.inf
+
+    def mean(self) -> Array:
+        return self._mean
+
+    def sd(self) -> Array:
+        return self._sd
+
+    def _tail(self, x: Array, upper: bool) -> Array:
+        return self.logarithm.tail(np.log(x), upper)
+
+    def _log_density(self, x: Array) -> Array:
+        return np.where(x > 0, self.logarithm.log_density(np.log(x)) - np.log(x), -np.inf)
+
+    def _invert(self, p: Array, upper: bool, near: Array | None) -> Array:
+        return np.asarray(np.exp(self.logarithm.invert(p, upper)))
+
+
+class LogNormal(Exponentiated):
+    logarithm: Normal
+
+    @quietly
+    def __init__(self, meanlog: ArrayLike, sdlog: ArrayLike) -> None:
+        normal = Normal(meanlog, sdlog)
+        mean = np.exp(normal.location + normal.scale**2 / 2)
+        super().__init__(normal, mean, mean * np.sqrt(np.expm1(normal.scale**2)))
+
+    def mode(self) -> Array:
+        return np.asarray(np.exp(self.logarithm.location - self.logarithm.scale**2))
+
+
+class Unbounded(Marginal):
+    """X on its logit or log scale, where quadrature meets no singularity and no rounding at the ends."""
+
+    per_group = ("bounded",)
+    _DEEPEST = -600.0  # below this exp() underflows, and a beta's or gamma's tail is a pure power
+
+    def __init__(self, bounded: Marginal) -> None:
+        self.bounded = bounded
+        low, high = bounded.support()
+        self.link = link_onto(float(np.min(low)), float(np.max(high)))
+
+    def mean(self) -> Array:
+        return np.full(len(self), np.nan)
+
+    sd = mean
+
+    def _sides(self, u: Array, answer: Callable[[Marginal, Array, bool], Array]) -> Array:
+        """Ask the mirror image about the upper half of a beta."""
+        if not isinstance(self.bounded, Beta):
+            return answer(self.bounded, u, False)
+        high = u > 0
+        a, b = self.bounded.alpha, self.bounded.beta
+        values = np.empty(np.broadcast_shapes(u.shape, a.shape))
+        u, a, b, high = np.broadcast_arrays(u, a, b, high)
+        values[~high] = answer(Beta(a[~high], b[~high]), u[~high], False)
+        values[high] = answer(Beta(b[high], a[high]), -u[high], True)
+        return values
+
+    def _power(self, marginal: Marginal) -> tuple[Array, Array]:
+        """The lower tail at the deepest point, and the rate at which its log falls below there."""
+        x = np.exp(self._DEEPEST)
+        tail = marginal.cdf(x)
+        return tail, np.nan_to_num(np.exp(marginal.log_density(x) + self._DEEPEST) / tail, nan=1.0, posinf=1.0)
+
+    def _is_deep(self, u: Array) -> Array:
+        return (u < self._DEEPEST) & (self.link is not IDENTITY)
+
+    def _tail(self, x: Array, upper: bool) -> Array:
+        def answer(marginal: Marginal, u: Array, mirrored: bool) -> Array:
+            tail = marginal.tail(self.link.forward(u), upper != mirrored)
+            if (deep := self._is_deep(u)).any():
+                lowest, power = self._power(marginal)
+                below = lowest * np.exp(power * (u - self._DEEPEST))
+                tail = np.where(deep, 1 - below if upper != mirrored else below, tail)
+            return tail
+
+        return self._sides(x, answer)
+
+    def _log_density(self, x: Array) -> Array:
+        def answer(marginal: Marginal, u: Array, mirrored: bool) -> Array:
+            log_density: Array = marginal.log_density(self.link.forward(u)) + self.link.log_slope(u)
+            if (deep := self._is_deep(u)).any():
+                lowest, power = self._power(marginal)
+                log_density = np.where(deep, np.log(lowest * power) + power * (u - self._DEEPEST), log_density)
+            return log_density
+
+        return self._sides(x, answer)
+
+    def _invert(self, p: Array, upper: bool, near: Array | None) -> Array:
+        u = self.link.inverse(self.bounded.invert(p, upper))
+        # Only a point that rounding has pushed against an end needs more work.
+        lost = np.flatnonzero(self._is_deep(u) | (isinstance(self.bounded, Beta) & (u > 10)))
+        if lost.size:
+            u[lost] = super(Unbounded, self.take(lost))._invert(p[lost], upper, np.clip(u[lost], -700, 36))
+        return u

@@ -1,0 +1,120 @@
+"""Named rows of marginal posteriors, and the one summariser that turns them into columns."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from bayescli.core.arrays import Array, in_parallel, quietly, spans
+from bayescli.core.distributions.marginal import Marginal
+
+_NUMBERS_PER_CHUNK = 40_000
+_COLUMN_ORDER = ("mle", "se", "mean", "sd", "median", "map", "lower", "upper", "gap_lower", "gap_upper")
+
+
+class Questions(NamedTuple):
+    """What to say about each row."""
+
+    level: float = 0.95
+    interval: str = "eti"
+    above: float | None = None
+    below: float | None = None
+    between: tuple[float, float] | None = None
+    quantiles: Sequence[float] = ()
+    at: float | None = None
+
+
+@dataclass(eq=False, repr=False)
+class Posterior:
+    names: list[str]
+    parts: list[Marginal]
+    order: Array | None = None
+    """Each row's position in the parts laid end to end. Rows with the same data share a position."""
+    groups: list[Any] | None = None
+    columns: dict[str, Array] = field(default_factory=dict)
+    """What the model knows beside the marginals. These replace computed columns of the same name."""
+    facts: dict[str, float | str | None] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    method: str = "exact"
+    converged: bool = True
+    draws: Callable[[np.random.Generator], Array] | None = None
+    """Joint draws of shape (rows, chains, draws), where the rows are not independent."""
+
+    def marginal(self, row: int) -> Marginal:
+        position = row if self.order is None else int(self.order[row])
+        for part in self.parts:
+            if position < len(part):
+                return part.take(slice(position, position + 1))
+            position -= len(part)
+        raise IndexError(row)
+
+    @quietly
+    def summary(self, questions: Questions = Questions()) -> dict[str, Array]:  # noqa: B008
+        """A column for each answer, with a value for each row."""
+        find_mode = "map" not in self.columns
+        chunks = [(part, s) for part in self.parts for s in spans(len(part), _chunk_size(part))]
+        few = sum(len(part) * part.cost() for part in self.parts) < _NUMBERS_PER_CHUNK
+
+        def answer(chunk: tuple[Marginal, slice]) -> dict[str, Array]:
+            part, span = chunk
+            return summarize(part if span.stop - span.start == len(part) else part.take(span), questions, find_mode)
+
+        answers = list(map(answer, chunks)) if few else in_parallel(answer, chunks)
+        columns = {}
+        for name in dict.fromkeys(name for answer in answers for name in answer) or _COLUMN_ORDER[2:8]:
+            pieces = [answer.get(name, np.full(len(answer["mean"]), np.nan)) for answer in answers]
+            column = np.concatenate([np.empty(0), *pieces])
+            columns[name] = column if self.order is None else column[self.order]
+        return in_usual_order(columns | self.columns)
+
+
+def _chunk_size(part: Marginal) -> int:
+    chunks = -(-len(part) * part.cost() // _NUMBERS_PER_CHUNK)
+    return -(-len(part) // max(1, chunks + chunks % 2 * (chunks > 1)))
+
+
+def in_usual_order(columns: dict[str, Array]) -> dict[str, Array]:
+    return {name: columns[name] for name in _COLUMN_ORDER if name in columns} | columns
+
+
+def interval(marginal: Marginal, questions: Questions) -> dict[str, Array]:
+    if questions.interval == "hdi":
+        return marginal.highest_density(questions.level)
+    tail = (1 - questions.level) / 2
+    return {"lower": marginal.quantile(tail), "upper": marginal.isf(tail)}
+
+
+@quietly
+def summarize(marginal: Marginal, questions: Questions = Questions(), find_mode: bool = True) -> dict[str, Array]:  # noqa: B008
+    def strictly_below(x: float) -> float:
+        return float(np.nextafter(x, -np.inf)) if marginal.discrete else x
+
+    columns = {"mean": marginal.mean(), "sd": marginal.sd(), "median": marginal.quantile(0.5)}
+    if find_mode:
+        columns["map"] = marginal.mode()
+    columns |= interval(marginal, questions)
+    if questions.above is not None:
+        columns["p_above"] = marginal.sf(questions.above)
+    if questions.below is not None:
+        columns["p_below"] = marginal.cdf(strictly_below(questions.below))
+    if questions.between is not None:
+        columns["p_between"] = _between(marginal, strictly_below(questions.between[0]), questions.between[1])
+    for p in questions.quantiles:
+        columns[f"q{100 * p:.12g}"] = marginal.quantile(p)
+    if questions.at is not None:
+        columns["density"] = np.exp(marginal.log_density(questions.at))
+    return columns | marginal.diagnostics()
+
+
+def _between(marginal: Marginal, low: float, high: float) -> Array:
+    """Subtract the smaller tails; where even they nearly cancel, integrate the density."""
+    below, above = marginal.cdf(high), marginal.sf(low)
+    mass = np.where(below < above, below - marginal.cdf(low), above - marginal.sf(high))
+    thin = mass < 1e-4 * np.minimum(below, above)
+    if thin.any() and not marginal.discrete:
+        heights = np.exp(marginal.log_density(np.linspace(low, high, 3)[:, None]))
+        smooth = heights.max(axis=0) < 1.01 * heights.min(axis=0)
+        mass = np.where(thin & smooth, (high - low) / 6 * (heights[0] + 4 * heights[1] + heights[2]), mass)
+    return np.asarray(np.maximum(mass, 0))

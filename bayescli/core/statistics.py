@@ -1,0 +1,128 @@
+"""Sufficient statistics that add. Batches, groups, state files and shards are all this one mechanism."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from bayescli import limits
+from bayescli.core.arrays import Array, quietly
+
+KEY_SEPARATOR = "\x1f"
+"""Between the labels of a group's key, so that a/b with c is not a with b/c."""
+UNGROUPED = ""
+
+
+def group_labels(keys: Sequence[str]) -> list[str]:
+    return [key.replace(KEY_SEPARATOR, "/") for key in keys] if KEY_SEPARATOR in "".join(keys) else list(keys)
+
+
+class Rows(NamedTuple):
+    """Which group each row of a batch is in, and how many times it occurred."""
+
+    codes: Array | None
+    keys: list[str]
+    weights: Array | None = None
+
+    def total(self, values: Array) -> Array:
+        weighted = values if self.weights is None else values * self.weights
+        if self.codes is None:
+            return np.array([weighted.sum()], dtype=float)
+        return np.bincount(self.codes, weighted, len(self.keys)).astype(float, copy=False)
+
+    def size(self, rows: int) -> Array:
+        if self.weights is not None:
+            return self.total(np.ones(1))
+        return np.array([rows], float) if self.codes is None else np.bincount(self.codes, None, len(self.keys)) * 1.0
+
+    def spread(self, per_group: Array) -> Array:
+        return per_group if self.codes is None else per_group[..., self.codes]
+
+    @quietly
+    def moments(self, values: Array) -> list[Array]:
+        """Count, mean and sum of squared deviations; a second pass removes the first one's rounding."""
+        count = self.size(len(values))
+        mean = np.nan_to_num(self.total(values) / count)
+        mean += np.nan_to_num(self.total(values - self.spread(mean)) / count)
+        return [count, mean, self.total((values - self.spread(mean)) ** 2)]
+
+
+class Statistics:
+    """A row of numbers for each group. Both are matched by name, and both may grow.
+
+    Columns add, except that each triple starting at a position in `moments` is a count, a mean and a sum
+    of squared deviations.
+    """
+
+    def __init__(self, keys: list[str], columns: Sequence[str], values: Array, moments: Sequence[int] = ()) -> None:
+        self.keys, self.columns, self.moments = keys, list(columns), tuple(moments)
+        self.values = np.asarray(values, dtype=float).reshape(len(keys), len(self.columns))
+        self._positions: dict[str, int] = {}
+
+    def __getitem__(self, column: str) -> Array:
+        return self.values[:, self.columns.index(column)]
+
+    @property
+    def grouped(self) -> bool:
+        return self.keys not in ([], [UNGROUPED])
+
+    def with_values(self, keys: list[str], values: Array) -> Statistics:
+        return Statistics(keys, self.columns, values, self.moments)
+
+    def copy(self) -> Statistics:
+        return self.with_values(self.keys.copy(), self.values.copy())
+
+    def take(self, rows: Array) -> Statistics:
+        return self.with_values([self.keys[row] for row in rows.tolist()], self.values[rows])
+
+    def add(self, other: Statistics) -> None:
+        if not self.keys and self.columns in ([], other.columns):
+            self.keys, self.columns, self.values = other.keys.copy(), other.columns.copy(), other.values.copy()
+            self.moments = other.moments
+            return
+        self._positions = self._positions or {key: row for row, key in enumerate(self.keys)}
+        rows = _positions(self._positions, self.keys, other.keys)
+        columns = _positions({name: i for i, name in enumerate(self.columns)}, self.columns, other.columns)
+        limits.check(len(self.keys), limits.GROUPS, "groups")
+        limits.check(len(self.keys) * len(self.columns), 2 * limits.RESULT_ROWS, "cells of groups by categories")
+        if (shape := (len(self.keys), len(self.columns))) != self.values.shape:
+            self.values = np.pad(self.values, [(0, new - old) for new, old in zip(shape, self.values.shape)])
+        cells = np.ix_(rows, columns)
+        self.values[cells] = self._merged(self.values[cells], other.values)
+
+    @quietly
+    def _merged(self, first: Array, second: Array) -> Array:
+        merged: Array = first + second
+        for count in self.moments:
+            # Chan, Golub and LeVeque (1979).
+            share = np.nan_to_num(second[:, count] / merged[:, count])
+            gap = second[:, count + 1] - first[:, count + 1]
+            merged[:, count + 1] = first[:, count + 1] + share * gap
+            merged[:, count + 2] += first[:, count] * share * gap * gap
+        return merged
+
+    def discounted(self, share: float) -> Statistics:
+        factors = np.full(len(self.columns), share)
+        factors[[count + 1 for count in self.moments]] = float(share > 0)
+        return self.with_values(self.keys.copy(), self.values * factors)
+
+    def accumulated(self) -> Statistics:
+        """Each row merged with all those before it."""
+        values, distance = self.values.copy(), 1
+        while distance < len(values):
+            values[distance:] = self._merged(values[:-distance], values[distance:])
+            distance *= 2
+        return self.with_values(self.keys, values)
+
+
+def _positions(known: dict[str, int], names: list[str], arriving: list[str]) -> Array:
+    """Where each arriving name stands, after the new ones have been appended."""
+    try:
+        return np.fromiter(map(known.__getitem__, arriving), np.intp, len(arriving))
+    except KeyError:
+        new = [name for name in arriving if name not in known]
+        known.update(zip(new, range(len(names), len(names) + len(new))))
+        names += new
+        return _positions(known, names, arriving)

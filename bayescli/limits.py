@@ -1,0 +1,19 @@
+"""The sizes past which we refuse. docs/data.md lists them for users."""
+
+from bayescli.errors import BayesError
+
+LINE_BYTES = 16 * 2**20
+COLUMNS = 100_000
+GROUPS = 5_000_000
+RESULT_ROWS = 20_000_000
+SAVED_BYTES = 2**30
+KEPT_NUMBERS = 200_000_000
+COEFFICIENTS = 5_000
+CROSSED_EFFECTS = 3_000
+ARMS = 1_000
+COUNT = 2**53
+
+
+def check(size: float, limit: int, what: str) -> None:
+    if size > limit:
+        raise BayesError(f"more than {limit:,} {what}, which is the limit")

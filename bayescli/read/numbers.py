@@ -1,0 +1,85 @@
+"""Numbers as people type them in arguments and options."""
+
+import math
+import re
+
+from bayescli.errors import BayesError
+from bayescli.limits import COUNT
+from bayescli.text import exact, quoted
+
+DECIMAL = r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]{1,5})?"
+_NUMBER = re.compile(rf"({DECIMAL})\s*(?:(%)|/\s*({DECIMAL}))?")
+_RATIO = re.compile(rf"({DECIMAL})\s*/\s*({DECIMAL})")
+
+
+def is_number(text: str) -> bool:
+    return re.fullmatch(DECIMAL, text) is not None
+
+
+def number(text: str, what: str) -> float:
+    """0.05, 5e-2, 5% or 1/20."""
+    match = _NUMBER.fullmatch(text.strip().replace("−", "-"))
+    if not match:
+        raise BayesError(f"{what} needs a number such as 0.05, 5% or 1/20, not {quoted(text)}")
+    mantissa, _, exponent = match[1].lower().partition("e")
+    # Moving the exponent keeps 99.9% the same double as 0.999.
+    value = float(f"{mantissa}e{int(exponent or 0) - 2 * bool(match[2])}")
+    if match[3]:
+        value = value / float(match[3]) if float(match[3]) else math.nan
+    if not math.isfinite(value) or (value == 0 and mantissa.strip("+-0.")):
+        raise BayesError(f"{what} needs a finite number between 1e-308 and 1e308 in size, not {quoted(text)}")
+    return value
+
+
+def numbers(text: str, what: str) -> list[float]:
+    return [number(part, what) for part in text.split(",")]
+
+
+def positive(text: str, what: str) -> float:
+    if (value := number(text, what)) <= 0:
+        raise BayesError(f"{what} must be above 0, not {text}")
+    return value
+
+
+def probability(text: str, what: str, strictly_inside: bool = False) -> float:
+    value = number(text, what)
+    if not 0 <= value <= 1:
+        hint = f"; for a percentage write {exact(value)}%" if 1 < value <= 100 and is_number(text) else ""
+        raise BayesError(f"{what} is a probability, between 0 and 1, not {text}{hint}")
+    if strictly_inside and value in (0, 1):
+        raise BayesError(f"{what} must be above 0 and below 1, not {text}")
+    return value
+
+
+def complement(text: str, what: str) -> float:
+    """1 - p, from the digits typed: in doubles, 1 - 0.999999999999 is wrong in the fifth digit."""
+    from decimal import Decimal
+
+    probability(text, what)
+    match = _NUMBER.fullmatch(text.strip().replace("−", "-"))
+    assert match
+    whole_part = Decimal(match[3] or (100 if match[2] else 1))
+    return float((whole_part - Decimal(match[1])) / whole_part)
+
+
+def whole(text: str, what: str, least: int = 0, most: int = COUNT) -> int:
+    value = float(text) if is_number(text.strip()) else math.nan
+    if not (least <= value <= most and value == int(value)):
+        bounds = f"from {least} to {most:,}" if most < COUNT or value > most else f"of {least} or more"
+        raise BayesError(f"{what} must be a whole number {bounds}, not {quoted(text)}")
+    return int(value)
+
+
+def ratio(text: str) -> tuple[str, str] | None:
+    """The two sides of K/N."""
+    match = _RATIO.fullmatch(text.strip())
+    return (match[1], match[2]) if match else None
+
+
+def successes_in_trials(text: str, what: str) -> tuple[int, int]:
+    if not (sides := ratio(text)):
+        raise BayesError(f"{what} must be successes/trials, such as 3/10, not {quoted(text)}")
+    successes, trials = whole(sides[0], f"the successes in {text}"), whole(sides[1], f"the trials in {text}")
+    if successes > trials:
+        raise BayesError(f"{text} has more successes ({successes}) than trials ({trials}); write successes/trials")
+    return successes, trials

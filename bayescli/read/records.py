@@ -1,0 +1,102 @@
+"""Text to records, line by line. This path defines what a file means."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from bayescli import limits
+
+csv.field_size_limit(limits.LINE_BYTES)
+
+# The rules and footers that database shells and Markdown draw around a table.
+RULE = re.compile(r"[\s|+:=-]*(--|==)[\s|+:=-]*")
+_FOOTER = re.compile(r"\(\d+ rows?\)|\d+ rows? in set.*")
+_FENCE = re.compile(r"(```|~~~)\w*")
+_COUNTED_LINE = re.compile(r" *(\d+)(?: (.*))?")
+
+
+class Dialect(NamedTuple):
+    delimiter: str
+    """One character; for aligned columns, one space or two; for a lone column, nothing."""
+    counted: bool = False
+    """Each line starts with its count, as from `uniq -c`."""
+    framed: bool = False
+    comments: bool = False
+
+    def is_plain(self) -> bool:
+        return not (self.counted or self.framed or self.comments or self.delimiter.startswith(" "))
+
+    def described(self) -> str:
+        names = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces", "  ": "spaces", "": ""}
+        return "uniq -c" if self.counted else names.get(self.delimiter, f"'{self.delimiter}'")
+
+
+class Record(NamedTuple):
+    line: int
+    """Counted from 0 within the text."""
+    cells: list[str]
+
+
+class MalformedError(Exception):
+    def __init__(self, line: int, problem: str, unfinished: bool = False) -> None:
+        self.line, self.problem, self.unfinished = line, problem, unfinished
+
+
+def lines_of(text: str) -> list[str]:
+    return io.StringIO(text, newline="").readlines()
+
+
+def is_fence(line: str) -> bool:
+    return _FENCE.fullmatch(line.strip()) is not None
+
+
+def records(lines: list[str], dialect: Dialect) -> Iterator[Record]:
+    """Every record that is not empty."""
+    if dialect.counted:
+        yield from _counted_records(lines, dialect)
+        return
+    if not dialect.is_plain() or any(mark in "".join(lines[-3:]) for mark in ("```", "~~~")):
+        lines = [_undecorated(line, dialect) for line in lines]
+    if dialect.delimiter == "  ":
+        lines, dialect = [re.sub(r" {2,}|\t", "\t", line) for line in lines], Dialect("\t", framed=dialect.framed)
+    quoting = csv.QUOTE_NONE if dialect.framed else csv.QUOTE_MINIMAL
+    # No text holds a NUL, so a lone column is never split.
+    reader = csv.reader(lines, delimiter=dialect.delimiter or "\0", quoting=quoting, strict=True, skipinitialspace=True)
+    line = 0
+    try:
+        for cells in reader:
+            if cells and (cells[0].strip() or "".join(cells).strip()):
+                yield Record(line, cells)
+            line = reader.line_num
+    except csv.Error as error:
+        if "expected after" in str(error):
+            raise MalformedError(line, "has text after a closing quote; double any quote inside quotes") from error
+        raise MalformedError(line, "opens a quote that is never closed", "end of data" in str(error)) from error
+
+
+def _undecorated(line: str, dialect: Dialect) -> str:
+    bare = line.strip()
+    if is_fence(bare) or (dialect.comments and bare.startswith("#")):
+        return "\n"
+    if dialect.framed and (RULE.fullmatch(bare) or _FOOTER.fullmatch(bare)):
+        return "\n"
+    return bare + "\n" if dialect.delimiter.startswith(" ") else line
+
+
+def _counted_records(lines: list[str], dialect: Dialect) -> Iterator[Record]:
+    for number, line in enumerate(lines):
+        if not line.strip() or is_fence(line):
+            continue
+        if not (match := _COUNTED_LINE.fullmatch(line.rstrip("\r\n"))):
+            raise MalformedError(number, "is not a count and a label, as the lines of uniq -c above it are")
+        rest = match[2] or ""
+        if rest.strip() and dialect.delimiter:
+            try:
+                parts = [cell for record in records([rest], Dialect(dialect.delimiter)) for cell in record.cells]
+            except MalformedError as error:
+                raise MalformedError(number, error.problem) from error
+            yield Record(number, [match[1], *parts])
+        else:
+            yield Record(number, [match[1], rest])

@@ -1,0 +1,170 @@
+"""A file or pipe, as blocks of UTF-8 that end where lines end."""
+
+import codecs
+import io
+import os
+import re
+import stat
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import BinaryIO, cast
+
+from bayescli import limits
+from bayescli.errors import BayesError, NoDataError
+
+HEAD_BYTES = 2**18
+BLOCK_BYTES = 2**21
+_FOREIGN = {
+    b"PK\x03\x04": "a spreadsheet or zip archive; save the table as CSV",
+    b"\xd0\xcf\x11\xe0": "a spreadsheet; save the table as CSV",
+    b"\xfd7zXZ": "compressed with xz; pipe it in through xzcat",
+    b"\x28\xb5\x2f\xfd": "compressed with zstd; pipe it in through zstdcat",
+    b"SQLite format": "a database; pipe in the result of a query",
+}
+
+
+class Source:
+    """Opening reads the head, from which the form of the input is told."""
+
+    def __init__(self, path: str, encoding: str | None = None, follow: bool = False) -> None:
+        self.name = "standard input" if path == "-" else path
+        self.follow = follow
+        self._decoder = _decoder(encoding) if encoding else None
+        with self._named_errors():
+            self.stream = _open(path)
+            if self.stream.peek(2)[:2] == b"\x1f\x8b":
+                import gzip
+
+                self.stream = io.BufferedReader(gzip.GzipFile(fileobj=self.stream))
+            start = self.stream.peek(16)
+        for magic, what in _FOREIGN.items():
+            if start.startswith(magic):
+                raise BayesError(f"{self.name} is {what}")
+        self.is_parquet = start.startswith(b"PAR1\x15")
+        self.ended = False
+        self._pending = b""
+        if not self.is_parquet:
+            self.read_more(HEAD_BYTES)
+            self._pending = self._pending.removeprefix(codecs.BOM_UTF8)
+
+    @contextmanager
+    def _named_errors(self) -> Iterator[None]:
+        import zlib
+
+        try:
+            yield
+        except FileNotFoundError:
+            raise BayesError(f"no file {self.name}") from None
+        except (OSError, EOFError, zlib.error) as error:
+            raise BayesError(f"cannot read {self.name}: {getattr(error, 'strerror', None) or error}") from error
+        except UnicodeError as error:
+            raise BayesError(f"{self.name} is not in the encoding given; correct --encoding ({error})") from error
+
+    def read_more(self, size: int) -> None:
+        with self._named_errors():
+            data = self.stream.read1(size) if self.follow else self.stream.read(size)
+            self.ended = not data if self.follow else len(data) < size
+            self._pending += self._decoder.decode(data, self.ended).encode() if self._decoder else data
+
+    def _whole_lines(self) -> int:
+        """How many of the pending bytes are complete lines. A last CR may yet be followed by its LF."""
+        data = self._pending
+        return len(data) if self.ended else data.rfind(b"\n") + 1 or data.rfind(b"\r", 0, -1) + 1
+
+    def _wait_for_a_line(self) -> None:
+        while not self.ended and not self._whole_lines():
+            limits.check(len(self._pending), limits.LINE_BYTES, f"bytes in one line of {self.name}")
+            self.read_more(max(len(self._pending), HEAD_BYTES))
+
+    def head(self, lines: int = 1) -> bytes:
+        """The complete lines read so far, without using them up."""
+        self._wait_for_a_line()
+        while not self.ended and self._pending.count(b"\n") < lines and len(self._pending) < limits.LINE_BYTES:
+            self.read_more(HEAD_BYTES)
+        return self._pending[: self._whole_lines()]
+
+    def start(self) -> bytes:
+        return self._pending[:1000]
+
+    def is_saved_result(self) -> bool:
+        """Ours begin with their format; tools that sort keys put the command first."""
+        return bool(re.match(rb'\s*\{\s*"(format"\s*:\s*\d+\s*,\s*"command"|command"[^\0]{1,60}"facts")', self._pending))
+
+    def discard(self, count: int) -> None:
+        self._pending = self._pending[count:]
+
+    def blocks(self) -> Iterator[bytes]:
+        while self._pending or not self.ended:
+            self._wait_for_a_line()
+            end = _outside_quotes(self._pending, self._whole_lines(), self.ended or self.follow)
+            block, self._pending = self._pending[:end], self._pending[end:]
+            if block:
+                yield block
+            if not self.ended:
+                self.read_more(BLOCK_BYTES)
+
+    def everything(self, limit: int, what: str) -> bytes:
+        while not self.ended:
+            limits.check(len(self._pending), limit, what)
+            self.read_more(max(BLOCK_BYTES, min(len(self._pending), limit + 1 - len(self._pending))))
+        return self._pending
+
+    def seekable(self) -> BinaryIO:
+        """Parquet is read from its end, so a pipe has to be copied first."""
+        if isinstance(self.stream.raw, io.FileIO) and self.stream.seekable():
+            return self.stream
+        import shutil
+        import tempfile
+
+        with self._named_errors():
+            copy = tempfile.TemporaryFile()  # noqa: SIM115
+            shutil.copyfileobj(self.stream, copy)
+        return copy
+
+
+def _open(path: str) -> io.BufferedReader:
+    if path == "-" and (sys.stdin is None or sys.stdin.isatty()):
+        raise NoDataError("no data: give arguments or a file, or pipe something in")
+    stream = cast(io.BufferedReader, sys.stdin.buffer if path == "-" else open(path, "rb"))  # noqa: SIM115
+    with suppress(OSError, ImportError, AttributeError):
+        if stat.S_ISFIFO(os.fstat(stream.fileno()).st_mode):
+            import fcntl
+
+            # A larger pipe lets the writer work while we do.
+            fcntl.fcntl(stream.fileno(), fcntl.F_SETPIPE_SZ, 2**20)
+    return stream
+
+
+def _decoder(encoding: str) -> codecs.IncrementalDecoder:
+    try:
+        "".encode(encoding)
+        return codecs.getincrementaldecoder(encoding)()
+    except (LookupError, ValueError):
+        raise BayesError(f"no encoding '{encoding}'; try utf-8, utf-16, cp1252 or latin-1") from None
+
+
+def _outside_quotes(data: bytes, end: int, must_take_all: bool) -> int:
+    """Prefer a line end that is not inside quotes. It only saves time: the parser checks for itself."""
+    if must_take_all or b'"' not in data:
+        return end
+    cut, quotes = end, data.count(b'"', 0, end)
+    for _ in range(100):
+        if quotes % 2 == 0:
+            return cut or end
+        previous = data.rfind(b"\n", 0, cut - 1) + 1
+        cut, quotes = previous, quotes - data.count(b'"', previous, cut)
+    return end
+
+
+def decoded(block: bytes, source: str, first_line: int) -> str:
+    try:
+        text = block.decode()
+    except UnicodeDecodeError as error:
+        line = first_line + block.count(b"\n", 0, error.start)
+        raise BayesError(
+            f"{source}, line {line}, is not UTF-8 text; name its encoding, such as --encoding cp1252 or utf-16"
+        ) from None
+    if "\0" in text:
+        raise BayesError(f"{source} holds NUL bytes, so it is not UTF-8 text; if it is UTF-16, give --encoding utf-16")
+    return text

@@ -1,0 +1,81 @@
+"""Columns as text: at full precision for programs, rounded for people."""
+
+import math
+from itertools import repeat
+
+import orjson
+
+from bayescli.result import Column, Result, as_list
+from bayescli.text import UNPRINTABLE, printable, show
+
+DEFAULT_DIGITS = 4
+_LOCATIONS = {"mle", "mean", "median", "map", "lower", "upper", "gap_lower", "gap_upper"}
+_ESTIMATES_OF_ERROR = {"mcse": 2, "ess_bulk": 3, "ess_tail": 3}
+
+
+def is_text(column: Column) -> bool:
+    return isinstance(column, list) and isinstance(next((v for v in column if v is not None), ""), str)
+
+
+def printable_cells(column: Column, null: str = "") -> list[str]:
+    cells = [null if cell is None else cell for cell in column]
+    return list(map(printable, cells)) if UNPRINTABLE.search("".join(cells)) else cells
+
+
+def full_numbers(column: Column, null: str, infinity: str = "{}") -> list[str]:
+    """Shortest round-trip digits. orjson finds them five times faster than `repr`."""
+    if not len(column):
+        return []
+    numbers = column if isinstance(column, list) else column.ravel()
+    text = orjson.dumps(numbers, option=orjson.OPT_SERIALIZE_NUMPY).decode()
+    cells = (text[1:-1] + ",").replace(".0,", ",").split(",")[:-1]
+    if "null" in text:
+        for row, number in enumerate(as_list(column)):
+            if cells[row] == "null":
+                cells[row] = infinity.format(number) if number and math.isinf(number) else null
+    return cells
+
+
+def full_cells(column: Column, null: str) -> list[str]:
+    return printable_cells(column, null) if is_text(column) else full_numbers(column, null)
+
+
+def rounded_table(result: Result, digits: int | None) -> dict[str, list[str]]:
+    """Unless `digits` is set, a row gets as many as it takes to tell its interval's ends apart."""
+    resolving = None if digits else _resolving_digits(result)
+    table = {}
+    for name, column in result.table().items():
+        if is_text(column):
+            table[name] = printable_cells(column)
+        elif resolving and (name in _LOCATIONS or name[0] == "q"):
+            table[name] = _rounded(column, resolving)
+        else:
+            usual = digits or _ESTIMATES_OF_ERROR.get(name, DEFAULT_DIGITS)
+            table[name] = _rounded(column, [usual] * len(column))
+    return table
+
+
+def _resolving_digits(result: Result) -> list[int] | None:
+    if "lower" not in result.columns:
+        return None
+    ends = zip(as_list(result.columns["lower"]), as_list(result.columns["upper"]))
+    return [
+        min(3 + int(math.log10(abs(upper) / (upper - lower))), 16)
+        if 0 < 100 * (upper - lower) < abs(upper)
+        else DEFAULT_DIGITS
+        for lower, upper in ends
+    ]
+
+
+def _rounded(column: Column, digits: list[int]) -> list[str]:
+    numbers = as_list(column)
+    # One formatting call for the column; `show` then mends the few cells where it differs from %g.
+    pairs: list[float] = list(repeat(0, 2 * len(numbers)))
+    pairs[::2], pairs[1::2] = digits, numbers
+    text = ("%.*g " * len(numbers)) % tuple(pairs)
+    cells = text.split()
+    if any(mark in " " + text for mark in ("e+", "nan", " 1 ", " -0 ")):
+        for row, cell in enumerate(cells):
+            if cell in ("1", "nan", "-0") or "e+" in cell:
+                cells[row] = show(numbers[row], digits[row])
+    return cells

@@ -1,0 +1,59 @@
+"""The one value that every command returns and every output form renders."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+    from bayescli.figure import Figure
+
+FORMAT = 1
+"""The version of the JSON form. docs/saved-results.md describes it."""
+
+Value: TypeAlias = float | str | None
+Column: TypeAlias = "list[Any] | NDArray[Any]"
+
+
+def as_list(column: Column) -> list[Any]:
+    return column if isinstance(column, list) else list(column.tolist())
+
+
+@dataclass(eq=False, repr=False)
+class Result:
+    """Rows held as columns, in which NaN stands for null, with the facts and words around them."""
+
+    command: str
+    names: list[str]
+    columns: dict[str, Column]
+    facts: dict[str, Value]
+    groups: list[Any] | None = None
+    notes: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    lead: dict[str, str] = field(default_factory=dict)
+    """Labelled lines above the table: what was read, the prior, the data."""
+    verdict: str = ""
+    converged: bool = True
+    # The rest is computed only if asked for.
+    state: Callable[[], dict[str, Any]] = dict
+    explanation: Callable[[], list[str]] = list
+    figure: Callable[[], Figure] | None = None
+    draws: Callable[[], dict[str, Column]] | None = None
+
+    def table(self) -> dict[str, Column]:
+        """Every column, labels first."""
+        labels: dict[str, Column] = {} if self.groups is None else {"group": self.groups}
+        return labels | {"name": self.names} | self.columns
+
+    def row_labels(self) -> list[str]:
+        """The shortest labels that tell the rows apart."""
+        if self.groups is None:
+            return self.names
+        one_each = len(set(self.groups) - {None}) == len(self.groups) - self.groups.count(None)
+        return [
+            name if group is None else group if one_each else f"{group}.{name}"
+            for group, name in zip(self.groups, self.names)
+        ]
