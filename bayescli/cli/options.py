@@ -30,8 +30,8 @@ def arguments(placeholder: str, text: str) -> Any:
     return typer.Argument(metavar=placeholder, help=text)
 
 
-data = partial(option, "Data")
-model = partial(option, "Model")
+in_data = partial(option, "Data")
+in_model = partial(option, "Model")
 _output = partial(option, "Output")
 _posterior = partial(option, "Posterior")
 _reading = partial(option, "Reading files")
@@ -80,13 +80,13 @@ class Summary(Level):
 
 @options
 class Files(Options):
-    by: Annotated[Texts, data("--by COL", "Repeat the analysis for each group.")] = None
-    where: Annotated[Texts, data("--where COL=VALUE", "Keep only the rows that match.")] = None
-    count: Annotated[Text, data("--count COL", "How many times each row occurred.")] = None
+    by: Annotated[Texts, in_data("--by COL", "Repeat the analysis for each group.")] = None
+    where: Annotated[Texts, in_data("--where COL=VALUE", "Keep only the rows that match.")] = None
+    count: Annotated[Text, in_data("--count COL", "How many times each row occurred.")] = None
     missing: Annotated[
-        Literal["drop", "zero"] | None, data("--missing drop|zero", "What a missing outcome or revenue means.")
+        Literal["drop", "zero"] | None, in_data("--missing drop|zero", "What a missing outcome or revenue means.")
     ] = None
-    allow_empty: Annotated[bool, data("--allow-empty", "Accept input that has no rows.")] = False
+    allow_empty: Annotated[bool, in_data("--allow-empty", "Accept input that has no rows.")] = False
     delimiter: Annotated[Text, _reading("--delimiter CHAR", "The separator; also tab, space or none.")] = None
     decimal: Annotated[Text, _reading("--decimal CHAR", "The decimal mark: . or ,")] = None
     thousands: Annotated[Text, _reading("--thousands CHAR", "The mark between thousands.")] = None
@@ -99,31 +99,31 @@ class Files(Options):
 
 @options
 class Trials(Options):
-    successes: Annotated[Text, data("--successes N|COL", "The number of successes.")] = None
-    failures: Annotated[Text, data("--failures N|COL", "The number of failures.")] = None
-    trials: Annotated[Text, data("--trials N|COL", "The number of trials.")] = None
-    outcome: Annotated[Text, data("--outcome COL[=VALUE]", "A column of 0/1, yes/no, true/false or H/T.")] = None
-    success: Annotated[Text, data("--success LABEL", "Which label counts as a success.")] = None
+    successes: Annotated[Text, in_data("--successes N|COL", "The number of successes.")] = None
+    failures: Annotated[Text, in_data("--failures N|COL", "The number of failures.")] = None
+    trials: Annotated[Text, in_data("--trials N|COL", "The number of trials.")] = None
+    outcome: Annotated[Text, in_data("--outcome COL[=VALUE]", "A column of 0/1, yes/no, true/false or H/T.")] = None
+    success: Annotated[Text, in_data("--success LABEL", "Which label counts as a success.")] = None
 
 
 @options
 class Categories(Options):
-    category: Annotated[Text, data("--category COL", "The column of category labels.")] = None
+    category: Annotated[Text, in_data("--category COL", "The column of category labels.")] = None
 
 
 @options
 class Values(Options):
-    value: Annotated[Text, data("--value COL", "The column of values or event counts.")] = None
+    value: Annotated[Text, in_data("--value COL", "The column of values or event counts.")] = None
 
 
 @options
 class Exposure(Values):
-    exposure: Annotated[Text, data("--exposure N|COL", "The time or size in which events were counted.")] = None
+    exposure: Annotated[Text, in_data("--exposure N|COL", "The time or size in which events were counted.")] = None
 
 
 @options
 class EachRow(Options):
-    each_row: Annotated[bool, data("--each-row", "Make each row a group.")] = False
+    each_row: Annotated[bool, in_data("--each-row", "Make each row a group.")] = False
 
 
 @options

@@ -8,8 +8,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from bayescli.core.distributions.marginal import Marginal
 from bayescli.core.distributions.symmetric import Point
-from bayescli.core.families.family import Family, ImproperError, per_group
+from bayescli.core.distributions.transformed import Scaled
+from bayescli.core.families.family import HYPERPARAMETERS, Family, Future, ImproperError, per_group
 from bayescli.core.posterior import Posterior
 from bayescli.core.sampling import Effort
 from bayescli.core.spec import Priors, Spec
@@ -102,6 +104,18 @@ class Fit:
             if not patient:
                 raise
             return self._with_nulls(error, effort)
+
+    def prediction(self, future: Future, effort: Effort, mean_only: bool = False) -> Posterior:
+        priors, statistics = self.family.bound(self.priors, self.statistics)
+        if not mean_only:
+            return self.family.predict(priors, statistics, future, effort)
+        posterior = self.family.posterior(priors, statistics, effort)
+        kept = [row for row, name in enumerate(posterior.names) if name not in (*self.family.named_rows[1:], *HYPERPARAMETERS)]
+        posterior.keep_rows(np.array(kept))
+        size = future.trials or future.exposure or 1
+        parts: list[Marginal] = [Scaled(part, size) for part in posterior.parts]
+        names = [self.family.predicted or name for name in posterior.names]
+        return Posterior(names, parts, posterior.order, posterior.groups, method=posterior.method)
 
     def _with_nulls(self, error: ImproperError, effort: Effort) -> Posterior:
         # Stand-in data give the rows their shape; every figure in them is then blanked.

@@ -42,6 +42,12 @@ class Posterior:
     draws: Callable[[np.random.Generator], Array] | None = None
     """Joint draws of shape (rows, chains, draws), where the rows are not independent."""
 
+    def keep_rows(self, rows: Array) -> None:
+        self.order = rows if self.order is None else self.order[rows]
+        self.names = [self.names[row] for row in rows.tolist()]
+        self.groups = self.groups and [self.groups[row] for row in rows.tolist()]
+        self.columns = {name: column[rows] for name, column in self.columns.items()}
+
     def marginal(self, row: int) -> Marginal:
         position = row if self.order is None else int(self.order[row])
         for part in self.parts:

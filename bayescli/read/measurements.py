@@ -56,9 +56,13 @@ class Values(Shape):
             table.warnings.append(f"each row counts once; if '{unused[0]}' says how often it occurred, give --count")
         return Plan({"value": Field(column, self.kind, may_mean_zero=self.may_mean_zero)} | fields)
 
-    def reduce(self, batch: Batch) -> Statistics:
-        rows, values = rows_of(batch), batch.numbers["value"]
+    def check(self, batch: Batch) -> None:
+        values = batch.numbers["value"]
         batch.refuse(np.abs(values) > LARGEST, lambda row: f"{exact(values[row])} is past the limit of 1e150")
+
+    def reduce(self, batch: Batch) -> Statistics:
+        self.check(batch)
+        rows, values = rows_of(batch), batch.numbers["value"]
         return Statistics(rows.keys, ("count", "mean", "squares"), np.stack(rows.moments(values), axis=1), moments=(0,))
 
 
@@ -106,8 +110,12 @@ class Events(Shape):
         assert parsed
         return batch._replace(numbers={role: values[codes] for role, values in parsed.numbers.items()})
 
-    def reduce(self, batch: Batch) -> Statistics:
-        rows, events, exposure = rows_of(batch), batch.numbers["events"], batch.numbers["exposure"]
+    def check(self, batch: Batch) -> None:
+        events, exposure = batch.numbers["events"], batch.numbers["exposure"]
         impossible = (exposure < 0) | ((exposure == 0) & (events > 0))
         batch.refuse(impossible, lambda row: f"{exact(events[row])} events cannot come from an exposure of {exact(exposure[row])}")
-        return Statistics(rows.keys, ("events", "exposure"), np.stack([rows.total(events), rows.total(exposure)], axis=1))
+
+    def reduce(self, batch: Batch) -> Statistics:
+        self.check(batch)
+        rows, columns = rows_of(batch), ("events", "exposure")
+        return Statistics(rows.keys, columns, np.stack([rows.total(batch.numbers[name]) for name in columns], axis=1))

@@ -19,6 +19,10 @@ COUNT_NAMES = ("count", "counts", "count(*)", "count_star()", "freq", "frequency
 _IDENTIFIER = re.compile(r"id|.*[_ ]id|userid|index|row|user|respondent|subject|year|month|week|day|date")
 
 
+class OtherShapeError(BayesError):
+    """The data are not of the shape asked for, though they may be of another."""
+
+
 class Plan(NamedTuple):
     """Which columns to read, and how a batch of them becomes the shape's own roles."""
 
@@ -36,6 +40,9 @@ class Shape(ABC):
 
     @abstractmethod
     def plan(self, table: Table, roles: Roles) -> Plan: ...
+
+    def check(self, batch: Batch) -> None:  # noqa: B027
+        """Refuse rows that no data of this shape can hold."""
 
     @abstractmethod
     def reduce(self, batch: Batch) -> Statistics: ...
@@ -81,4 +88,4 @@ def refuse_unused_count(table: Table, *used: str) -> None:
 
 
 def cannot_tell(table: Table, what: str, flags: str) -> BayesError:
-    return BayesError(f"cannot tell {what} among the columns of {table.first.name} ({listing(table.free())}); give {flags}")
+    return OtherShapeError(f"cannot tell {what} among the columns of {table.first.name} ({listing(table.free())}); give {flags}")

@@ -14,6 +14,7 @@ from bayescli.read.chunks import Coded
 from bayescli.read.fields import Field
 from bayescli.read.settings import Roles
 from bayescli.read.shapes import (
+    OtherShapeError,
     Plan,
     Shape,
     cannot_tell,
@@ -33,10 +34,6 @@ _USUAL_NAMES = {
     "trials": ("trials", "n", "total", "visitors", "attempts"),
 }
 _SEQUENCE = re.compile("[HT]+|[YN]+", re.IGNORECASE)
-
-
-class UnknownLabelsError(BayesError):
-    """Labels, but none that says which is the success."""
 
 
 class Trials(Shape):
@@ -65,7 +62,7 @@ class Trials(Shape):
             if names:
                 return _from_labels(names, counts, roles.success)
             if len(counts) != 2:
-                raise BayesError(f"bare counts come as successes and failures, and these are {len(counts)}; write K/N")
+                raise OtherShapeError(f"bare counts come as successes and failures, and these are {len(counts)}; write K/N")
             return typed_batch({"successes": [counts[0]], "failures": [counts[1]]})
         if not names and all(_SEQUENCE.fullmatch(word) for word in data):
             data = list("".join(data))
@@ -119,7 +116,9 @@ def _lone_column_plan(table: Table, roles: Roles, named: dict[str, str]) -> Plan
     if sample and not roles.success and (numbers.ratio(sample[0]) or (len(sample[0]) > 1 and _SEQUENCE.fullmatch(sample[0]))):
         return Plan({"counts": Field(free[0], "label")}, _from_texts)
     if not roles.success and table.kind(free[0]) == "text":
-        raise UnknownLabelsError(f"say which of {listing(dict.fromkeys(sample))} is a success, with --success LABEL")
+        raise OtherShapeError(f"say which of {listing(dict.fromkeys(sample))} is a success, with --success LABEL")
+    if not roles.success and table.kind(free[0]) == "number" and 2 * sum(float(c) not in (0, 1) for c in sample if numbers.is_number(c)) > len(sample):
+        raise OtherShapeError(f"{listing(sample, 3)} are not outcomes; give --success LABEL, or --successes {free[0]} --trials N")
     return _outcome_plan(table, free[0], roles.success)
 
 
@@ -183,7 +182,7 @@ def _outcomes(words: list[str], success: str | None) -> list[float]:
     meanings = OUTCOMES | {EITHER_OUTCOME: float("f" in keys)}
     meanings |= dict.fromkeys(_USUAL_NAMES["successes"], 1.0) | dict.fromkeys(_USUAL_NAMES["failures"], 0.0)
     if not all(key in meanings for key in keys):
-        raise UnknownLabelsError(f"say which of {listing(Coded.of(words).values)} is a success, as in --success {words[0]}")
+        raise OtherShapeError(f"say which of {listing(Coded.of(words).values)} is a success, as in --success {words[0]}")
     return [meanings[key] for key in keys]
 
 

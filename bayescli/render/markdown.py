@@ -20,8 +20,8 @@ def render_markdown(result: Result, style: Style) -> Iterator[str]:
     yield "".join(f"| {' | '.join(row)} |\n" for row in [list(table), rules, *zip(*columns)])
     items = [f"{name}: {text}" for name, text in (result.lead | shown_facts(result, style)).items()]
     yield "\n" + "".join(f"- {_literal(printable(item))}\n" for item in items + result.notes)
-    if result.verdict:
-        yield f"\n{_literal(printable(result.verdict))}\n"
+    for line in result.verdict.splitlines():
+        yield f"\n{_literal(printable(line))}\n"
 
 
 def _literal(text: str) -> str:

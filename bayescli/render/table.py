@@ -32,7 +32,7 @@ def render_table(result: Result, style: Style) -> Iterator[str]:
     for note in result.notes:
         yield _wrapped(printable(note), style, "note: ")
     if result.verdict:
-        yield "\n" + _wrapped(printable(result.verdict), style)
+        yield "\n" + "".join(_wrapped(printable(line), style) for line in result.verdict.split("\n"))
 
 
 def shown_facts(result: Result, style: Style) -> dict[str, str]:

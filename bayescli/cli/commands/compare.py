@@ -11,8 +11,8 @@ from bayescli.cli.options import (
     Texts,
     Trials,
     arguments,
-    data,
-    model,
+    in_data,
+    in_model,
     options,
 )
 
@@ -30,14 +30,14 @@ class Compare(Files, Exposure, Trials, Summary, Learning, Sampling, Output):
     one file each. expected_loss is what choosing an arm costs on average, in the metric's units.
     """
 
-    arm: Annotated[Text, data("--arm COL", "The column that names the arms.")] = None
-    prior: Annotated[Texts, model("--prior PRIOR", "Each arm's prior, or an earlier --json result.")] = None
-    sigma: Annotated[Text, model("--sigma SD", "The normal model's noise, if it is known.")] = None
-    control: Annotated[Text, model("--control ARM", "The arm that lift is measured against.")] = None
-    min_lift: Annotated[Text, model("--min-lift P", "Add p_min_lift, the chance of at least this gain.")] = None
-    minimize: Annotated[bool, model("--minimize", "Lower is better.")] = False
+    arm: Annotated[Text, in_data("--arm COL", "The column that names the arms.")] = None
+    prior: Annotated[Texts, in_model("--prior PRIOR", "Each arm's prior, or an earlier --json result.")] = None
+    sigma: Annotated[Text, in_model("--sigma SD", "The normal model's noise, if it is known.")] = None
+    control: Annotated[Text, in_model("--control ARM", "The arm that lift is measured against.")] = None
+    min_lift: Annotated[Text, in_model("--min-lift P", "Add p_min_lift, the chance of at least this gain.")] = None
+    minimize: Annotated[bool, in_model("--minimize", "Lower is better.")] = False
     model: Annotated[
         Literal["beta", "gamma", "normal", "revenue"] | None,
-        model("--model beta|gamma|normal|revenue", "Proportions, rates, means, or amounts with zeros."),
+        in_model("--model beta|gamma|normal|revenue", "Proportions, rates, means, or amounts with zeros."),
     ] = None
     data: Annotated[Texts, arguments("DATA...", "Labelled data or files; else standard input.")] = None

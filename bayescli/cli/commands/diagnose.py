@@ -1,6 +1,6 @@
 from typing import Annotated
 
-from bayescli.cli.options import Files, Output, Sampling, Summary, Text, Texts, arguments, model, options
+from bayescli.cli.options import Files, Output, Sampling, Summary, Text, Texts, arguments, in_model, options
 
 
 @options
@@ -23,17 +23,17 @@ class Diagnose(Files, Summary, Sampling, Output):
         Texts, arguments("HYPOTHESES...", "NAME=PRIOR:LIKELIHOOD[:...], or a table of the same columns.")
     ] = None
     prior: Annotated[
-        Text, model("--prior --prevalence P", "Before the evidence: a probability, beta:A,B or study.")
+        Text, in_model("--prior --prevalence P", "Before the evidence: a probability, beta:A,B or study.")
     ] = None
-    sens: Annotated[Texts, model("--sens --sensitivity --tpr P", "P(positive | diseased).")] = None
-    spec: Annotated[Texts, model("--spec --specificity P", "P(negative | healthy).")] = None
-    fpr: Annotated[Texts, model("--fpr P", "P(positive | healthy), in place of --spec.")] = None
-    result: Annotated[Texts, model("--result +,-,...", "The results in turn; + unless given.")] = None
-    tp: Annotated[Text, model("--tp N", "A validation study's true positives.")] = None
-    fp: Annotated[Text, model("--fp N", "Its false positives.")] = None
-    fn: Annotated[Text, model("--fn N", "Its false negatives.")] = None
-    tn: Annotated[Text, model("--tn N", "Its true negatives.")] = None
-    lr: Annotated[Texts, model("--lr RATIO", "The likelihood ratio of a finding.")] = None
-    likelihood: Annotated[Text, model("--likelihood P", "P(evidence | hypothesis).")] = None
-    evidence: Annotated[Text, model("--evidence P", "P(evidence).")] = None
-    survey: Annotated[Text, model("--survey K/N", "K of N tested positive: find the true prevalence.")] = None
+    sens: Annotated[Texts, in_model("--sens --sensitivity --tpr P", "P(positive | diseased).")] = None
+    spec: Annotated[Texts, in_model("--spec --specificity P", "P(negative | healthy).")] = None
+    fpr: Annotated[Texts, in_model("--fpr P", "P(positive | healthy), in place of --spec.")] = None
+    result: Annotated[Texts, in_model("--result +,-,...", "The results in turn; + unless given.")] = None
+    tp: Annotated[Text, in_model("--tp N", "A validation study's true positives.")] = None
+    fp: Annotated[Text, in_model("--fp N", "Its false positives.")] = None
+    fn: Annotated[Text, in_model("--fn N", "Its false negatives.")] = None
+    tn: Annotated[Text, in_model("--tn N", "Its true negatives.")] = None
+    lr: Annotated[Texts, in_model("--lr RATIO", "The likelihood ratio of a finding.")] = None
+    likelihood: Annotated[Text, in_model("--likelihood P", "P(evidence | hypothesis).")] = None
+    evidence: Annotated[Text, in_model("--evidence P", "P(evidence).")] = None
+    survey: Annotated[Text, in_model("--survey K/N", "K of N tested positive: find the true prevalence.")] = None

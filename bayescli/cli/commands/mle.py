@@ -11,8 +11,8 @@ from bayescli.cli.options import (
     Texts,
     Trials,
     arguments,
-    data,
-    model,
+    in_data,
+    in_model,
     options,
 )
 
@@ -34,7 +34,7 @@ class Mle(EachRow, Files, Categories, Trials, Exposure, Level, Output):
         *("auto", "binomial", "multinomial", "poisson", "negative-binomial", "exponential"),
         *("normal", "lognormal", "gamma", "weibull", "beta"),
     )
-    event: Annotated[Text, data("--event COL[=VALUE]", "1 where the event was seen, 0 where censored.")] = None
-    discrete: Annotated[bool, model("--discrete", "Make auto rank the families of counts.")] = False
-    at: Annotated[Text, model("--at X,...", "Add the log-likelihood at these parameter values.")] = None
+    event: Annotated[Text, in_data("--event COL[=VALUE]", "1 where the event was seen, 0 where censored.")] = None
+    discrete: Annotated[bool, in_model("--discrete", "Make auto rank the families of counts.")] = False
+    at: Annotated[Text, in_model("--at X,...", "Add the log-likelihood at these parameter values.")] = None
     data: Annotated[Texts, arguments("FAMILY DATA...", "Numbers, counts or files; else standard input.")] = None

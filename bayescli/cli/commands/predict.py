@@ -1,6 +1,6 @@
 from typing import Annotated
 
-from bayescli.cli.options import Files, Output, Sampling, Summary, Text, Texts, arguments, model, options
+from bayescli.cli.options import Files, Output, Sampling, Summary, Text, Texts, arguments, in_model, options
 
 
 @options
@@ -15,8 +15,8 @@ class Predict(Files, Summary, Sampling, Output):
     """
 
     data: Annotated[Texts, arguments("POSTERIOR FILES...", "What is known, then any new rows.")] = None
-    trials: Annotated[Text, model("--trials N", "The number of trials to come; 1 unless given.")] = None
-    exposure: Annotated[Text, model("--exposure X", "The exposure to come; 1 unless given.")] = None
-    sigma: Annotated[Text, model("--sigma SD|COL", "The noise of the new values, if it is known.")] = None
-    mean_only: Annotated[bool, model("--mean-only", "Predict the expected value, without noise.")] = False
-    pmf: Annotated[bool, model("--pmf", "List each count with its probability.")] = False
+    trials: Annotated[Text, in_model("--trials N", "The number of trials to come; 1 unless given.")] = None
+    exposure: Annotated[Text, in_model("--exposure X", "The exposure to come; 1 unless given.")] = None
+    sigma: Annotated[Text, in_model("--sigma SD|COL", "The noise of the new values, if it is known.")] = None
+    mean_only: Annotated[bool, in_model("--mean-only", "Predict the expected value, without noise.")] = False
+    pmf: Annotated[bool, in_model("--pmf", "List each count with its probability.")] = False

@@ -10,7 +10,7 @@ from bayescli.cli.options import (
     Texts,
     Trials,
     arguments,
-    model,
+    in_model,
     options,
 )
 
@@ -19,27 +19,27 @@ from bayescli.cli.options import (
 class Prior(Level, Output):
     family: ClassVar[str]
     interval: Annotated[
-        Literal["eti", "hdi"], model("--interval eti|hdi", "The summary's interval: equal tails or highest density.")
+        Literal["eti", "hdi"], in_model("--interval eti|hdi", "The summary's interval: equal tails or highest density.")
     ] = "eti"
 
 
 @options
 class Beliefs(Prior):
-    mean: Annotated[Text, model("--mean X", "The mean.")] = None
-    median: Annotated[Text, model("--median X", "The median.")] = None
-    mode: Annotated[Text, model("--mode X", "The most likely value.")] = None
-    sd: Annotated[Text, model("--sd X", "The standard deviation.")] = None
-    above: Annotated[Text, model("--above X", "It is above X, with probability --sure.")] = None
-    below: Annotated[Text, model("--below X", "It is below X, with probability --sure.")] = None
-    between: Annotated[Text, model("--between A,B", "It is between A and B, with equal tails.")] = None
-    sure: Annotated[str, model("--sure P", "How sure you are of the bound or interval.")] = "95%"
-    quantile: Annotated[Texts, model("--quantile P=X", "It is below X with probability P.")] = None
+    mean: Annotated[Text, in_model("--mean X", "The mean.")] = None
+    median: Annotated[Text, in_model("--median X", "The median.")] = None
+    mode: Annotated[Text, in_model("--mode X", "The most likely value.")] = None
+    sd: Annotated[Text, in_model("--sd X", "The standard deviation.")] = None
+    above: Annotated[Text, in_model("--above X", "It is above X, with probability --sure.")] = None
+    below: Annotated[Text, in_model("--below X", "It is below X, with probability --sure.")] = None
+    between: Annotated[Text, in_model("--between A,B", "It is between A and B, with equal tails.")] = None
+    sure: Annotated[str, in_model("--sure P", "How sure you are of the bound or interval.")] = "95%"
+    quantile: Annotated[Texts, in_model("--quantile P=X", "It is below X with probability P.")] = None
 
 
 @options
 class FromGroups(Files, Prior):
     data: Annotated[Texts, arguments("DATA...", "Many groups, one to a row or argument.")] = None
-    strength: Annotated[Text, model("--strength N", "How many trials, or events, the prior is worth.")] = None
+    strength: Annotated[Text, in_model("--strength N", "How many trials, or events, the prior is worth.")] = None
 
 
 @options
@@ -79,7 +79,7 @@ class PriorDirichlet(FromGroups, Categories):
     """
 
     family = "dirichlet"
-    mean: Annotated[Text, model("--mean P,...", "The mean share of each category.")] = None
+    mean: Annotated[Text, in_model("--mean P,...", "The mean share of each category.")] = None
 
 
 @options

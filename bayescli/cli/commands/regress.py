@@ -9,7 +9,7 @@ from bayescli.cli.options import (
     Text,
     Texts,
     arguments,
-    model,
+    in_model,
     options,
 )
 
@@ -33,13 +33,13 @@ class Regress(Files, Summary, Learning, Sampling, Output):
     """
 
     data: Annotated[Texts, arguments("FORMULA FILES...", "The model, then files; else standard input.")] = None
-    target: Annotated[Text, model("--target COL", "Short for the formula 'COL ~ .'")] = None
-    prior: Annotated[Texts, model("--prior PRIOR", "As above, or an earlier --json result (- for a pipe).")] = None
-    sigma: Annotated[Text, model("--sigma SD|COL", "The noise's standard deviation, if it is known.")] = None
+    target: Annotated[Text, in_model("--target COL", "Short for the formula 'COL ~ .'")] = None
+    prior: Annotated[Texts, in_model("--prior PRIOR", "As above, or an earlier --json result (- for a pipe).")] = None
+    sigma: Annotated[Text, in_model("--sigma SD|COL", "The noise's standard deviation, if it is known.")] = None
     family: Annotated[
         Literal["gaussian", "binomial", "poisson"],
-        model("--family gaussian|binomial|poisson", "The response: a measurement, an outcome or k/n, a count."),
+        in_model("--family gaussian|binomial|poisson", "The response: a measurement, an outcome or k/n, a count."),
     ] = "gaussian"
-    map_only: Annotated[bool, model("--map-only", "Find only the posterior's mode.")] = False
-    exp: Annotated[bool, model("--exp", "Report odds ratios or rate ratios.")] = False
-    loo: Annotated[bool, model("--loo", "Add the leave-one-out score, to choose between models.")] = False
+    map_only: Annotated[bool, in_model("--map-only", "Find only the posterior's mode.")] = False
+    exp: Annotated[bool, in_model("--exp", "Report odds ratios or rate ratios.")] = False
+    loo: Annotated[bool, in_model("--loo", "Add the leave-one-out score, to choose between models.")] = False

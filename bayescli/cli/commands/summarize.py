@@ -1,6 +1,6 @@
 from typing import Annotated
 
-from bayescli.cli.options import Files, Output, Summary, Text, Texts, arguments, data, options
+from bayescli.cli.options import Files, Output, Summary, Text, Texts, arguments, in_data, options
 
 
 @options
@@ -20,6 +20,6 @@ class Summarize(Files, Summary, Output):
     they are.
     """
 
-    value: Annotated[Texts, data("--value COL", "Summarize only this column.")] = None
-    weight: Annotated[Text, data("--weight COL", "The weight or density of each value.")] = None
+    value: Annotated[Texts, in_data("--value COL", "Summarize only this column.")] = None
+    weight: Annotated[Text, in_data("--weight COL", "The weight or density of each value.")] = None
     data: Annotated[Texts, arguments("WHAT...", "Distributions, a saved result or draws.")] = None

@@ -15,7 +15,7 @@ from bayescli.cli.options import (
     Trials,
     Values,
     arguments,
-    model,
+    in_model,
     options,
 )
 
@@ -24,8 +24,8 @@ from bayescli.cli.options import (
 class Update(EachRow, Files, Summary, Stream, Learning, Sampling, Output):
     family: ClassVar[str]
     data: Annotated[Texts, arguments("DATA...", "Data as above, or files; else standard input.")] = None
-    prior: Annotated[Texts, model("--prior PRIOR", "As above, or an earlier --json result (- for a pipe).")] = None
-    null: Annotated[Text, model("--null X", "Add the Bayes factor of the prior against this point.")] = None
+    prior: Annotated[Texts, in_model("--prior PRIOR", "As above, or an earlier --json result (- for a pipe).")] = None
+    null: Annotated[Text, in_model("--null X", "Add the Bayes factor of the prior against this point.")] = None
 
 
 @options
@@ -86,4 +86,4 @@ class UpdateNormal(Update, Values):
     """
 
     family = "normal"
-    sigma: Annotated[Text, model("--sigma SD", "The noise's standard deviation, if it is known.")] = None
+    sigma: Annotated[Text, in_model("--sigma SD", "The noise's standard deviation, if it is known.")] = None

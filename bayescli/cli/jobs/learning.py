@@ -14,21 +14,25 @@ from bayescli.core.spec import Spec
 from bayescli.errors import BayesError, suggestion
 from bayescli.read import saved
 from bayescli.read.numbers import positive
-from bayescli.read.priors import read_priors
+from bayescli.read.priors import load_results, read_priors
 from bayescli.result import Result
 
 NEEDS_EARLIER = "--discount weighs an earlier result; give one as --prior, or give --state"
 
 
 class Start:
-    def __init__(self, family: Family, options: Learning, texts: list[str], sigma: str | None = None) -> None:
+    def __init__(self, family: Family | None, options: Learning, texts: list[str], sigma: str | None = None) -> None:
+        """Without a family, it is that of the earlier result."""
+        loaded = load_results(texts, family.keywords if family else {})
+        family = family or saved.fit_from(next(iter(loaded.values()), None) or saved.load(options.state or "")).family
+
         def row_of(name: str) -> str:
             if name.lower() not in family.named_rows:
                 raise BayesError(f"there is no row '{name}' to give a prior; {suggestion(name, family.named_rows)}")
             return name.lower() * (name.lower() != family.named_rows[0])
 
         self.family, self.state, self.discount = family, options.state, discount_of(options)
-        priors, results = read_priors(texts, family.keywords, family.prior_form, row_of if family.named_rows else None)
+        priors, results = read_priors(texts, loaded, family.keywords, family.prior_form, row_of if family.named_rows else None)
         if sigma is not None:
             if "sigma" in priors or "sigma" not in family.named_rows:
                 raise BayesError("--sigma fixes the noise of a normal model, which then has no prior")

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from bayescli.core.posterior import Posterior, Questions
+from bayescli.core.statistics import UNGROUPED, group_labels
 from bayescli.figure import Figure
 from bayescli.result import Column, Result
 from bayescli.text import listing
@@ -71,3 +72,27 @@ def note_reading(result: Result, table: Table | None, uses: bool = True) -> Resu
         result.lead = {"read": table.described(uses)} | result.lead
         result.warnings = table.warnings + result.warnings
     return result
+
+
+def stacked(results: dict[str, Result]) -> Result:
+    """One result from one for each group. Facts that differ between the groups become columns."""
+    first, *_ = results.values()
+    if list(results) == [UNGROUPED]:
+        return first
+    parts = dict(zip(group_labels(list(results)), results.values()))
+    whole = Result(first.command, [name for part in parts.values() for name in part.names], {}, {}, lead=first.lead)
+    whole.groups = [label for label, part in parts.items() for _ in part.names]
+    for name in dict.fromkeys(name for part in parts.values() for name in part.columns):
+        whole.columns[name] = np.concatenate([part.columns.get(name, [np.nan] * len(part.names)) for part in parts.values()])
+    for name, value in first.facts.items():
+        values = [part.facts.get(name) for part in parts.values() for _ in part.names]
+        if all(other == value for other in values):
+            whole.facts[name] = value
+        else:
+            whole.columns[name] = values if any(isinstance(v, str) for v in values) else np.array(values, dtype=float)
+    whole.notes = list(dict.fromkeys(note for part in parts.values() for note in part.notes))
+    whole.warnings = [f"{label}: {warning}" for label, part in parts.items() for warning in part.warnings]
+    whole.verdict = "\n".join(f"{label}: {part.verdict}" for label, part in parts.items() if part.verdict)
+    whole.converged = all(part.converged for part in parts.values())
+    whole.explanation = lambda: [f"Every group is worked out alike. For {next(iter(parts))}:", *first.explanation()]
+    return whole

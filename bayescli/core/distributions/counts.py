@@ -19,7 +19,7 @@ _ROUNDING = 1e-12  # a tail that equals the probability asked for, but for round
 
 
 class Counts(Marginal):
-    discrete = True
+    discrete = counts = True
 
     @abstractmethod
     def _whole_tail(self, count: Array, upper: bool) -> Array: ...

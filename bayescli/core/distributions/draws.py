@@ -103,6 +103,8 @@ class Draws(Marginal):
 class CountDraws(Draws):
     """Draws of whole numbers, whose quantiles and mode are whole too."""
 
+    counts = True
+
     def take(self, index: Array | slice) -> "CountDraws":
         return CountDraws(self.chains[index], self._tail_index[index])
 

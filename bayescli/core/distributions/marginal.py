@@ -22,6 +22,8 @@ class Marginal(ABC):
     """
 
     discrete: ClassVar[bool] = False
+    counts: ClassVar[bool] = False
+    """Its values are whole numbers, and its density is their probability."""
     per_group: ClassVar[tuple[str, ...]] = ()
     """The attributes whose last axis is the groups."""
 

@@ -34,6 +34,9 @@ class Mixture(Marginal):
     def cost(self) -> int:
         return len(self.weights)
 
+    def tail_index(self) -> float:
+        return float(self._tail_index.min())
+
     def support(self) -> tuple[Array | float, Array | float]:
         return self.components.support()
 

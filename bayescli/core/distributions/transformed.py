@@ -43,6 +43,43 @@ def link_onto(low: float, high: float) -> Link:
     return logit_link(low, high) if high < np.inf else LOG if low == 0 else IDENTITY
 
 
+class Scaled(Marginal):
+    """X times a positive factor."""
+
+    per_group = ("unit",)
+
+    def __init__(self, unit: Marginal, factor: float) -> None:
+        self.unit, self.factor = unit, factor
+
+    def cost(self) -> int:
+        return self.unit.cost()
+
+    def support(self) -> tuple[Array | float, Array | float]:
+        low, high = self.unit.support()
+        return low * self.factor, high * self.factor
+
+    def mean(self) -> Array:
+        return self.unit.mean() * self.factor
+
+    def sd(self) -> Array:
+        return self.unit.sd() * self.factor
+
+    def mode(self) -> Array:
+        return self.unit.mode() * self.factor
+
+    def _tail(self, x: Array, upper: bool) -> Array:
+        return self.unit.tail(x / self.factor, upper)
+
+    def _log_density(self, x: Array) -> Array:
+        return np.asarray(self.unit.log_density(x / self.factor) - np.log(self.factor))
+
+    def invert(self, p: Array, upper: bool, near: Array | None = None) -> Array:
+        return self.unit.invert(p, upper) * self.factor
+
+    def highest_density(self, level: float) -> dict[str, Array]:
+        return {name: end * self.factor for name, end in self.unit.highest_density(level).items()}
+
+
 class Exponentiated(Marginal):
     """exp(X), such as an odds ratio. The caller derives the moments, since most need not exist."""
 

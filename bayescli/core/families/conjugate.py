@@ -33,7 +33,6 @@ if TYPE_CHECKING:
 class Conjugate(Family):
     row: ClassVar[str]
     columns: ClassVar[tuple[str, str]]
-    predicted: ClassVar[str]
 
     @abstractmethod
     def marginal(self, first: Array, second: Array) -> Marginal: ...
@@ -58,7 +57,6 @@ class Conjugate(Family):
         return self.size(*statistics.values.T)
 
     def settled(self, priors: Priors, statistics: Statistics) -> Spec:
-        """The prior as numbers, learned from the groups if it is empirical."""
         return Spec(self.name, self.pool(statistics).empirical()) if priors[""] == EMPIRICAL else priors[""]
 
     def updated(self, prior: Spec, statistics: Statistics) -> Array:

@@ -32,6 +32,14 @@ if TYPE_CHECKING:
     from bayescli.core.sampling import Effort
 
 
+JOINT_MODE = "map is the joint mode of all the shares; there is none if an alpha is under 1, or all are 1."
+
+
+@quietly
+def joint_mode(alpha: Array) -> Array:
+    return np.where((alpha >= 1).all(axis=-1, keepdims=True), (alpha - 1) / (alpha - 1).sum(-1, keepdims=True), np.nan)
+
+
 def later(values: Array) -> Array:
     """The sum of the categories after each."""
     sums = np.cumsum(values[..., :0:-1], axis=-1)[..., ::-1]
@@ -128,11 +136,8 @@ class DirichletFamily(Family):
         posterior.parts = [Beta(*pairs[kept].T) if alpha.shape[1] > 1 else Point(np.ones(len(kept)))]
         if alpha.shape[1] == 1:
             posterior.warnings.append("only one category is known, so its share is 1; name the others with a count of 0")
-        mode = np.where((alpha >= 1).all(axis=1, keepdims=True), (alpha - 1) / (alpha - 1).sum(1, keepdims=True), np.nan)
-        posterior.columns |= {"map": mode.ravel(), "alpha": alpha.ravel()}
-        posterior.notes.append("map is the joint mode of all the shares" + (
-            ", which does not exist where an alpha is under 1 or all are 1." if np.isnan(mode).any() else "."
-        ))
+        posterior.columns |= {"map": joint_mode(alpha).ravel(), "alpha": alpha.ravel()}
+        posterior.notes.append(JOINT_MODE)
         posterior.facts["prior"] = str(prior)
         first = by_category(prior, statistics.columns, "the prior")
         if alpha.size and first.min() > 0:

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from bayescli.core.sampling import Effort
 
 EMPIRICAL, HIERARCHICAL = Spec("empirical"), Spec("hierarchical")
+HYPERPARAMETERS = ("prior_mean", "prior_strength")
 JointDraws = Callable[["np.random.Generator", int], Array]
 """Gives independent draws of shape (draws, groups)."""
 
@@ -28,7 +29,6 @@ class Future(NamedTuple):
 
     trials: int | None = None
     exposure: float | None = None
-    sigma: float | None = None
 
     def check(self, family: str, *accepted: str) -> None:
         for name, value in zip(self._fields, self):
@@ -53,6 +53,8 @@ class Family(ABC):
     """Priors by name. The first is the default."""
     prior_form: ClassVar[str]
     """The distribution that bare numbers are the parameters of."""
+    predicted: ClassVar[str] = ""
+    """The name of a predicted row, unless it is the posterior row's own."""
     named_rows: ClassVar[tuple[str, ...]] = ()
     """The rows that can have a prior of their own."""
 
@@ -67,6 +69,10 @@ class Family(ABC):
     def bound(self, priors: Priors, statistics: Statistics) -> tuple[Priors, Statistics]:
         """The prior and the data, each completed by what the other names."""
         return priors, statistics
+
+    def settled(self, priors: Priors, statistics: Statistics) -> Spec:
+        """The prior as numbers, learned from the groups if it is empirical."""
+        return priors[""]
 
     @abstractmethod
     def no_data(self, priors: Priors) -> Statistics:

@@ -104,7 +104,7 @@ class _Model:
 
 class NormalFamily(Family):
     name = prior_form = "normal"
-    data = "values"
+    data, predicted = "values", "value"
     named_rows = ("mu", "sigma")
     keywords: ClassVar = {"flat": FLAT, "auto": AUTO}
 
@@ -167,7 +167,7 @@ class NormalFamily(Family):
         future.check(self.name)
         self._need_normal_prior(priors, "a prediction")
         solutions = self._solutions(priors, statistics)
-        parts, names = [solution.next_value for solution in solutions], ["value"] * len(statistics.keys)
+        parts, names = [solution.next_value for solution in solutions], [self.predicted] * len(statistics.keys)
         return Posterior(names, parts, groups=row_groups(statistics), method=solutions[0].method)
 
     def arms(self, priors: Priors, statistics: Statistics, effort: Effort) -> Marginal | JointDraws:

@@ -11,7 +11,7 @@ from bayescli.core.distributions.marginal import Marginal
 from bayescli.core.distributions.mixture import mix
 from bayescli.core.distributions.transformed import LOG, LOGIT, Link
 from bayescli.core.families.conjugate import Conjugate
-from bayescli.core.families.family import Future
+from bayescli.core.families.family import HYPERPARAMETERS, Future
 from bayescli.core.optimize import find_peak
 from bayescli.core.posterior import Posterior
 from bayescli.core.quadrature import Unknown, integrate
@@ -198,7 +198,7 @@ class Hierarchy:
         posterior.parts = [mix(components, self.grid.weights, len(kept), tails), *self.grid.marginals]
         assert posterior.order is not None and posterior.groups is not None
         posterior.order = np.r_[posterior.order, len(kept), len(kept) + 1]
-        posterior.names += ["prior_mean", "prior_strength"]
+        posterior.names += HYPERPARAMETERS
         posterior.groups += [None, None]
         posterior.columns["mle"] = np.r_[posterior.columns["mle"], np.nan, np.nan]
         posterior.facts |= {"prior": "hierarchical", "log_evidence": None}

@@ -1,0 +1,159 @@
+import math
+import os
+from collections.abc import Iterator
+from functools import partial
+
+from bayescli.cli.commands.diagnose import Diagnose
+from bayescli.cli.jobs.settings import effort_of, questions_of
+from bayescli.core.theorem import Hypothesis, Rate, Test, Weighing, weigh
+from bayescli.errors import BayesError
+from bayescli.figure import Figure
+from bayescli.read import evidence
+from bayescli.read.numbers import number, probability, successes_in_trials
+from bayescli.render import frequencies
+from bayescli.result import Result
+from bayescli.text import show
+
+_FORMS = {
+    "a test": ("sens", "spec", "fpr", "result", "tp", "fp", "fn", "tn", "lr", "survey"),
+    "the theorem's bare form": ("likelihood", "evidence"),
+    "hypotheses": ("data",),
+}
+
+
+def run(options: Diagnose) -> Iterator[Result]:
+    forms = [form for form, names in _FORMS.items() if any(getattr(options, name) for name in names)]
+    if len(forms) > 1:
+        raise BayesError(f"this mixes {forms[0]} with {forms[1]}; give one of them")
+    if forms == ["a test"]:
+        result = _survey(options) if options.survey else _test(options)
+    elif forms == ["the theorem's bare form"]:
+        result = _bare(options)
+    elif options.prior:
+        raise BayesError("--prior needs evidence: --sens and --spec, or --lr, or --likelihood and --evidence")
+    elif options.data and not any(word == "-" or os.path.exists(word) for word in options.data):
+        result = result_of_weighing(evidence.typed_hypotheses(options.data))
+    else:
+        from bayescli.cli.jobs.hypothesis_table import from_table
+
+        result = from_table(options)
+    asks = options.above or options.below or options.between or options.quantiles or options.at
+    if asks and "median" not in result.columns:
+        raise BayesError("nothing here is uncertain, so there are no tails or quantiles; give counts, as in --sens 103/122")
+    yield result
+
+
+def result_of_weighing(hypotheses: list[Hypothesis]) -> Result:
+    if len({hypothesis.name for hypothesis in hypotheses}) < max(len(hypotheses), 2):
+        raise BayesError("give two hypotheses or more, each with its own name; for one, see --likelihood and --evidence")
+    found = weigh(hypotheses)
+    result = Result(
+        "diagnose",
+        found.names,
+        {"prior": found.priors, "likelihood": found.likelihoods, "posterior": found.posteriors, "factor": found.factors},
+        {key: getattr(found, key) for key in ("evidence", "log_evidence", "most_likely", "most_probable")},
+    )
+    result.facts["method"] = "exact"
+    if abs((total := math.fsum(hypothesis.prior for hypothesis in hypotheses)) - 1) > 1e-9:
+        result.notes.append(f"The priors add up to {show(total, 10)}, so each was divided by that.")
+    if found.evidence == 0:
+        result.notes.append("The likelihoods are too small to print, so the work was done in logs.")
+    result.verdict = frequencies.among_hypotheses(found)
+    result.explanation = partial(frequencies.steps, hypotheses, found)
+    return result
+
+
+def _bare(options: Diagnose) -> Result:
+    if not (options.prior and options.likelihood and options.evidence):
+        raise BayesError("the theorem's bare form needs all of --prior, --likelihood and --evidence")
+    prior, likelihood, total = (probability(getattr(options, name), f"--{name}") for name in ("prior", "likelihood", "evidence"))
+    joint = prior * likelihood
+    if total == 0 or not joint * (1 - 1e-12) <= total <= (joint + 1 - prior) * (1 + 1e-12):
+        raise BayesError(f"--evidence is impossible: it must lie between {show(joint)} and {show(joint + 1 - prior)}, and above 0")
+    posterior = min(joint / total, 1.0)
+    columns = {"prior": [prior], "likelihood": [likelihood], "posterior": [posterior], "factor": [likelihood / total]}
+    result = Result("diagnose", ["hypothesis"], {**columns}, {"evidence": total, "log_evidence": math.log(total), "method": "exact"})
+    result.verdict = frequencies.in_cases("the hypothesis holds", prior, likelihood, total)
+    sums = f"{show(prior, 10)} * {show(likelihood, 10)} / {show(total, 10)} = {show(posterior)}"
+    result.explanation = lambda: [f"The posterior is the prior times the likelihood, over the evidence.\n{sums}"]
+    return result
+
+
+def _tests(options: Diagnose) -> tuple[list[Test], Rate | None]:
+    cells = {name: getattr(options, name) for name in ("tp", "fp", "fn", "tn")}
+    return evidence.tests(options.sens or [], options.spec or [], options.fpr or [], cells)
+
+
+def _test(options: Diagnose) -> Result:
+    tests, studied = _tests(options)
+    if not options.prior:
+        raise BayesError("a test needs --prior, the prevalence; `--prior study` takes it from the four counts")
+    prior, findings = evidence.prevalence(options.prior, studied), evidence.findings(tests, options.result or [])
+    ratios = [number(text, "--lr") for text in options.lr or []]
+    if min(ratios, default=0) < 0:
+        raise BayesError("--lr is a ratio of two probabilities, so it cannot be negative")
+    pairs = [test.likelihoods(result) for test, results in findings for result in results] + [(lr, 1.0) for lr in ratios]
+    diseased, healthy = zip(*pairs)
+    hypotheses = [Hypothesis("diseased", prior.yes, diseased), Hypothesis("healthy", prior.no, healthy)]
+    result, found = result_of_weighing(hypotheses), weigh(hypotheses)
+    outcomes = [result for _, results in findings for result in results]
+    result.verdict = frequencies.after_test(found, outcomes, relative=bool(ratios))
+    if ratios:
+        result.facts |= {"evidence": None, "log_evidence": None}
+        result.notes.append("Ratios give the likelihoods only relative to each other, so the evidence is undefined.")
+    if len(tests) == 1:
+        result.facts |= tests[0].facts(prior)
+    if len(pairs) > 1:
+        result.notes.append("The results are taken to be independent, among the diseased and among the healthy.")
+    result.figure = partial(_against_prevalence, found)
+    if prior.counts or any(rate.counts for test in tests for rate in test):
+        _add_uncertainty(options, result, prior, findings, ratios)
+    return result
+
+
+def _against_prevalence(found: Weighing) -> Figure:
+    from bayescli.render.pictures import against_prevalence
+
+    return against_prevalence(found)
+
+
+def _add_uncertainty(options: Diagnose, result: Result, prior: Rate, findings: list[tuple[Test, list[bool]]], ratios: list[float]) -> None:
+    from bayescli.cli.jobs.results import result_of
+    from bayescli.core.screening import uncertain_diagnosis
+
+    effort, questions = effort_of(options), questions_of(options)
+    log_ratio = sum(math.log(ratio) if ratio else -math.inf for ratio in ratios)
+    spread = result_of("diagnose", uncertain_diagnosis(prior, findings, log_ratio, effort), questions, effort)
+    result.columns |= {name: column for name, column in spread.columns.items() if name != "map"}
+    result.facts |= spread.facts
+    result.draws, result.converged, result.warnings = spread.draws, spread.converged, spread.warnings
+    result.notes.append("posterior takes the rates at face value; mean, median and the interval carry their uncertainty.")
+    result.verdict += frequencies.doubt(*(float(result.columns[name][0]) for name in ("mean", "lower", "upper")), questions.level)
+
+
+def _survey(options: Diagnose) -> Result:
+    from bayescli.cli.jobs.results import overlaid, result_of
+    from bayescli.core.screening import true_prevalence
+
+    tests, _ = _tests(options)
+    positives, tested = successes_in_trials(options.survey or "", "--survey")
+    if len(tests) != 1 or options.result or options.lr or not tested:
+        raise BayesError("--survey needs some people, and one test (--sens and --spec); no --result or --lr")
+    belief = evidence.prevalence(options.prior or "beta:1,1", None).counts
+    if belief is None:
+        raise BayesError("the prior of a survey is a distribution of the prevalence, such as --prior beta:1,20")
+    prior = (belief[0] + 1, belief[1] + 1)
+    posterior = true_prevalence(positives, tested, tests[0], prior)
+    result = result_of("diagnose", posterior, questions_of(options))
+    hit, alarm = tests[0].likelihoods(True)
+    result.facts |= {"apparent_prevalence": positives / tested, "sensitivity": hit, "specificity": tests[0].specificity.yes}
+    result.lead = {"prior": f"beta(alpha={show(prior[0], 6)}, beta={show(prior[1], 6)})", "data": f"{positives:,} of {tested:,} tested positive"}
+    result.explanation = lambda: [
+        "A positive result is true or false, so its chance is prevalence * sensitivity + (1 - prevalence) * (1 - specificity). "
+        "Solving for the prevalence at face value, within 0 and 1, gives the MLE.\n"
+        f"({show(positives / tested)} - {show(alarm)}) / ({show(hit)} - {show(alarm)}) gives {show(posterior.columns['mle'][0])}",
+        "The posterior weighs every prevalence by how likely it makes the survey, averaged over any uncertain rate.\n"
+        f"mean = {show(result.columns['mean'][0])}",
+    ]
+    overlaid(result, posterior, "prevalence")
+    return result

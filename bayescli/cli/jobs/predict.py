@@ -1,0 +1,104 @@
+import os
+from collections.abc import Iterator
+
+import numpy as np
+
+from bayescli import limits
+from bayescli.cli.commands.predict import Predict
+from bayescli.cli.jobs.results import overlaid, result_of
+from bayescli.cli.jobs.settings import effort_of, questions_of
+from bayescli.cli.jobs.update import prior_in_words
+from bayescli.core.families import FAMILIES, family_named
+from bayescli.core.families.family import Future
+from bayescli.core.fit import Fit
+from bayescli.core.posterior import Posterior
+from bayescli.core.spec import Spec
+from bayescli.errors import BayesError
+from bayescli.read import saved
+from bayescli.read.distributions import looks_like_distribution, parse_distribution
+from bayescli.read.numbers import positive, whole
+from bayescli.result import Result
+from bayescli.text import counted, show
+
+_UNLISTED = 1e-12
+"""The probability in each tail of an unbounded count that --pmf may leave out."""
+
+
+def run(options: Predict) -> Iterator[Result]:
+    first, *files = options.data or ["-"]
+    if looks_like_distribution(first) and not os.path.exists(first):
+        fit = _from_distribution(options, parse_distribution(first))
+    elif (earlier := saved.load(first)).kind == "regression":
+        from bayescli.cli.jobs.predict_rows import predicted_rows
+
+        result, posterior = predicted_rows(options, earlier, files, piped=first == "-")
+        yield _listed(result, posterior) if options.pmf else result
+        return
+    elif earlier.kind == "distributions":
+        fit = _from_distribution(options, *saved.distributions_from(earlier).values())
+    else:
+        fit = saved.fit_from(earlier)
+    if files:
+        raise BayesError(f"only a regression predicts from new rows, so {files[0]} has no use here")
+    if options.sigma and "sigma" not in fit.priors:
+        raise BayesError("--sigma does not apply: this model has no known noise")
+    future = Future(
+        None if options.trials is None else whole(options.trials, "--trials", 1),
+        None if options.exposure is None else positive(options.exposure, "--exposure"),
+    )
+    effort = effort_of(options)
+    posterior = fit.prediction(future, effort, options.mean_only)
+    result = result_of("predict", posterior, questions_of(options), effort)
+    stated = {"from": fit.priors[""].described()} if not fit.has_data() else {}
+    result.lead = stated or {"prior": prior_in_words(fit, fit.posterior(effort)), "data": fit.family.describe(fit.statistics)}
+    if future.trials or future.exposure:
+        result.lead["next"] = counted(future.trials, "trial") if future.trials else f"an exposure of {options.exposure}"
+    result.explanation = lambda: _explain(fit, future, result, options)
+    overlaid(result, posterior, posterior.names[0])
+    yield _listed(result, posterior) if options.pmf else result
+
+
+def _from_distribution(options: Predict, spec: Spec, *more: Spec) -> Fit:
+    if more or spec.name not in FAMILIES:
+        raise BayesError("predict needs one beta, dirichlet, gamma or normal distribution, or a saved result")
+    family = family_named(spec.name)
+    if "sigma" not in family.named_rows:
+        return Fit.start(family, {"": spec})
+    if not options.sigma:
+        raise BayesError("a normal distribution of the mean predicts nothing without the noise; give --sigma")
+    return Fit.start(family, {"": spec, "sigma": Spec("known", (positive(options.sigma, "--sigma"),))})
+
+
+def _explain(fit: Fit, future: Future, result: Result, options: Predict) -> list[str]:
+    expected = fit.prediction(future, effort_of(options), mean_only=True).marginal(0)
+    mean, doubt, sd = float(expected.mean()[0]), float(expected.sd()[0]), float(result.columns["sd"][0])
+    steps = [f"The prediction averages the model over the posterior, so its mean is that of the expected value.\nmean = {show(mean)}"]
+    if not options.mean_only:
+        steps.append(
+            "Its variance is the doubt about the expected value, plus the noise around it.\n"
+            f"sd = sqrt({show(doubt**2)} + {show(sd**2 - doubt**2)}) = {show(sd)}"
+        )
+    return steps
+
+
+def _listed(result: Result, posterior: Posterior) -> Result:
+    """A row for each count."""
+    names, groups, counts, chances = [], [], [], []
+    labels = result.row_labels()
+    for row in range(len(labels)):
+        marginal = posterior.marginal(row)
+        if not marginal.counts:
+            raise BayesError("--pmf lists counts, and this prediction is continuous")
+        most = float(np.max(marginal.support()[1]))
+        low, high = (0, most) if most <= 100_000 else (marginal.quantile(_UNLISTED)[0], marginal.isf(_UNLISTED)[0])
+        limits.check(len(names) + high - low, limits.RESULT_ROWS, "counts to list")
+        values = np.arange(low, high + 1)
+        counts.append(values)
+        chances.append(np.exp(marginal.log_density(values[:, None])[:, 0]))
+        names += map(str, values.astype(int).tolist())
+        groups += [labels[row]] * len(values)
+    result.names, result.groups = names, groups if len(labels) > 1 else None
+    result.columns = {"count": np.concatenate(counts), "probability": np.concatenate(chances)}
+    result.facts = {name: value for name, value in result.facts.items() if name not in ("level", "interval")}
+    result.notes, result.explanation = [], lambda: ["Each probability is the model's, averaged over the posterior."]
+    return result
