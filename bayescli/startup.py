@@ -16,9 +16,7 @@ _UNUSED = frozenset(
 
 class _DeferUnused:
     @staticmethod
-    def find_spec(
-        name: str, path: Sequence[str] | None = None, target: ModuleType | None = None
-    ) -> ModuleSpec | None:
+    def find_spec(name: str, path: Sequence[str] | None = None, target: ModuleType | None = None) -> ModuleSpec | None:
         spec = PathFinder.find_spec(name, path) if name in _UNUSED else None
         if spec and spec.loader:
             spec.loader = LazyLoader(spec.loader)

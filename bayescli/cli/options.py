@@ -68,9 +68,9 @@ class Level(Options):
 
 @options
 class Summary(Level):
-    interval: Annotated[
-        Literal["eti", "hdi"], _posterior("--interval eti|hdi", "Equal tails, or highest density.")
-    ] = "eti"
+    interval: Annotated[Literal["eti", "hdi"], _posterior("--interval eti|hdi", "Equal tails, or highest density.")] = (
+        "eti"
+    )
     above: Annotated[Text, _posterior("--above X", "Add p_above, the probability above X.")] = None
     below: Annotated[Text, _posterior("--below X", "Add p_below, the probability below X.")] = None
     between: Annotated[Text, _posterior("--between A,B", "Add p_between.")] = None
@@ -91,9 +91,7 @@ class Files(Options):
     decimal: Annotated[Text, _reading("--decimal CHAR", "The decimal mark: . or ,")] = None
     thousands: Annotated[Text, _reading("--thousands CHAR", "The mark between thousands.")] = None
     encoding: Annotated[Text, _reading("--encoding NAME", "If not UTF-8: cp1252, utf-16, ...")] = None
-    header: Annotated[
-        bool | None, _reading("--header/--no-header", "Whether the first row names the columns.")
-    ] = None
+    header: Annotated[bool | None, _reading("--header/--no-header", "Whether the first row names the columns.")] = None
     skip: Annotated[Text, _reading("--skip N", "Pass over the first N lines.")] = None
 
 

@@ -49,7 +49,9 @@ class _Pair(Marginal):
 
     per_group = ("arms", "control", "arm_marks", "control_marks")
 
-    def __init__(self, arms: Marginal, control: Unbounded, arm_marks: Array, control_marks: Array, relative: bool) -> None:
+    def __init__(
+        self, arms: Marginal, control: Unbounded, arm_marks: Array, control_marks: Array, relative: bool
+    ) -> None:
         self.arms, self.control, self.relative, self.link = arms, control, relative, control.link
         self.arm_marks, self.control_marks = arm_marks, control_marks
         self._last: tuple[Array, Array, Array] | None = None
@@ -97,9 +99,14 @@ class _Pair(Marginal):
             return np.asarray(np.log(arms / base) if logs else arms / base - 1 if self.relative else arms - base)
 
         logs, control = self.support()[0] == -1, self.control.bounded
-        arm, base = self.arm_marks[len(self.arm_marks) // 2], self.link.forward(self.control_marks[len(self.arm_marks) // 2])
+        arm, base = (
+            self.arm_marks[len(self.arm_marks) // 2],
+            self.link.forward(self.control_marks[len(self.arm_marks) // 2]),
+        )
         centre = gaps(arm, base)
-        spread = np.hypot(gaps(self.arms.invert(p, upper), base) - centre, gaps(arm, control.invert(p, not upper)) - centre)
+        spread = np.hypot(
+            gaps(self.arms.invert(p, upper), base) - centre, gaps(arm, control.invert(p, not upper)) - centre
+        )
         guess = centre + spread * (1 if upper else -1)
         return np.asarray(np.expm1(guess) if logs else guess)
 
@@ -134,7 +141,9 @@ def contest(arms: Marginal, rules: Rules, questions: Questions) -> dict[str, Arr
     mass /= mass.sum(axis=0)
     # The log of the chance that every other arm is worse than each point.
     logs, edge = np.log(beaten), np.zeros((len(u), 1))
-    rest = np.hstack([edge, np.cumsum(logs[:, :-1], axis=1)]) + np.hstack([np.cumsum(logs[:, :0:-1], axis=1)[:, ::-1], edge])
+    rest = np.hstack([edge, np.cumsum(logs[:, :-1], axis=1)]) + np.hstack(
+        [np.cumsum(logs[:, :0:-1], axis=1)[:, ::-1], edge]
+    )
     best = (mass * np.exp(rest)).sum(axis=0)
     # The loss is the length of x over which this arm is worse than x and another is better.
     loss = (weights * np.exp(free.link.log_slope(u))) @ (beaten * -np.expm1(rest))

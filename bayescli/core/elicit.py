@@ -25,7 +25,11 @@ class Belief(NamedTuple):
     """For a quantile, the probability below the value."""
 
     def __str__(self) -> str:
-        return f"{percent(self.below, 6)} below {show(self.value, 6)}" if self.kind == "quantile" else f"{self.kind} {show(self.value, 6)}"
+        return (
+            f"{percent(self.below, 6)} below {show(self.value, 6)}"
+            if self.kind == "quantile"
+            else f"{self.kind} {show(self.value, 6)}"
+        )
 
 
 class _Form(NamedTuple):
@@ -50,7 +54,9 @@ _FORMS = {
     "gamma": _Form(
         0, np.inf, lambda mean, c: (c, c / mean), lambda mode, c: (1 + c, c / mode), lambda u, c: (c, c * np.exp(-u))
     ),
-    "normal": _Form(-np.inf, np.inf, lambda m, c: (m + 0 * c, 1 / c), lambda m, c: (m + 0 * c, 1 / c), lambda u, c: (u, 1 / c)),
+    "normal": _Form(
+        -np.inf, np.inf, lambda m, c: (m + 0 * c, 1 / c), lambda m, c: (m + 0 * c, 1 / c), lambda u, c: (u, 1 / c)
+    ),
     "lognormal": _Form(
         0,
         np.inf,
@@ -65,7 +71,9 @@ _FORMS = {
 def elicit(family: str, beliefs: Sequence[Belief]) -> Spec:
     """Where several distributions fit, the most concentrated one, which is the one with a single hump."""
     form, build = _FORMS[family], BUILDERS[family]
-    first, second = sorted(beliefs, key=lambda belief: ("mean", "mode", "quantile", "sd", "strength").index(belief.kind))
+    first, second = sorted(
+        beliefs, key=lambda belief: ("mean", "mode", "quantile", "sd", "strength").index(belief.kind)
+    )
     _check(family, form, first, second)
 
     def parameters(log_concentration: Array) -> _Parameters:
@@ -101,7 +109,9 @@ def elicit(family: str, beliefs: Sequence[Belief]) -> Spec:
         crossings = np.flatnonzero(values[:-1] * values[1:] <= 0)[-1:]
         if not crossings.size or not values.any():
             raise BayesError(f"no {family} distribution has {first} and {second}: {_reachable(values, second)}")
-        root = bracketed_root(misfit, tried[crossings], tried[crossings + 1], values[crossings], values[crossings + 1], 1e-14)
+        root = bracketed_root(
+            misfit, tried[crossings], tried[crossings + 1], values[crossings], values[crossings + 1], 1e-14
+        )
     return Spec(family, tuple(float(f"{value[0]:.13g}") for value in parameters(root)))
 
 
@@ -128,7 +138,9 @@ def _check(family: str, form: _Form, first: Belief, second: Belief) -> None:
     for belief in (first, second):
         at_edge = family == "beta" and belief.kind == "mode" and belief.value in (0, 1)
         if belief.kind in ("mean", "mode", "quantile") and not (form.low < belief.value < form.high or at_edge):
-            raise BayesError(f"no {family} distribution has {belief}: it lies between {show(form.low)} and {show(form.high)}")
+            raise BayesError(
+                f"no {family} distribution has {belief}: it lies between {show(form.low)} and {show(form.high)}"
+            )
     if first.kind in ("sd", "strength") or second.kind in ("mean", "mode"):
         raise BayesError("give one centre (--mean, --median or --mode) or bound, and one spread or another bound")
     if first.kind == second.kind and (first.value - second.value) * (first.below - second.below) <= 0:

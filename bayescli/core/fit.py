@@ -95,7 +95,7 @@ class Fit:
         priors, table = self.family.bound(self.priors, table.accumulated())
         return Fit(self.family, priors, table.take(np.arange(int(self.has_data()), len(table.keys))))
 
-    def posterior(self, effort: Effort = Effort(), patient: bool = False) -> Posterior:  # noqa: B008
+    def posterior(self, effort: Effort = Effort(), patient: bool = False) -> Posterior:
         """With `patient`, groups whose posterior is not yet proper get nulls, because more data will come."""
         priors, statistics = self.family.bound(self.priors, self.statistics)
         try:
@@ -110,7 +110,11 @@ class Fit:
         if not mean_only:
             return self.family.predict(priors, statistics, future, effort)
         posterior = self.family.posterior(priors, statistics, effort)
-        kept = [row for row, name in enumerate(posterior.names) if name not in (*self.family.named_rows[1:], *HYPERPARAMETERS)]
+        kept = [
+            row
+            for row, name in enumerate(posterior.names)
+            if name not in (*self.family.named_rows[1:], *HYPERPARAMETERS)
+        ]
         posterior.keep_rows(np.array(kept))
         size = future.trials or future.exposure or 1
         parts: list[Marginal] = [Scaled(part, size) for part in posterior.parts]

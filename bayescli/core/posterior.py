@@ -57,7 +57,7 @@ class Posterior:
         raise IndexError(row)
 
     @quietly
-    def summary(self, questions: Questions = Questions()) -> dict[str, Array]:  # noqa: B008
+    def summary(self, questions: Questions = Questions()) -> dict[str, Array]:
         """A column for each answer, with a value for each row."""
         find_mode = "map" not in self.columns
         chunks = [(part, s) for part in self.parts for s in spans(len(part), _chunk_size(part))]
@@ -65,7 +65,7 @@ class Posterior:
 
         def answer(chunk: tuple[Marginal, slice]) -> dict[str, Array]:
             part, span = chunk
-            return summarize(part if span.stop - span.start == len(part) else part.take(span), questions, find_mode)
+            return summarize(part.take(span), questions, find_mode)
 
         answers = list(map(answer, chunks)) if few else in_parallel(answer, chunks)
         columns = {}
@@ -93,7 +93,7 @@ def interval(marginal: Marginal, questions: Questions) -> dict[str, Array]:
 
 
 @quietly
-def summarize(marginal: Marginal, questions: Questions = Questions(), find_mode: bool = True) -> dict[str, Array]:  # noqa: B008
+def summarize(marginal: Marginal, questions: Questions = Questions(), find_mode: bool = True) -> dict[str, Array]:
     def strictly_below(x: float) -> float:
         return float(np.nextafter(x, -np.inf)) if marginal.discrete else x
 

@@ -46,7 +46,9 @@ def uncertain_diagnosis(
     sample = independent_draws(draw, effort, _DRAWS)
     converged = sample.converged or bool(np.ptp(sample.chains[0]) == 0)
     parts = [Draws(sample.chains, known=sample.diagnostics)]
-    return Posterior(["diseased", "healthy"], [*parts], method="sampled", converged=converged, draws=lambda _: sample.chains)
+    return Posterior(
+        ["diseased", "healthy"], [*parts], method="sampled", converged=converged, draws=lambda _: sample.chains
+    )
 
 
 def _log_kernel(successes: float, failures: float, chance: Array) -> Array:

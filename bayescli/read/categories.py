@@ -1,7 +1,5 @@
 """Counts of categories, in every form that people give them."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from bayescli import limits
@@ -35,7 +33,9 @@ class Categories(Shape):
     def reduce(self, batch: Batch) -> Statistics:
         rows = rows_of(batch)
         if "category" not in batch.labels:
-            return Statistics(rows.keys, list(batch.numbers), np.stack(list(map(rows.total, batch.numbers.values())), axis=1))
+            return Statistics(
+                rows.keys, list(batch.numbers), np.stack(list(map(rows.total, batch.numbers.values())), axis=1)
+            )
         codes, names = batch.labels["category"]
         limits.check(len(rows.keys) * len(names), limits.RESULT_ROWS, "cells of groups by categories")
         cells = codes if rows.codes is None else rows.codes * len(names) + codes
@@ -56,15 +56,19 @@ class Categories(Shape):
         if roles.category:
             return _labels(table, table.find(roles.category, "--category"), chosen=True)
         free = table.free()
-        free = [name for name in free if not (is_identifier(name) and len(free) > 1 and table.kind(name) == "number")] or free
+        free = [
+            name for name in free if not (is_identifier(name) and len(free) > 1 and table.kind(name) == "number")
+        ] or free
         counts = [name for name in free if table.kind(name) in ("number", "missing")]
         texts = [name for name in free if name not in counts]
         if table.count and not free:
-            return Plan({}, _a_category_per_row(table))
+            return Plan({}, _a_category_per_row)
         if len(free) == 1 and (texts or table.count or table.reading.count):
             return _labels(table, free[0])
         if len(free) == 1:
-            raise BayesError(f"a lone column of numbers may hold labels (--category {free[0]}) or counts (--count {free[0]})")
+            raise BayesError(
+                f"a lone column of numbers may hold labels (--category {free[0]}) or counts (--count {free[0]})"
+            )
         if len(texts) == len(counts) == 1:
             return _labels(table, texts[0])
         if len(counts) == 2 and not texts:
@@ -72,8 +76,10 @@ class Categories(Shape):
             if len(others) == 1:
                 return _labels(table, others[0])
             if not table.first.has_header:
-                raise BayesError("two columns of numbers may be labels and counts (--category c1 --count c2) or two "
-                                 "categories (add a header that names them)")
+                raise BayesError(
+                    "two columns of numbers may be labels and counts (--category c1 --count c2) or two "
+                    "categories (add a header that names them)"
+                )
         if len(counts) < 2 or any(column_key(name) in COUNT_NAMES for name in counts):
             raise cannot_tell(table, "the categories", "--category, and --count if rows have counts")
         return Plan({name: Field(name, "count") for name in counts if column_key(name) not in ("total", "sum")})
@@ -96,11 +102,6 @@ def _labels(table: Table, column: str, chosen: bool = False) -> Plan:
     return Plan({"category": Field(column, "label")}, without_headers)
 
 
-def _a_category_per_row(table: Table) -> Callable[[Batch], Batch]:
-    def convert(batch: Batch) -> Batch:
-        names = [f"c{number + 1}" for number in range(table.rows - batch.rows, table.rows)]
-        return batch._replace(labels={"category": Coded(np.arange(batch.rows), names)})
-
-    return convert
-
-
+def _a_category_per_row(batch: Batch) -> Batch:
+    names = [f"c{number + 1}" for number in batch.positions().tolist()]
+    return batch._replace(labels={"category": Coded(np.arange(batch.rows), names)})

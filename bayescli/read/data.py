@@ -61,9 +61,13 @@ class Data:
             if shape.from_arguments([word], self.roles._replace(success=None)) if any(files) else False:
                 raise BayesError(f"{quoted(word)} is data and others are files; give one or the other")
             unread = [w for w in self.words if not any(mark in w for mark in "=/") or "." in w] or [word]
-            raise BayesError(f"{quoted(word if any(files) else unread[-1])} is not a file, nor data such as {shape.example}")
+            raise BayesError(
+                f"{quoted(word if any(files) else unread[-1])} is not a file, nor data such as {shape.example}"
+            )
         if batch is not None and (self.reading.by or self.reading.where or self.reading.count):
-            raise BayesError("--by, --arm, --where and --count name columns, and arguments have none; label them: A=3/10")
+            raise BayesError(
+                "--by, --arm, --where and --count name columns, and arguments have none; label them: A=3/10"
+            )
         return batch and self._numbered(batch)
 
     def _piped_arguments(self, shape: Shape) -> Batch | None:

@@ -22,18 +22,22 @@ def read_draws(table: Table, values: list[str], weight: str | None) -> dict[str,
     """A posterior for each group."""
     chain = usual(table.free(), ("chain", ".chain", "chain__"), "a single chain column")
     weight = weight and table.find(weight, "--weight")
-    free = [name for name in table.free(chain, weight) if not name.endswith("__") and column_key(name) not in _BOOKKEEPING]
+    free = [
+        name for name in table.free(chain, weight) if not name.endswith("__") and column_key(name) not in _BOOKKEEPING
+    ]
     names = [table.find(name, "--value") for name in values]
     names = names or [name for name in free if table.kind(name) == "number" or _is_infinite(table, name)]
     if not names and table.first.sample:
         raise BayesError(f"{table.first.name} has no column of numbers to summarize among {listing(table.free())}")
     fields = {name: Field(name, "draw") for name in names}
-    fields |= {role: Field(name, kind) for role, name, kind in ((_CHAIN, chain, "label"), (_WEIGHT, weight, "number")) if name}
+    fields |= {
+        role: Field(name, kind) for role, name, kind in ((_CHAIN, chain, "label"), (_WEIGHT, weight, "number")) if name
+    }
     pieces: dict[str, dict[tuple[int, str], list[Array]]] = {}
     kept = 0
     for batch in table.batches(fields):
         weights = batch.numbers.get(_WEIGHT, np.ones(batch.rows))
-        batch.refuse(weights < 0, lambda row: f"a weight cannot be negative ({exact(weights[row])})")  # noqa: B023
+        batch.refuse(weights < 0, lambda row: f"a weight cannot be negative ({exact(weights[row])})")
         times = np.ones(batch.rows) if batch.weights is None else batch.weights
         kept += (batch.rows if weight else times.sum()) * len(names)
         limits.check(kept, limits.KEPT_NUMBERS, "draws")
@@ -50,7 +54,10 @@ def read_draws(table: Table, values: list[str], weight: str | None) -> dict[str,
     if not kept:
         raise BayesError("there are no draws to summarize")
     ordered = not table.count
-    posteriors = {key: _posterior(names, [np.hstack(c) for c in chains.values()], weight, ordered) for key, chains in pieces.items()}
+    posteriors = {
+        key: _posterior(names, [np.hstack(c) for c in chains.values()], weight, ordered)
+        for key, chains in pieces.items()
+    }
     if skipped := [name for name in free if name not in names and not values]:
         for posterior in posteriors.values():
             posterior.notes.append(f"Left out, as not numbers: {listing(skipped)}.")

@@ -24,10 +24,14 @@ def typed_hypotheses(words: list[str]) -> list[Hypothesis]:
     for word in words:
         name, _, values = word.rpartition("=")
         if not label(name) or ":" not in values:
-            raise BayesError(f"{quoted(word)} is not a file, nor a hypothesis such as rain=0.2:0.9 (NAME=PRIOR:LIKELIHOOD)")
+            raise BayesError(
+                f"{quoted(word)} is not a file, nor a hypothesis such as rain=0.2:0.9 (NAME=PRIOR:LIKELIHOOD)"
+            )
         hypotheses.append(hypothesis(label(name), values.split(":")))
     if len({len(hypothesis.likelihoods) for hypothesis in hypotheses}) > 1:
-        raise BayesError("each hypothesis needs a likelihood for every piece of evidence, and these have different numbers")
+        raise BayesError(
+            "each hypothesis needs a likelihood for every piece of evidence, and these have different numbers"
+        )
     return hypotheses
 
 
@@ -58,7 +62,9 @@ def prevalence(text: str, studied: Rate | None) -> Rate:
     return Rate.counted(alpha, beta)._replace(counts=(alpha - 1, beta - 1))
 
 
-def tests(sens: list[str], spec: list[str], fpr: list[str], cells: dict[str, str | None]) -> tuple[list[Test], Rate | None]:
+def tests(
+    sens: list[str], spec: list[str], fpr: list[str], cells: dict[str, str | None]
+) -> tuple[list[Test], Rate | None]:
     """The tests, and the prevalence in the study if its four cells are given."""
     if any(cells.values()):
         if not all(cells.values()) or sens or spec or fpr:
@@ -83,5 +89,7 @@ def findings(known: list[Test], texts: list[str]) -> list[tuple[Test, list[bool]
     if len(known) == 1:
         return [(known[0], results)]
     if len(results) != len(known):
-        raise BayesError(f"--result needs one sign for each test given by --sens and --spec: {len(known)}, not {len(results)}")
+        raise BayesError(
+            f"--result needs one sign for each test given by --sens and --spec: {len(known)}, not {len(results)}"
+        )
     return [(test, [result]) for test, result in zip(known, results)]

@@ -91,8 +91,10 @@ def _usual_width(rows: list[Record]) -> int:
     """Later rows weigh more, because titles come first; of two widths equally common, the wider."""
     widths = Counter(len(row.cells) for row in rows[len(rows) // 2 - 1 :] + rows)
     first = len(rows[0].cells)
-    return first if first > 1 and 2 * widths[first] >= len(rows) and first >= max(widths) else max(
-        widths, key=lambda width: (widths[width], width)
+    return (
+        first
+        if first > 1 and 2 * widths[first] >= len(rows) and first >= max(widths)
+        else max(widths, key=lambda width: (widths[width], width))
     )
 
 
@@ -140,7 +142,7 @@ def _find_dialect(lines: list[str], plain: Dialect, reading: Reading) -> Dialect
         return plain._replace(delimiter=next((m for m in marks if m in first and m + " " not in first), ""))
     if best == ",":
         # One name over numbers with decimal commas is one column, not a title over two.
-        top, *rest = _sample(lines, plain)or [Record(0, [","])]
+        top, *rest = _sample(lines, plain) or [Record(0, [","])]
         lone = "," not in top.cells[0] and kind_of(top.cells[0]) != "number"
         if lone and all(kind_of(row.cells[0]) in ("number", "missing") for row in rest):
             return plain

@@ -10,7 +10,17 @@ from bayescli.read import numbers
 from bayescli.read.cells import column_key
 from bayescli.read.fields import Field
 from bayescli.read.settings import Roles
-from bayescli.read.shapes import COUNT_NAMES, Plan, Shape, cannot_tell, is_identifier, labelled, rows_of, typed_batch, usual
+from bayescli.read.shapes import (
+    COUNT_NAMES,
+    Plan,
+    Shape,
+    cannot_tell,
+    is_identifier,
+    labelled,
+    rows_of,
+    typed_batch,
+    usual,
+)
 from bayescli.read.table import Batch, Table
 from bayescli.text import exact
 
@@ -40,7 +50,11 @@ class Values(Shape):
         names, data = labelled(words)
         lists = [word.split(",") if names or len(words) == 1 else [word] for word in data]
         cells = [cell for cells in lists for cell in cells]
-        if not words or roles.given() or not all(numbers.is_number(c) or c.lower().lstrip("+-") in ("nan", "inf") for c in cells):
+        if (
+            not words
+            or roles.given()
+            or not all(numbers.is_number(c) or c.lower().lstrip("+-") in ("nan", "inf") for c in cells)
+        ):
             return None
         groups = names and [name for name, cells in zip(names, lists) for _ in cells]
         return typed_batch({"value": [numbers.number(cell, "each value") for cell in cells]}, groups)
@@ -90,7 +104,9 @@ class Events(Shape):
         if roles.exposure and any(map(numbers.ratio, data)):
             raise BayesError("the exposure is given twice: in EVENTS/EXPOSURE and as --exposure")
         events = [float(numbers.whole(pair[0], "a number of events")) for pair in pairs]
-        return typed_batch({"events": events, "exposure": [numbers.number(pair[1], "an exposure") for pair in pairs]}, names)
+        return typed_batch(
+            {"events": events, "exposure": [numbers.number(pair[1], "an exposure") for pair in pairs]}, names
+        )
 
     def plan(self, table: Table, roles: Roles) -> Plan:
         constant = roles.exposure and numbers.is_number(roles.exposure) and not table.has(roles.exposure)
@@ -101,11 +117,16 @@ class Events(Shape):
             return Plan({"events/exposure": Field(events, "label")}, self._from_texts)
         each = numbers.positive(roles.exposure, "--exposure") if constant and roles.exposure else 1.0
         fields = {"events": Field(events, "count")} | ({"exposure": Field(exposure)} if exposure else {})
-        return Plan(fields, lambda batch: batch._replace(numbers={"exposure": np.full(batch.rows, each)} | batch.numbers))
+        return Plan(
+            fields, lambda batch: batch._replace(numbers={"exposure": np.full(batch.rows, each)} | batch.numbers)
+        )
 
     def _from_texts(self, batch: Batch) -> Batch:
         codes, texts = batch.labels["events/exposure"]
-        batch.refuse(np.array([not numbers.ratio(text) for text in texts])[codes], lambda row: f"'{texts[codes[row]]}' is not EVENTS/EXPOSURE")
+        batch.refuse(
+            np.array([not numbers.ratio(text) for text in texts])[codes],
+            lambda row: f"'{texts[codes[row]]}' is not EVENTS/EXPOSURE",
+        )
         parsed = self.from_arguments(texts, Roles())
         assert parsed
         return batch._replace(numbers={role: values[codes] for role, values in parsed.numbers.items()})
@@ -113,7 +134,10 @@ class Events(Shape):
     def check(self, batch: Batch) -> None:
         events, exposure = batch.numbers["events"], batch.numbers["exposure"]
         impossible = (exposure < 0) | ((exposure == 0) & (events > 0))
-        batch.refuse(impossible, lambda row: f"{exact(events[row])} events cannot come from an exposure of {exact(exposure[row])}")
+        batch.refuse(
+            impossible,
+            lambda row: f"{exact(events[row])} events cannot come from an exposure of {exact(exposure[row])}",
+        )
 
     def reduce(self, batch: Batch) -> Statistics:
         self.check(batch)

@@ -12,11 +12,17 @@ _NAMED = re.compile(r"(.+?)=\s*(flat|[A-Za-z_-]+\s*[:(].*)", re.IGNORECASE)
 
 
 def load_results(texts: list[str], keywords: Mapping[str, Spec]) -> dict[str, saved.Saved]:
-    return {text: saved.load(text) for text in texts if text.strip().lower() not in keywords and saved.names_a_file(text)}
+    return {
+        text: saved.load(text) for text in texts if text.strip().lower() not in keywords and saved.names_a_file(text)
+    }
 
 
 def read_priors(
-    texts: list[str], loaded: dict[str, saved.Saved], keywords: Mapping[str, Spec], form: str, row_of: Callable[[str], str] | None = None
+    texts: list[str],
+    loaded: dict[str, saved.Saved],
+    keywords: Mapping[str, Spec],
+    form: str,
+    row_of: Callable[[str], str] | None = None,
 ) -> tuple[Priors, list[saved.Saved]]:
     """`form` is the distribution that bare numbers stand for; `row_of` checks a row's name, if rows have priors."""
     priors: Priors = {}

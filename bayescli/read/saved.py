@@ -44,7 +44,9 @@ class Saved(NamedTuple):
 
 
 def names_a_file(text: str) -> bool:
-    return text == "-" or os.path.exists(text) or text.lower().endswith((".json", ".gz")) or text.startswith(("/", "./"))
+    return (
+        text == "-" or os.path.exists(text) or text.lower().endswith((".json", ".gz")) or text.startswith(("/", "./"))
+    )
 
 
 def load(path: str | Source) -> Saved:
@@ -61,7 +63,9 @@ def load(path: str | Source) -> Saved:
         if source.is_saved_result():
             raise BayesError(f"{source.name} is damaged, or holds more than one result: {error}") from error
         raise not_ours from error
-    if not (isinstance(document.get("state"), dict) and isinstance(document.get("format"), int) and "command" in document):
+    if not (
+        isinstance(document.get("state"), dict) and isinstance(document.get("format"), int) and "command" in document
+    ):
         raise not_ours
     if document["format"] > FORMAT:
         raise BayesError(f"{source.name} has format {document['format']}, from a newer release; upgrade bayescli")

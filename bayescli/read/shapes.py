@@ -41,7 +41,7 @@ class Shape(ABC):
     @abstractmethod
     def plan(self, table: Table, roles: Roles) -> Plan: ...
 
-    def check(self, batch: Batch) -> None:  # noqa: B027
+    def check(self, batch: Batch) -> None:
         """Refuse rows that no data of this shape can hold."""
 
     @abstractmethod
@@ -88,4 +88,6 @@ def refuse_unused_count(table: Table, *used: str) -> None:
 
 
 def cannot_tell(table: Table, what: str, flags: str) -> BayesError:
-    return OtherShapeError(f"cannot tell {what} among the columns of {table.first.name} ({listing(table.free())}); give {flags}")
+    return OtherShapeError(
+        f"cannot tell {what} among the columns of {table.first.name} ({listing(table.free())}); give {flags}"
+    )

@@ -89,7 +89,9 @@ class Source:
 
     def is_saved_result(self) -> bool:
         """Ours begin with their format; tools that sort keys put the command first."""
-        return bool(re.match(rb'\s*\{\s*"(format"\s*:\s*\d+\s*,\s*"command"|command"[^\0]{1,60}"facts")', self._pending))
+        return bool(
+            re.match(rb'\s*\{\s*"(format"\s*:\s*\d+\s*,\s*"command"|command"[^\0]{1,60}"facts")', self._pending)
+        )
 
     def discard(self, count: int) -> None:
         self._pending = self._pending[count:]
@@ -118,7 +120,7 @@ class Source:
         import tempfile
 
         with self._named_errors():
-            copy = tempfile.TemporaryFile()  # noqa: SIM115
+            copy = tempfile.TemporaryFile()
             shutil.copyfileobj(self.stream, copy)
         return copy
 
@@ -126,7 +128,7 @@ class Source:
 def _open(path: str) -> io.BufferedReader:
     if path == "-" and (sys.stdin is None or sys.stdin.isatty()):
         raise NoDataError("no data: give arguments or a file, or pipe something in")
-    stream = cast(io.BufferedReader, sys.stdin.buffer if path == "-" else open(path, "rb"))  # noqa: SIM115
+    stream = cast(io.BufferedReader, sys.stdin.buffer if path == "-" else open(path, "rb"))
     with suppress(OSError, ImportError, AttributeError):
         if stat.S_ISFIFO(os.fstat(stream.fileno()).st_mode):
             import fcntl

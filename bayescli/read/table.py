@@ -32,6 +32,12 @@ class Batch(NamedTuple):
     """How many times each row occurred."""
     file: int
     place: Callable[[int], str]
+    before: int = 0
+    kept: Array | None = None
+
+    def positions(self) -> Array:
+        """Each row's place among all the rows of the input, used or not."""
+        return self.before + (np.arange(self.rows) if self.kept is None else self.kept)
 
     def refuse(self, bad: Array, problem: Callable[[int], str]) -> None:
         if bad.any():
@@ -63,7 +69,7 @@ class Table:
         self._position, self.first = next(self._files)
         self._index = _Index(self.first)
         self.is_empty = not self.first.names
-        self.rows = self.rows_dropped = 0
+        self.rows = self.rows_dropped = self._seen = 0
         self.warnings: list[str] = []
         self.groups_with_gaps: set[str] = set()
         self._uses: dict[str, str] = {}
@@ -143,6 +149,7 @@ class Table:
             totals.add(values)
             batch = self._kept(position, file, chunk, fields, values)
             self.rows += batch.rows
+            self._seen += chunk.rows
             progress.report(f"reading {file.name}: {self.rows:,} rows")
             if batch.rows:
                 yield batch
@@ -150,7 +157,12 @@ class Table:
         self.warnings += totals.warnings
 
     def _interpreted(
-        self, file: File, chunk: Chunk, fields: dict[str, Field], readers: dict[str, LabelReader], columns: dict[str, int]
+        self,
+        file: File,
+        chunk: Chunk,
+        fields: dict[str, Field],
+        readers: dict[str, LabelReader],
+        columns: dict[str, int],
     ) -> dict[str, Cells]:
         values, failures = {}, []
         for role, reader in readers.items():
@@ -160,7 +172,9 @@ class Table:
                 failures.append((error, fields[role].column))
         if failures:
             bad, column = min(failures, key=lambda failure: failure[0].row)
-            raise BayesError(f"{file.name}, {chunk.place(bad.row)}, column '{column}': {quoted(bad.text)} {bad.problem}")
+            raise BayesError(
+                f"{file.name}, {chunk.place(bad.row)}, column '{column}': {quoted(bad.text)} {bad.problem}"
+            )
         return values
 
     def _reader(self, role: str, field: Field, file: File, sample: list[str], hint: str | None) -> LabelReader:
@@ -170,7 +184,9 @@ class Table:
             return OutcomeReader(field, file, sample)
         return LabelReader() if field.kind == "label" else NumberReader(field, file, sample, self.reading, hint)
 
-    def _kept(self, position: int, file: File, chunk: Chunk, fields: dict[str, Field], values: dict[str, Cells]) -> Batch:
+    def _kept(
+        self, position: int, file: File, chunk: Chunk, fields: dict[str, Field], values: dict[str, Cells]
+    ) -> Batch:
         keep = np.ones(chunk.rows, dtype=bool)
         for role in [role for role in values if role.startswith(_WHERE)]:
             column = values.pop(role)
@@ -205,12 +221,12 @@ class Table:
         count = chunk.rows if rows is None else len(rows)
         groups = _joined([labels.pop(f"{_BY} {i}") for i in range(len(self.by))]) if self.by else None
         if self.reading.each_row:
-            groups = Coded(np.arange(count), list(map(str, range(self.rows + 1, self.rows + count + 1))))
+            groups = Coded(np.arange(count), list(map(str, (self._seen + 1 + np.flatnonzero(keep)).tolist())))
 
         def place(row: int) -> str:
             return f"{file.name}, {chunk.place(row if rows is None else int(rows[row]))}"
 
-        return Batch(count, numbers, labels, groups, numbers.pop(_COUNT, None), position, place)
+        return Batch(count, numbers, labels, groups, numbers.pop(_COUNT, None), position, place, self._seen, rows)
 
     def _note_lost_groups(self, columns: list[Cells], rows: Array) -> None:
         keys = _joined([column.keep(rows) for column in columns if isinstance(column, Coded)]).values

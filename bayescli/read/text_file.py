@@ -117,7 +117,9 @@ class TextFile(File):
                 rows += islice(parsed, _ROWS_AT_ONCE)
             except MalformedError as error:
                 if not error.unfinished:
-                    raise BayesError(f"{self._at(error.line)} {error.problem}: {self._shown(lines[error.line])}") from None
+                    raise BayesError(
+                        f"{self._at(error.line)} {error.problem}: {self._shown(lines[error.line])}"
+                    ) from None
                 unfinished = error.line
             if not rows:
                 break

@@ -46,7 +46,9 @@ class Totals:
             column = chunk.columns[position]
             assert isinstance(column, Coded)
             settled = reader.marks if isinstance(reader, NumberReader) else None
-            readings = [(m, m.read(column.values[0])) for m in ([settled] if settled else map(Marks.with_decimal, ".,"))]
+            readings = [
+                (m, m.read(column.values[0])) for m in ([settled] if settled else map(Marks.with_decimal, ".,"))
+            ]
             if numbers := [(m, value) for m, value in readings if value is not None and not math.isnan(value)]:
                 agreements.append(any(self._agrees(role, column.values[0], m, value) for m, value in numbers))
         where = f"{self._source}, {chunk.place(0)}"

@@ -43,7 +43,9 @@ class Trials(Shape):
     def reduce(self, batch: Batch) -> Statistics:
         rows = rows_of(batch)
         successes = rows.total(batch.numbers["successes"])
-        failures = rows.total(batch.numbers["failures"]) if "failures" in batch.numbers else rows.size(batch.rows) - successes
+        failures = (
+            rows.total(batch.numbers["failures"]) if "failures" in batch.numbers else rows.size(batch.rows) - successes
+        )
         return Statistics(rows.keys, ("successes", "failures"), np.stack([successes, failures], axis=1))
 
     def from_arguments(self, words: list[str], roles: Roles) -> Batch | None:
@@ -62,7 +64,9 @@ class Trials(Shape):
             if names:
                 return _from_labels(names, counts, roles.success)
             if len(counts) != 2:
-                raise OtherShapeError(f"bare counts come as successes and failures, and these are {len(counts)}; write K/N")
+                raise OtherShapeError(
+                    f"bare counts come as successes and failures, and these are {len(counts)}; write K/N"
+                )
             return typed_batch({"successes": [counts[0]], "failures": [counts[1]]})
         if not names and all(_SEQUENCE.fullmatch(word) for word in data):
             data = list("".join(data))
@@ -77,11 +81,15 @@ class Trials(Shape):
         if roles.outcome:
             column, value = table.condition(roles.outcome, "--outcome")
             return _outcome_plan(table, column, roles.success if value is None else value)
-        constants = {r: numbers.whole(t, f"--{r}") for r, t in given.items() if numbers.is_number(t) and not table.has(t)}
+        constants = {
+            r: numbers.whole(t, f"--{r}") for r, t in given.items() if numbers.is_number(t) and not table.has(t)
+        }
         columns = {role: table.find(text, f"--{role}") for role, text in given.items() if role not in constants}
         for role, names in _USUAL_NAMES.items():
             if len(columns | constants) < 2 and role not in given:
-                found = usual([n for n in table.free(*columns.values()) if table.kind(n) != "outcome"], names, f"--{role}")
+                found = usual(
+                    [n for n in table.free(*columns.values()) if table.kind(n) != "outcome"], names, f"--{role}"
+                )
                 columns |= {role: found} if found else {}
         left = table.free(*columns.values())
         if len(columns | constants) == 1 and "successes" not in columns | constants:
@@ -113,12 +121,22 @@ def _lone_column_plan(table: Table, roles: Roles, named: dict[str, str]) -> Plan
     if len(free) != 1:
         raise cannot_tell(table, "the data", "--outcome (and --count), or --successes with --trials or --failures")
     sample = [cell.strip() for cell in table.sample(free[0]) if kind_of(cell) != "missing"]
-    if sample and not roles.success and (numbers.ratio(sample[0]) or (len(sample[0]) > 1 and _SEQUENCE.fullmatch(sample[0]))):
+    if (
+        sample
+        and not roles.success
+        and (numbers.ratio(sample[0]) or (len(sample[0]) > 1 and _SEQUENCE.fullmatch(sample[0])))
+    ):
         return Plan({"counts": Field(free[0], "label")}, _from_texts)
     if not roles.success and table.kind(free[0]) == "text":
         raise OtherShapeError(f"say which of {listing(dict.fromkeys(sample))} is a success, with --success LABEL")
-    if not roles.success and table.kind(free[0]) == "number" and 2 * sum(float(c) not in (0, 1) for c in sample if numbers.is_number(c)) > len(sample):
-        raise OtherShapeError(f"{listing(sample, 3)} are not outcomes; give --success LABEL, or --successes {free[0]} --trials N")
+    if (
+        not roles.success
+        and table.kind(free[0]) == "number"
+        and 2 * sum(float(c) not in (0, 1) for c in sample if numbers.is_number(c)) > len(sample)
+    ):
+        raise OtherShapeError(
+            f"{listing(sample, 3)} are not outcomes; give --success LABEL, or --successes {free[0]} --trials N"
+        )
     return _outcome_plan(table, free[0], roles.success)
 
 
@@ -151,7 +169,9 @@ def _completed(batch: Batch) -> Batch:
     known, other = ("successes", "failures") if "successes" in counts else ("failures", "successes")
     rest = trials - counts[known]
     batch.refuse(rest < 0, lambda row: f"more {known} ({exact(counts[known][row])}) than trials ({exact(trials[row])})")
-    batch.refuse(counts.get(other, rest) != rest, lambda row: f"successes and failures do not add up to {exact(trials[row])}")
+    batch.refuse(
+        counts.get(other, rest) != rest, lambda row: f"successes and failures do not add up to {exact(trials[row])}"
+    )
     return batch._replace(numbers={known: counts[known], other: rest})
 
 
@@ -182,7 +202,9 @@ def _outcomes(words: list[str], success: str | None) -> list[float]:
     meanings = OUTCOMES | {EITHER_OUTCOME: float("f" in keys)}
     meanings |= dict.fromkeys(_USUAL_NAMES["successes"], 1.0) | dict.fromkeys(_USUAL_NAMES["failures"], 0.0)
     if not all(key in meanings for key in keys):
-        raise OtherShapeError(f"say which of {listing(Coded.of(words).values)} is a success, as in --success {words[0]}")
+        raise OtherShapeError(
+            f"say which of {listing(Coded.of(words).values)} is a success, as in --success {words[0]}"
+        )
     return [meanings[key] for key in keys]
 
 
@@ -195,5 +217,3 @@ def _from_labels(names: list[str], counts: list[int], success: str | None) -> Ba
         return _completed(typed_batch({role: [counts[part]], "trials": [counts[1 - part]]}))
     outcomes = np.array(_outcomes(names, success))
     return typed_batch({"successes": [outcomes @ counts], "failures": [(1 - outcomes) @ counts]})
-
-

@@ -63,13 +63,24 @@ def steps(hypotheses: list[Hypothesis], found: Weighing) -> list[str]:
         for one, prior, likelihood, _ in shown
     ]
     if found.evidence == 0:
-        logs = [f"{one.name}: exp({show(math.log(p) + found.log_evidence, 8) if p else '-inf'} - ({show(found.log_evidence, 8)})) = {show(p)}" for one, _, _, p in shown]
-        return ["\n".join(["The products underflow, so take the log of prior times likelihood, less the log of their sum.", *logs])]
+        logs = [
+            f"{one.name}: exp({show(math.log(p) + found.log_evidence, 8) if p else '-inf'} - ({show(found.log_evidence, 8)})) = {show(p)}"
+            for one, _, _, p in shown
+        ]
+        return [
+            "\n".join(
+                ["The products underflow, so take the log of prior times likelihood, less the log of their sum.", *logs]
+            )
+        ]
     joints = [show(prior * likelihood, 6) for _, prior, likelihood, _ in shown]
     total = show(found.evidence, 6)
-    quotients = [f"{one.name}: {joint} / {total} = {show(posterior)}" for (one, _, _, posterior), joint in zip(shown, joints)]
+    quotients = [
+        f"{one.name}: {joint} / {total} = {show(posterior)}" for (one, _, _, posterior), joint in zip(shown, joints)
+    ]
     return [
-        "\n".join(["Multiply each prior by its likelihood: how probable the evidence is if that hypothesis holds.", *products]),
+        "\n".join(
+            ["Multiply each prior by its likelihood: how probable the evidence is if that hypothesis holds.", *products]
+        ),
         f"Add these up, for the probability of the evidence.\n{' + '.join(joints + ['...'] * (len(hypotheses) > len(joints)))} = {total}",
         "\n".join(["Divide each product by that sum.", *quotients]),
     ]

@@ -18,7 +18,7 @@ def render_markdown(result: Result, style: Style) -> Iterator[str]:
     columns = [list(map(_literal, cells)) if text else cells for text, cells in zip(textual, table.values())]
     rules = [":--" if text else "--:" for text in textual]
     yield "".join(f"| {' | '.join(row)} |\n" for row in [list(table), rules, *zip(*columns)])
-    items = [f"{name}: {text}" for name, text in (result.lead | shown_facts(result, style)).items()]
+    items = [f"{name}: {text}".replace("\n", "; ") for name, text in (result.lead | shown_facts(result, style)).items()]
     yield "\n" + "".join(f"- {_literal(printable(item))}\n" for item in items + result.notes)
     for line in result.verdict.splitlines():
         yield f"\n{_literal(printable(line))}\n"

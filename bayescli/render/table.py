@@ -53,7 +53,11 @@ def shown_facts(result: Result, style: Style) -> dict[str, str]:
 
 def _lead(lead: dict[str, str], style: Style) -> str:
     width = max(map(len, lead), default=0)
-    lines = [_wrapped(printable(text), style, name.ljust(width) + _GAP) for name, text in lead.items()]
+    lines = [
+        _wrapped(printable(line), style, (name * (number == 0)).ljust(width) + _GAP)
+        for name, text in lead.items()
+        for number, line in enumerate(text.split("\n"))
+    ]
     return "".join(lines) + "\n" * bool(lines)
 
 

@@ -38,7 +38,9 @@ def run(options: Compare) -> Iterator[Result]:
     reading = reading._replace(by=(*reading.by, options.arm)) if options.arm else reading
     words, priors = options.data or [], options.prior or []
     data = Data(words, reading, roles_of(options))
-    earlier = [text for text in priors if saved.names_a_file(text)] or [options.state] * os.path.exists(options.state or "")
+    earlier = [text for text in priors if saved.names_a_file(text)] or [options.state] * os.path.exists(
+        options.state or ""
+    )
     if earlier and not words and not data.roles.given() and ("-" in earlier or not input_is_offered()):
         start = Start(family_named(options.model) if options.model else None, options, priors, options.sigma)
         statistics, nested = Statistics([], [], np.empty(0)), True
@@ -53,7 +55,10 @@ def run(options: Compare) -> Iterator[Result]:
         contests: dict[str, list[int]] = {}
         for row, key in enumerate(fit.statistics.keys):
             contests.setdefault(key.rpartition(KEY_SEPARATOR)[0] if nested else UNGROUPED, []).append(row)
-        results = {key: _contest(options, fit, rows, key, typed=table is None or not table.by) for key, rows in contests.items()}
+        results = {
+            key: _contest(options, fit, rows, key, typed=table is None or not table.by)
+            for key, rows in contests.items()
+        }
         result = stacked(results)
         result.state, result.lead["data"] = partial(saved.fit_state, fit), fit.family.describe(fit.statistics)
         return fit, note_reading(result, table)
@@ -64,7 +69,12 @@ def run(options: Compare) -> Iterator[Result]:
 def _read(options: Compare, data: Data) -> tuple[Family, Statistics, bool]:
     """The model, its statistics, and whether the last label of each key is the arm within a group."""
     files = len(data.words) > 1 and all(word == "-" or os.path.exists(word) for word in data.words)
-    if not options.arm and not options.by and not files and all(word == "-" or os.path.exists(word) for word in data.words):
+    if (
+        not options.arm
+        and not options.by
+        and not files
+        and all(word == "-" or os.path.exists(word) for word in data.words)
+    ):
         table = data.table
         texts = [name for name in table.free() if table.kind(name) == "text" and name not in data.roles]
         arm = usual(table.free(), ("arm", "variant", "version", "group", "treatment"), "--arm")
@@ -96,7 +106,9 @@ def _in_arm(batch: Batch, arms: list[str]) -> Batch:
 
 def _check_arms(fit: Fit, expected: set[str]) -> None:
     if not fit.statistics.grouped:
-        raise BayesError("there are no arms; label the data (A=50/1000 B=65/1000), give --arm COL, or give a file for each")
+        raise BayesError(
+            "there are no arms; label the data (A=50/1000 B=65/1000), give --arm COL, or give a file for each"
+        )
     sizes = dict.fromkeys(sorted(expected), 0.0) | dict(zip(fit.statistics.keys, fit.family.sizes(fit.statistics)))
     if empty := [key.replace(KEY_SEPARATOR, "/") for key, size in sizes.items() if not size > 0]:
         raise BayesError(f"the arm {listing(empty)} has no data, so it cannot be compared")
@@ -126,7 +138,11 @@ def _contest(options: Compare, whole: Fit, rows: list[int], key: str, typed: boo
     else:
         draws = arms(effort.random(), max(min(_DRAWS // len(names), 400_000), 2 * effort.ess) // 4 * 4)
         chains = draws.T.reshape(len(names), 4, -1)
-        posterior.method, posterior.draws, columns = "sampled", lambda _: chains, contest_of_draws(draws, rules, questions)
+        posterior.method, posterior.draws, columns = (
+            "sampled",
+            lambda _: chains,
+            contest_of_draws(draws, rules, questions),
+        )
         posterior.notes.append(f"This model is sampled: each probability is within about {(len(draws)) ** -0.5:.1g}.")
         if not isinstance(posterior.parts[0], Draws):
             posterior.columns |= Draws(chains[..., :5000]).diagnostics()

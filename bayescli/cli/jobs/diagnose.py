@@ -39,18 +39,27 @@ def run(options: Diagnose) -> Iterator[Result]:
         result = from_table(options)
     asks = options.above or options.below or options.between or options.quantiles or options.at
     if asks and "median" not in result.columns:
-        raise BayesError("nothing here is uncertain, so there are no tails or quantiles; give counts, as in --sens 103/122")
+        raise BayesError(
+            "nothing here is uncertain, so there are no tails or quantiles; give counts, as in --sens 103/122"
+        )
     yield result
 
 
 def result_of_weighing(hypotheses: list[Hypothesis]) -> Result:
     if len({hypothesis.name for hypothesis in hypotheses}) < max(len(hypotheses), 2):
-        raise BayesError("give two hypotheses or more, each with its own name; for one, see --likelihood and --evidence")
+        raise BayesError(
+            "give two hypotheses or more, each with its own name; for one, see --likelihood and --evidence"
+        )
     found = weigh(hypotheses)
     result = Result(
         "diagnose",
         found.names,
-        {"prior": found.priors, "likelihood": found.likelihoods, "posterior": found.posteriors, "factor": found.factors},
+        {
+            "prior": found.priors,
+            "likelihood": found.likelihoods,
+            "posterior": found.posteriors,
+            "factor": found.factors,
+        },
         {key: getattr(found, key) for key in ("evidence", "log_evidence", "most_likely", "most_probable")},
     )
     result.facts["method"] = "exact"
@@ -66,13 +75,19 @@ def result_of_weighing(hypotheses: list[Hypothesis]) -> Result:
 def _bare(options: Diagnose) -> Result:
     if not (options.prior and options.likelihood and options.evidence):
         raise BayesError("the theorem's bare form needs all of --prior, --likelihood and --evidence")
-    prior, likelihood, total = (probability(getattr(options, name), f"--{name}") for name in ("prior", "likelihood", "evidence"))
+    prior, likelihood, total = (
+        probability(getattr(options, name), f"--{name}") for name in ("prior", "likelihood", "evidence")
+    )
     joint = prior * likelihood
     if total == 0 or not joint * (1 - 1e-12) <= total <= (joint + 1 - prior) * (1 + 1e-12):
-        raise BayesError(f"--evidence is impossible: it must lie between {show(joint)} and {show(joint + 1 - prior)}, and above 0")
+        raise BayesError(
+            f"--evidence is impossible: it must lie between {show(joint)} and {show(joint + 1 - prior)}, and above 0"
+        )
     posterior = min(joint / total, 1.0)
     columns = {"prior": [prior], "likelihood": [likelihood], "posterior": [posterior], "factor": [likelihood / total]}
-    result = Result("diagnose", ["hypothesis"], {**columns}, {"evidence": total, "log_evidence": math.log(total), "method": "exact"})
+    result = Result(
+        "diagnose", ["hypothesis"], {**columns}, {"evidence": total, "log_evidence": math.log(total), "method": "exact"}
+    )
     result.verdict = frequencies.in_cases("the hypothesis holds", prior, likelihood, total)
     sums = f"{show(prior, 10)} * {show(likelihood, 10)} / {show(total, 10)} = {show(posterior)}"
     result.explanation = lambda: [f"The posterior is the prior times the likelihood, over the evidence.\n{sums}"]
@@ -92,7 +107,9 @@ def _test(options: Diagnose) -> Result:
     ratios = [number(text, "--lr") for text in options.lr or []]
     if min(ratios, default=0) < 0:
         raise BayesError("--lr is a ratio of two probabilities, so it cannot be negative")
-    pairs = [test.likelihoods(result) for test, results in findings for result in results] + [(lr, 1.0) for lr in ratios]
+    pairs = [test.likelihoods(result) for test, results in findings for result in results] + [
+        (lr, 1.0) for lr in ratios
+    ]
     diseased, healthy = zip(*pairs)
     hypotheses = [Hypothesis("diseased", prior.yes, diseased), Hypothesis("healthy", prior.no, healthy)]
     result, found = result_of_weighing(hypotheses), weigh(hypotheses)
@@ -117,7 +134,9 @@ def _against_prevalence(found: Weighing) -> Figure:
     return against_prevalence(found)
 
 
-def _add_uncertainty(options: Diagnose, result: Result, prior: Rate, findings: list[tuple[Test, list[bool]]], ratios: list[float]) -> None:
+def _add_uncertainty(
+    options: Diagnose, result: Result, prior: Rate, findings: list[tuple[Test, list[bool]]], ratios: list[float]
+) -> None:
     from bayescli.cli.jobs.results import result_of
     from bayescli.core.screening import uncertain_diagnosis
 
@@ -127,8 +146,12 @@ def _add_uncertainty(options: Diagnose, result: Result, prior: Rate, findings: l
     result.columns |= {name: column for name, column in spread.columns.items() if name != "map"}
     result.facts |= spread.facts
     result.draws, result.converged, result.warnings = spread.draws, spread.converged, spread.warnings
-    result.notes.append("posterior takes the rates at face value; mean, median and the interval carry their uncertainty.")
-    result.verdict += frequencies.doubt(*(float(result.columns[name][0]) for name in ("mean", "lower", "upper")), questions.level)
+    result.notes.append(
+        "posterior takes the rates at face value; mean, median and the interval carry their uncertainty."
+    )
+    result.verdict += frequencies.doubt(
+        *(float(result.columns[name][0]) for name in ("mean", "lower", "upper")), questions.level
+    )
 
 
 def _survey(options: Diagnose) -> Result:
@@ -146,8 +169,15 @@ def _survey(options: Diagnose) -> Result:
     posterior = true_prevalence(positives, tested, tests[0], prior)
     result = result_of("diagnose", posterior, questions_of(options))
     hit, alarm = tests[0].likelihoods(True)
-    result.facts |= {"apparent_prevalence": positives / tested, "sensitivity": hit, "specificity": tests[0].specificity.yes}
-    result.lead = {"prior": f"beta(alpha={show(prior[0], 6)}, beta={show(prior[1], 6)})", "data": f"{positives:,} of {tested:,} tested positive"}
+    result.facts |= {
+        "apparent_prevalence": positives / tested,
+        "sensitivity": hit,
+        "specificity": tests[0].specificity.yes,
+    }
+    result.lead = {
+        "prior": f"beta(alpha={show(prior[0], 6)}, beta={show(prior[1], 6)})",
+        "data": f"{positives:,} of {tested:,} tested positive",
+    }
     result.explanation = lambda: [
         "A positive result is true or false, so its chance is prevalence * sensitivity + (1 - prevalence) * (1 - specificity). "
         "Solving for the prevalence at face value, within 0 and 1, gives the MLE.\n"

@@ -32,7 +32,9 @@ class Start:
             return name.lower() * (name.lower() != family.named_rows[0])
 
         self.family, self.state, self.discount = family, options.state, discount_of(options)
-        priors, results = read_priors(texts, loaded, family.keywords, family.prior_form, row_of if family.named_rows else None)
+        priors, results = read_priors(
+            texts, loaded, family.keywords, family.prior_form, row_of if family.named_rows else None
+        )
         if sigma is not None:
             if "sigma" in priors or "sigma" not in family.named_rows:
                 raise BayesError("--sigma fixes the noise of a normal model, which then has no prior")

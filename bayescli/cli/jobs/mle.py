@@ -38,7 +38,9 @@ def run(options: Mle) -> Iterator[Result]:
 
 def _of_counts(options: Mle, family: str, data: Data) -> Result:
     if options.value or options.event or options.exposure:
-        raise BayesError(f"name the family of the values, as in `bayes mle normal`; {suggestion('', [*MODELS, 'auto'])}")
+        raise BayesError(
+            f"name the family of the values, as in `bayes mle normal`; {suggestion('', [*MODELS, 'auto'])}"
+        )
     binomial = family == "binomial" or (not family and not options.category)
     try:
         batches = data.open(SHAPES["trials" if binomial else "categories"])
@@ -59,7 +61,10 @@ def _of_counts(options: Mle, family: str, data: Data) -> Result:
         return multinomial_log_probability(statistics.values, shares)
 
     family = "binomial" if binomial else "multinomial"
-    sums = [f"{name}: {exact(k)} / {exact(estimate.size[0])} = {show(share)}" for name, k, share in zip(names[:12], statistics.values[0], estimate.mle[0])]
+    sums = [
+        f"{name}: {exact(k)} / {exact(estimate.size[0])} = {show(share)}"
+        for name, k, share in zip(names[:12], statistics.values[0], estimate.mle[0])
+    ]
     how = "\n".join(["The likelihood peaks where each probability is its share of the counts.", *sums])
     return _result(options, family, names, statistics, estimate, len(statistics.columns) - 1, log_likelihood, how)
 
@@ -67,7 +72,9 @@ def _of_counts(options: Mle, family: str, data: Data) -> Result:
 def _need_data(statistics: Statistics, sizes: Array) -> None:
     if not sizes.size or not sizes.all():
         label = group_labels(statistics.keys)[int(sizes.argmin())] if sizes.size else ""
-        raise BayesError(f"{f'group {label} has' if label else 'there are'} no observations, so no estimate is likelier than another")
+        raise BayesError(
+            f"{f'group {label} has' if label else 'there are'} no observations, so no estimate is likelier than another"
+        )
 
 
 def _sample(options: Mle, models: list[type[Model]], data: Data) -> Sample:
@@ -82,7 +89,9 @@ def _sample(options: Mle, models: list[type[Model]], data: Data) -> Sample:
         shape.check(batch)
         values = batch.numbers["events" if counts_events else "value"]
         if len(models) == 1:
-            batch.refuse(models[0].outside(values), lambda row: f"values must be {models[0].domain}, not {exact(values[row])}")  # noqa: B023
+            batch.refuse(
+                models[0].outside(values), lambda row: f"values must be {models[0].domain}, not {exact(values[row])}"
+            )
         sample.add(rows_of(batch), values, batch.numbers.get("event"), batch.numbers.get("exposure"))
     _need_data(sample.statistics, sample.size if sample.statistics.keys else np.empty(0))
     return sample
@@ -93,7 +102,9 @@ def _of_values(options: Mle, family: str, data: Data) -> Result:
     estimate, names = model.estimate(level_of(options)), list(model.parameters)
     found = ", ".join(f"{name} = {show(value, 6)}" for name, value in zip(names, estimate.mle[0]))
     statistics = model.sample.statistics
-    result = _result(options, family, names, statistics, estimate, len(names), model.log_likelihood, f"{model.how}\n{found}")
+    result = _result(
+        options, family, names, statistics, estimate, len(names), model.log_likelihood, f"{model.how}\n{found}"
+    )
     if options.event:
         result.lead["data"] += f", {statistics['x count'].sum() - statistics['events'].sum():,.0f} of them censored"
     return result
@@ -101,7 +112,12 @@ def _of_values(options: Mle, family: str, data: Data) -> Result:
 
 def _criteria(estimate: Estimate, free: int) -> dict[str, Array]:
     fit = estimate.log_likelihood
-    return {"n": estimate.size, "log_likelihood": fit, "aic": 2 * free - 2 * fit, "bic": free * np.log(estimate.size) - 2 * fit}
+    return {
+        "n": estimate.size,
+        "log_likelihood": fit,
+        "aic": 2 * free - 2 * fit,
+        "bic": free * np.log(estimate.size) - 2 * fit,
+    }
 
 
 def _result(
@@ -139,14 +155,18 @@ def _result(
     def figure() -> Figure:
         from bayescli.render.pictures import likelihood_curve
 
-        return likelihood_curve(result, lambda x: profile(x) - fit)
+        support = -np.inf if family in ("normal", "lognormal") else 0.0, 1.0 if family == "binomial" else np.inf
+        return likelihood_curve(result, lambda x: profile(x) - fit, support)
 
     def profile(x: Array) -> Array:
         """Over the first parameter, with the second at the best of a fine range."""
         if len(names) == 1:
             return log_likelihood(x[:, None, None])[:, 0]
         low, high, best = (end[0, 1] for end in (estimate.lower, estimate.upper, estimate.mle))
-        seconds = best + np.r_[np.linspace(2 * (low - best), 0, 60), np.linspace(0, 2.5 * min(high - best, 9 * abs(best)), 60)]
+        seconds = (
+            best
+            + np.r_[np.linspace(2 * (low - best), 0, 60), np.linspace(0, 2.5 * min(high - best, 9 * abs(best)), 60)]
+        )
         pairs = [np.stack(np.broadcast_arrays(value, seconds), axis=1)[:, None] for value in x]
         return np.array([np.nan_to_num(log_likelihood(pair), nan=-np.inf).max() for pair in pairs])
 
@@ -175,7 +195,9 @@ def _ranked(options: Mle, family: str, data: Data) -> Result:
     table["delta_aic"] = table["aic"] - table["aic"].min(axis=1, keepdims=True)
     order, families = np.argsort(table["aic"], axis=1, kind="stable"), list(fitted)
     cells = [(group, families[index]) for group, ranks in enumerate(order.tolist()) for index in ranks]
-    words = [" ".join(f"{p}={show(v, 6)}" for p, v in zip(MODELS[name].parameters, fitted[name].mle[g])) for g, name in cells]
+    words = [
+        " ".join(f"{p}={show(v, 6)}" for p, v in zip(MODELS[name].parameters, fitted[name].mle[g])) for g, name in cells
+    ]
     columns = {key: np.take_along_axis(values, order, axis=1).ravel() for key, values in table.items()}
     rows = Posterior([name for _, name in cells], [], None, row_groups(sample.statistics, len(families)), columns)
     per_group(rows, "n", sample.size, len(families))
@@ -185,5 +207,7 @@ def _ranked(options: Mle, family: str, data: Data) -> Result:
         f"{name}: 2 * {len(MODELS[name].parameters)} - 2 * ({show(fit, 6)}) = {show(aic, 6)}"
         for name, fit, aic in zip(rows.names[: len(families)], columns["log_likelihood"], columns["aic"])
     ]
-    result.explanation = lambda: ["\n".join(["AIC charges each family 2 for each parameter; the lowest is best.", *sums])]
+    result.explanation = lambda: [
+        "\n".join(["AIC charges each family 2 for each parameter; the lowest is best.", *sums])
+    ]
     return result

@@ -50,7 +50,10 @@ def run(options: Predict) -> Iterator[Result]:
     posterior = fit.prediction(future, effort, options.mean_only)
     result = result_of("predict", posterior, questions_of(options), effort)
     stated = {"from": fit.priors[""].described()} if not fit.has_data() else {}
-    result.lead = stated or {"prior": prior_in_words(fit, fit.posterior(effort)), "data": fit.family.describe(fit.statistics)}
+    result.lead = stated or {
+        "prior": prior_in_words(fit, fit.posterior(effort)),
+        "data": fit.family.describe(fit.statistics),
+    }
     if future.trials or future.exposure:
         result.lead["next"] = counted(future.trials, "trial") if future.trials else f"an exposure of {options.exposure}"
     result.explanation = lambda: _explain(fit, future, result, options)
@@ -72,7 +75,9 @@ def _from_distribution(options: Predict, spec: Spec, *more: Spec) -> Fit:
 def _explain(fit: Fit, future: Future, result: Result, options: Predict) -> list[str]:
     expected = fit.prediction(future, effort_of(options), mean_only=True).marginal(0)
     mean, doubt, sd = float(expected.mean()[0]), float(expected.sd()[0]), float(result.columns["sd"][0])
-    steps = [f"The prediction averages the model over the posterior, so its mean is that of the expected value.\nmean = {show(mean)}"]
+    steps = [
+        f"The prediction averages the model over the posterior, so its mean is that of the expected value.\nmean = {show(mean)}"
+    ]
     if not options.mean_only:
         steps.append(
             "Its variance is the doubt about the expected value, plus the noise around it.\n"

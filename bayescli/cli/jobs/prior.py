@@ -24,7 +24,11 @@ from bayescli.text import counted, listing, show
 def run(options: Prior) -> Iterator[Result]:
     table: Table | None = None
     beliefs = _beliefs(options)
-    if isinstance(options, FromGroups) and (options.data or roles_of(options).given()) and (beliefs or options.strength):
+    if (
+        isinstance(options, FromGroups)
+        and (options.data or roles_of(options).given())
+        and (beliefs or options.strength)
+    ):
         raise BayesError("give beliefs, or the data of many groups, but not both")
     if isinstance(options, PriorDirichlet) and (options.mean or options.strength):
         spec, how = _dirichlet(options), "Each alpha is the category's mean share times the strength."
@@ -32,12 +36,16 @@ def run(options: Prior) -> Iterator[Result]:
         spec = elicit(options.family, beliefs)
         how = f"Two beliefs fix the two parameters: {beliefs[0]}, and {beliefs[1]}."
     elif beliefs:
-        raise BayesError(f"a {options.family} prior takes two beliefs, and these are {len(beliefs)}: {listing(map(str, beliefs))}")
+        raise BayesError(
+            f"a {options.family} prior takes two beliefs, and these are {len(beliefs)}: {listing(map(str, beliefs))}"
+        )
     elif isinstance(options, FromGroups):
         spec, how, table = _learned(options)
     else:
         raise NoDataError("state two beliefs")
-    result = of_distributions(f"prior {options.family}", {"prior": spec}, Questions(level_of(options), options.interval))
+    result = of_distributions(
+        f"prior {options.family}", {"prior": spec}, Questions(level_of(options), options.interval)
+    )
     result.facts["prior"], result.lead = str(spec), {"prior": spec.described()}
     names = spec.labels or (PARAMETERS[spec.name] if spec.name != "dirichlet" else result.names)
     found = listing(f"{name} = {show(value, 6)}" for name, value in zip(names, spec.parameters))
@@ -50,7 +58,11 @@ def _beliefs(options: Prior) -> list[Belief]:
     if not isinstance(options, Beliefs):
         return []
     beliefs = [Belief(kind, number(text, f"--{kind}")) for kind in ("mean", "mode") if (text := getattr(options, kind))]
-    beliefs += [Belief(kind, positive(text, f"--{kind}")) for kind in ("sd", "strength") if (text := getattr(options, kind, None))]
+    beliefs += [
+        Belief(kind, positive(text, f"--{kind}"))
+        for kind in ("sd", "strength")
+        if (text := getattr(options, kind, None))
+    ]
     sure, unsure = probability(options.sure, "--sure", strictly_inside=True), complement(options.sure, "--sure")
     for flag, below in (("median", 0.5), ("below", sure), ("above", unsure)):
         if text := getattr(options, flag):
@@ -62,7 +74,9 @@ def _beliefs(options: Prior) -> list[Belief]:
         share, has_value, value = text.partition("=")
         if not has_value:
             raise BayesError(f"--quantile needs PROBABILITY=VALUE, such as 0.5=0.2; not {text}")
-        beliefs.append(Belief("quantile", number(value, "--quantile"), probability(share, "--quantile", strictly_inside=True)))
+        beliefs.append(
+            Belief("quantile", number(value, "--quantile"), probability(share, "--quantile", strictly_inside=True))
+        )
     return beliefs
 
 

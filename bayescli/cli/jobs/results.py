@@ -59,7 +59,9 @@ def overlaid(result: Result, posterior: Posterior, x_label: str) -> None:
     def figure() -> Figure:
         from bayescli.render.pictures import densities
 
-        return densities(result, {label: posterior.marginal(row) for row, label in enumerate(result.row_labels())}, x_label)
+        return densities(
+            result, {label: posterior.marginal(row) for row, label in enumerate(result.row_labels())}, x_label
+        )
 
     if 0 < len(result.names) <= _MOST_CURVES and not np.isnan(result.columns["median"]).any():
         result.figure = figure
@@ -83,7 +85,9 @@ def stacked(results: dict[str, Result]) -> Result:
     whole = Result(first.command, [name for part in parts.values() for name in part.names], {}, {}, lead=first.lead)
     whole.groups = [label for label, part in parts.items() for _ in part.names]
     for name in dict.fromkeys(name for part in parts.values() for name in part.columns):
-        whole.columns[name] = np.concatenate([part.columns.get(name, [np.nan] * len(part.names)) for part in parts.values()])
+        whole.columns[name] = np.concatenate(
+            [part.columns.get(name, [np.nan] * len(part.names)) for part in parts.values()]
+        )
     for name, value in first.facts.items():
         values = [part.facts.get(name) for part in parts.values() for _ in part.names]
         if all(other == value for other in values):

@@ -22,7 +22,9 @@ from bayescli.text import listing, percent, show
 
 def run(options: Summarize) -> Iterator[Result]:
     words, questions, reading = options.data or [], questions_of(options), reading_of(options)
-    typed = [word for word in words if not os.path.exists(word) and (looks_like_distribution(word) or word in PARAMETERS)]
+    typed = [
+        word for word in words if not os.path.exists(word) and (looks_like_distribution(word) or word in PARAMETERS)
+    ]
     if typed:
         if len(typed) < len(words):
             raise BayesError("give distributions, or files, but not both")
@@ -61,7 +63,9 @@ def of_distributions(command: str, specs: dict[str, Spec], questions: Questions)
         else:
             posterior.names.append(text)
             # A normal's parameters are columns already, and a t's location is its median.
-            parameters.append({name: v for name, v in zip(PARAMETERS[spec.name], spec.parameters) if name not in ("mean", "sd")})
+            parameters.append(
+                {name: v for name, v in zip(PARAMETERS[spec.name], spec.parameters) if name not in ("mean", "sd")}
+            )
     if len({spec.name for spec in specs.values()}) == 1:
         posterior.columns = {name: np.array([row[name] for row in parameters]) for name in parameters[0]}
     if [spec.name for spec in specs.values()] == ["dirichlet"]:
@@ -81,7 +85,7 @@ def _of_saved(earlier: saved.Saved, questions: Questions) -> Result:
     if earlier.kind == "distributions":
         return of_distributions("summarize", saved.distributions_from(earlier), questions)
     if earlier.kind == "regression":
-        from bayescli.cli.jobs.regress import of_saved
+        from bayescli.cli.jobs.regression_result import of_saved
 
         return of_saved(earlier, questions)
     from bayescli.cli.jobs.update import result_of_fit
@@ -95,14 +99,27 @@ def _poor_diagnostics(result: Result) -> list[str]:
         return []
     rhat, sizes = np.asarray(result.columns["rhat"]), np.fmin(result.columns["ess_bulk"], result.columns["ess_tail"])
     names = np.array(result.names)
-    faults = {"R-hat is 1.01 or more, so the chains disagree": rhat >= 1.01, "the effective sample size is under 400": sizes < 400}
+    faults = {
+        "R-hat is 1.01 or more, so the chains disagree": rhat >= 1.01,
+        "the effective sample size is under 400": sizes < 400,
+    }
     return [f"{fault}, for {listing(names[rows])}" for fault, rows in faults.items() if rows.any()]
 
 
 def _explain(result: Result, whose: str) -> list[str]:
     level, columns = float(result.facts["level"] or 0), result.columns
     tail = percent((1 - level) / 2, 6)
-    kind = f"leaves {tail} in each tail" if result.facts["interval"] == "eti" else f"is the shortest that holds {percent(level, 6)}"
-    lines = [f"{name}: P({show(low, 6)} < X < {show(high, 6)}) = {show(level, 10)}" for name, low, high in zip(result.names[:12], columns["lower"], columns["upper"])]
+    kind = (
+        f"leaves {tail} in each tail"
+        if result.facts["interval"] == "eti"
+        else f"is the shortest that holds {percent(level, 6)}"
+    )
+    lines = [
+        f"{name}: P({show(low, 6)} < X < {show(high, 6)}) = {show(level, 10)}"
+        for name, low, high in zip(result.names[:12], columns["lower"], columns["upper"])
+    ]
     halves = [f"{name}: P(X < {show(median, 6)}) = 0.5" for name, median in zip(result.names[:12], columns["median"])]
-    return ["\n".join([f"The median splits {whose} probability in half.", *halves]), "\n".join([f"The interval {kind}.", *lines])]
+    return [
+        "\n".join([f"The median splits {whose} probability in half.", *halves]),
+        "\n".join([f"The interval {kind}.", *lines]),
+    ]

@@ -31,13 +31,19 @@ def run(options: Update) -> Iterator[Result]:
         raise BayesError("--steps cannot go with --follow, or with a prior learned from groups")
     reading, roles, shape = reading_of(options), roles_of(options), SHAPES[family.data]
     unnamed = not options.data and not roles.given()
-    data = Data(options.data or [], reading._replace(allow_empty=reading.allow_empty or (start.continues and unnamed)), roles)
+    data = Data(
+        options.data or [], reading._replace(allow_empty=reading.allow_empty or (start.continues and unnamed)), roles
+    )
     no_data = Statistics([], [], np.empty(0))
 
     def advance(statistics: Statistics, earlier: Fit) -> tuple[Fit, Result]:
         shown = fit = earlier.updated(statistics) if not options.steps else earlier.steps(statistics)
         if options.steps:
-            fit = earlier.updated(statistics.with_values([UNGROUPED], statistics.accumulated().values[-1:])) if statistics.keys else earlier
+            fit = (
+                earlier.updated(statistics.with_values([UNGROUPED], statistics.accumulated().values[-1:]))
+                if statistics.keys
+                else earlier
+            )
         posterior = shown.posterior(effort, patient=bool(options.steps or options.follow or options.state))
         if options.null is not None:
             shown.add_bayes_factor(posterior, _point(options.null))

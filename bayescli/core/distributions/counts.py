@@ -170,7 +170,9 @@ class NegativeBinomial(Counts):
         by_exposure = beta_tail(count + 1, self.shape, self.exposure / total, not upper)
         if np.all(self.exposure <= self.rate):
             return by_exposure
-        return np.where(self.exposure <= self.rate, by_exposure, beta_tail(self.shape, count + 1, self.rate / total, upper))
+        return np.where(
+            self.exposure <= self.rate, by_exposure, beta_tail(self.shape, count + 1, self.rate / total, upper)
+        )
 
 
 class CountMixture(Counts):

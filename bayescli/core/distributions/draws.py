@@ -1,5 +1,8 @@
 """Distributions known through draws, or through weighted values."""
 
+from collections.abc import Callable
+from typing import Any
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -122,6 +125,34 @@ class CountDraws(Draws):
         position = np.arange(draws.shape[1])
         run_start = np.maximum.accumulate(np.where(np.diff(draws, prepend=-1) != 0, position, 0), axis=1)
         return np.asarray(draws[np.arange(len(draws)), (position - run_start).argmax(axis=1)])
+
+
+class Deferred(Marginal):
+    """Groups whose draws are simulated only when some are taken, because all together would not fit."""
+
+    def __init__(self, size: int, build: Callable[[Array], Marginal]) -> None:
+        self.size, self.build = size, build
+
+    def __len__(self) -> int:
+        return self.size
+
+    def cost(self) -> int:
+        return 500
+
+    def take(self, index: Array | slice) -> Any:
+        return self.build(np.arange(*index.indices(self.size)) if isinstance(index, slice) else index)
+
+    def mean(self) -> Array:
+        return np.asarray(self.take(slice(None)).mean())
+
+    def sd(self) -> Array:
+        return np.asarray(self.take(slice(None)).sd())
+
+    def _tail(self, x: Array, upper: bool) -> Array:
+        return np.asarray(self.take(slice(None)).tail(x, upper))
+
+    def _log_density(self, x: Array) -> Array:
+        return np.asarray(self.take(slice(None)).log_density(x))
 
 
 class Weighted(Marginal):

@@ -214,7 +214,6 @@ class Marginal(ABC):
         return self.quantile(random.random((count, len(self))))
 
 
-
 class ClosedForm(Marginal):
     """A distribution whose quantiles have a formula, which `_guess` holds."""
 

@@ -69,7 +69,6 @@ class Beta(Marginal):
         return random.beta(self.alpha, self.beta, (count, len(self)))
 
 
-
 class Gamma(Marginal):
     per_group = ("shape", "rate")
     shape: Array

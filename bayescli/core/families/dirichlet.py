@@ -8,7 +8,6 @@ import numpy as np
 
 from bayescli import limits
 from bayescli.core.arrays import Array, distinct_rows, quietly
-from bayescli.core.distributions.marginal import Marginal
 from bayescli.core.distributions.shapes import Beta
 from bayescli.core.distributions.symmetric import Point
 from bayescli.core.families.family import (
@@ -135,7 +134,9 @@ class DirichletFamily(Family):
         kept, posterior.order = distinct_rows(pairs)
         posterior.parts = [Beta(*pairs[kept].T) if alpha.shape[1] > 1 else Point(np.ones(len(kept)))]
         if alpha.shape[1] == 1:
-            posterior.warnings.append("only one category is known, so its share is 1; name the others with a count of 0")
+            posterior.warnings.append(
+                "only one category is known, so its share is 1; name the others with a count of 0"
+            )
         posterior.columns |= {"map": joint_mode(alpha).ravel(), "alpha": alpha.ravel()}
         posterior.notes.append(JOINT_MODE)
         posterior.facts["prior"] = str(prior)
@@ -182,14 +183,18 @@ class DirichletFamily(Family):
         names = statistics.columns[:12]
         means = [float(posterior.marginal(row).mean()[0]) for row in range(len(names))]
         if priors[""] == HIERARCHICAL:
-            lines = [f"{n}: MLE {show(mle)} becomes {show(m)}" for n, mle, m in zip(names, posterior.columns["mle"], means)]
+            lines = [
+                f"{n}: MLE {show(mle)} becomes {show(m)}" for n, mle, m in zip(names, posterior.columns["mle"], means)
+            ]
             words = "The groups share an unknown Dirichlet prior, which is sampled. The update, averaged over it:"
             return first_of(statistics, ["\n".join([words, *lines])])
         alpha, counts = posterior.columns["alpha"][: len(statistics.columns)], statistics.values[0]
         sums = [f"{n}: {show(a - c, 10)} + {show(c, 10)} = {show(a, 10)}" for n, a, c in zip(names, alpha, counts)]
         shares = [f"{n}: {show(a, 10)} / {show(alpha.sum(), 10)} = {show(m)}" for n, a, m in zip(names, alpha, means)]
         steps = [
-            "\n".join(["A Dirichlet prior times this likelihood is again a Dirichlet: each count adds to its alpha.", *sums]),
+            "\n".join(
+                ["A Dirichlet prior times this likelihood is again a Dirichlet: each count adds to its alpha.", *sums]
+            ),
             "\n".join(["A share's posterior mean is its alpha over the sum of them all.", *shares]),
             "A share on its own is beta(its alpha, the sum of the others), which gives its sd and interval.",
         ]

@@ -29,7 +29,9 @@ class MultinomialPool:
         sizes = self.data.sum(axis=1)
         check_groups(statistics, sizes)
         if not ((self.data > 0).sum(axis=1) > 1).any():
-            raise BayesError("no group has more than one category, so neither an empirical nor a hierarchical prior exists")
+            raise BayesError(
+                "no group has more than one category, so neither an empirical nor a hierarchical prior exists"
+            )
         self.totals = self.data.sum(axis=0)
         # Equal counts are computed once. The groups' sizes stand as one more category, which is subtracted.
         tallies = [np.unique(column[column > 0], return_counts=True) for column in (*self.data.T, sizes)]
@@ -117,7 +119,7 @@ class MultinomialPool:
         proposal, history = HeavyTailed(log_strength[0], np.eye(1), 3.0), []
         for turn in range(2**62):
             at_start = pull(points, log_strength)[:2]
-            points, value, _ = kernel.move(lambda z: pull(z, log_strength)[:2], points, at_start, turn < _WARM_UP)  # noqa: B023
+            points, value, _ = kernel.move(lambda z: pull(z, log_strength)[:2], points, at_start, turn < _WARM_UP)
             for independent in (True, False):
                 new = proposal.draw(random, _CHAINS)
                 bias = independent * (proposal.log_density(log_strength) - proposal.log_density(new))

@@ -47,7 +47,9 @@ class _Model:
         self.noise = priors.get("sigma", LOG_FLAT if self.prior == FLAT else AUTO)
         self.centre, self.width = self.prior.parameters or (self.mean, np.inf)
         if AUTO in (self.prior, self.noise) or self.noise in (LOG_FLAT, FLAT):
-            cause = "it takes two different values to learn the spread; give --sigma, or a prior such as sigma=halfnormal:1"
+            cause = (
+                "it takes two different values to learn the spread; give --sigma, or a prior such as sigma=halfnormal:1"
+            )
             self._refuse(~((self.count > 1) & (self.squares > 0)), cause)
         if self.prior == AUTO:
             self.width = AUTO_WIDTH * self.spread
@@ -92,7 +94,11 @@ class _Model:
         start = np.log(np.where(self.spread > 0, self.spread, prior.typical(1.0)))
         start = start if prior.link.support[1] == np.inf else 0 * start
         sigma, evidence = tabulate(
-            lambda u: self.given(prior.link.forward(u))[2] + prior.log_density(u), prior.link, start - 45, start + 45, tail_index
+            lambda u: self.given(prior.link.forward(u))[2] + prior.log_density(u),
+            prior.link,
+            start - 45,
+            start + 45,
+            tail_index,
         )
         nodes, weights = sigma.nodes()
         mu, next_value, _ = self.given(nodes)
@@ -110,7 +116,9 @@ class NormalFamily(Family):
 
     def check(self, priors: Priors) -> None:
         if priors[""] not in (FLAT, AUTO) and (priors[""].name not in PARAMETERS or priors[""].name == "dirichlet"):
-            raise BayesError(f"the prior on mu must be flat, auto or a distribution such as normal:0,2, not {priors['']}")
+            raise BayesError(
+                f"the prior on mu must be flat, auto or a distribution such as normal:0,2, not {priors['']}"
+            )
 
     def no_data(self, priors: Priors) -> Statistics:
         return Statistics([UNGROUPED], COLUMNS, np.zeros(3), moments=(0,))
@@ -207,7 +215,9 @@ class NormalFamily(Family):
     def explain(self, priors: Priors, statistics: Statistics, posterior: Posterior) -> list[str]:
         count, mean, squares = statistics.values[0]
         n, average, mu = show(count, 10), show(mean, 8), posterior.marginal(0)
-        steps = [f"The data reduce to three numbers.\nn = {n}, mean = {average}, sum of squared deviations = {show(squares, 8)}"]
+        steps = [
+            f"The data reduce to three numbers.\nn = {n}, mean = {average}, sum of squared deviations = {show(squares, 8)}"
+        ]
         if isinstance(mu, StudentT):
             steps.append(
                 "Under a flat prior, mu is a t distribution around the sample mean.\n"

@@ -38,7 +38,7 @@ def shares(counts: Array, level: float) -> Estimate:
         gain, loss = (np.expm1(s) * b / (b + a * np.exp(s)) for s, a, b in ((shift, k[i], f[i]), (-shift, f[i], k[i])))
         return np.asarray(2 * (k[i] * log_gap(gain) + f[i] * log_gap(loss)))
 
-    reach = -critical_root(level) ** 2 / (2 * trials)
+    reach = -(critical_root(level) ** 2) / (2 * trials)
     lower, upper = np.where(successes > 0, np.exp(reach), 0.0), np.where(failures > 0, -np.expm1(reach), 1.0)
     for end, sign in ((lower, -1), (upper, 1)):
         end[inner] = special.expit(np.log(k / f) + _log_distance(deviance, np.sqrt(n / k / f), sign, level))
@@ -59,4 +59,6 @@ def rate(events: Array, exposure: Array, constant: Array, size: Array, level: fl
     for end, sign in ((lower, -1), (upper, 1)):
         end[seen] = mle[seen] * np.exp(_log_distance(deviance, events[seen] ** -0.5, sign, level))
     columns = (column[:, None] for column in (mle, np.sqrt(events) / exposure, lower, upper))
-    return Estimate(next(columns), next(columns), next(columns), next(columns), special.xlogy(events, mle) - events + constant, size)
+    return Estimate(
+        next(columns), next(columns), next(columns), next(columns), special.xlogy(events, mle) - events + constant, size
+    )

@@ -79,7 +79,9 @@ def profile_ends(function: LogLikelihood, peak: Array, covariance: Array, level:
     top = function(peak[0], peak[1], np.arange(count))[group]
     sd = np.sqrt(covariance[group, axis, axis])
     lean = covariance[group, 0, 1] / sd
-    width = np.sqrt(np.maximum(covariance[group, 1 - axis, 1 - axis] - lean**2, 1e-14 * covariance[group, 1 - axis, 1 - axis]))
+    width = np.sqrt(
+        np.maximum(covariance[group, 1 - axis, 1 - axis] - lean**2, 1e-14 * covariance[group, 1 - axis, 1 - axis])
+    )
     sign, wander = 2 * side - 1, np.zeros(len(group))
 
     def excess(log_distance: Array, index: Array) -> Array:
@@ -89,7 +91,9 @@ def profile_ends(function: LogLikelihood, peak: Array, covariance: Array, level:
 
         def at(offset: Array, chosen: Array) -> Array:
             free, first = line[chosen] + offset * width[index[chosen]], axis[index[chosen]] == 0
-            return function(np.where(first, fixed[chosen], free), np.where(first, free, fixed[chosen]), group[index[chosen]])
+            return function(
+                np.where(first, fixed[chosen], free), np.where(first, free, fixed[chosen]), group[index[chosen]]
+            )
 
         def descent(offset: Array, chosen: Array) -> Array:
             before, after = at(offset + np.array([[-1e-3], [1e-3]]), chosen)

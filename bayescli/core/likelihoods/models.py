@@ -176,7 +176,9 @@ class LogNormal(Normal):
         return np.asarray(super().term(first, second, np.log(value), event) - event * np.log(value))
 
     def complete(self, first: Array, second: Array, groups: Array) -> Array:
-        return np.asarray(super().complete(first, second, groups) - (self.sample.size * self.sample.mean("log"))[groups])
+        return np.asarray(
+            super().complete(first, second, groups) - (self.sample.size * self.sample.mean("log"))[groups]
+        )
 
 
 class Gamma(TwoParameters):
@@ -210,7 +212,9 @@ class Weibull(TwoParameters):
 
     def start(self) -> tuple[Array, Array]:
         spread = np.sqrt(6 * self.sample.variance("log")) / np.pi
-        return np.stack([-np.log(spread), self.sample.mean("log") + np.euler_gamma * spread]), np.stack([1 + 0 * spread, spread])
+        return np.stack([-np.log(spread), self.sample.mean("log") + np.euler_gamma * spread]), np.stack(
+            [1 + 0 * spread, spread]
+        )
 
     def term(self, first: Array, second: Array, value: Array, event: Array) -> Array:
         z = np.exp(first) * (np.log(value) - second)
@@ -237,7 +241,10 @@ class Beta(TwoParameters):
     def complete(self, first: Array, second: Array, groups: Array) -> Array:
         # The density at the sample mean keeps its digits for large shapes; the rest are small corrections.
         a, b, mean = np.exp(first), np.exp(second), self.sample.mean("x")[groups]
-        below, above = self.sample.mean("log")[groups] - np.log(mean), self.sample.mean("log1m")[groups] - np.log1p(-mean)
+        below, above = (
+            self.sample.mean("log")[groups] - np.log(mean),
+            self.sample.mean("log1m")[groups] - np.log1p(-mean),
+        )
         return np.asarray(self.sample.size[groups] * (beta_log_density(a, b, mean) + (a - 1) * below + (b - 1) * above))
 
 

@@ -32,10 +32,15 @@ class Sample:
         self.whole &= bool((values == np.floor(values)).all())
         columns = [column for name in self.transforms for column in rows.moments(TRANSFORMS[name](values))]
         names = [f"{name} {part}" for name in self.transforms for part in ("count", "mean", "squares")]
-        columns += [columns[0] if events is None else rows.total(events), columns[0] if exposure is None else rows.total(exposure)]
+        columns += [
+            columns[0] if events is None else rows.total(events),
+            columns[0] if exposure is None else rows.total(exposure),
+        ]
         columns += [0 * columns[0] if exposure is None else rows.total(special.xlogy(values, exposure))]
         moments = range(0, len(names), 3)
-        self.statistics.add(Statistics(rows.keys, [*names, "events", "exposure", "offset"], np.stack(columns, 1), moments))
+        self.statistics.add(
+            Statistics(rows.keys, [*names, "events", "exposure", "offset"], np.stack(columns, 1), moments)
+        )
         if self.keep:
             parts = (0 if rows.codes is None else rows.codes, 1 if events is None else events, values)
             table = np.stack(np.broadcast_arrays(*parts, 1 if rows.weights is None else rows.weights))

@@ -1,0 +1,60 @@
+"""Which moments of a Gaussian regression's posterior exist, derived from the priors and the ranks."""
+
+import numpy as np
+
+from bayescli.core.arrays import Array
+from bayescli.core.regression.plan import LEARNED, Plan
+from bayescli.errors import BayesError
+
+
+def scale_tail_indices(plan: Plan) -> tuple[dict[str, float], Array]:
+    """For each scale, the order below which moments exist; and the same for each coefficient.
+
+    The likelihood of a large scale falls as its power -(things it spreads - those that flat priors absorb).
+    """
+    design, priors = plan.design, plan.scale_priors
+    indices = {name: prior.tail_index for name, prior in priors.items()}
+    coefficients = np.full(len(design.names), np.inf)
+    if "sigma" in priors:
+        indices["sigma"] += design.count - plan.flat.sum()
+        coefficients[plan.flat] = indices["sigma"]
+    if plan.shrinkage:
+        indices[LEARNED[plan.shrinkage]] += min(plan.learned.sum(), design.count - plan.flat.sum()) - (
+            plan.prior_mean is not None and not plan.prior_mean.parameters
+        )
+    heavy = [i for i, group in enumerate(design.groups) if any(indices[name] < np.inf for name in group.sd_names())]
+    products = design.products() if heavy else None
+    for index in heavy if products else []:
+        assert products
+        for slope, name in enumerate(design.groups[index].sd_names()):
+            squares, sums = products.own[index][:, slope, slope], products.fixed[index][:, slope, :-1][:, plan.flat]
+            columns = products.factor[:, :-1][:, plan.flat]
+            between = sums[squares > 0] / np.sqrt(squares[squares > 0])[:, None]
+            # A flat coefficient that is constant within each level can absorb one of the effects.
+            inverse = np.linalg.inv(np.linalg.qr(columns, mode="r"))
+            _, shares, directions = np.linalg.svd(between @ inverse, full_matrices=False)
+            absorbed = inverse @ directions[shares > 1 - 1e-9].T
+            indices[name] += len(between) - absorbed.shape[1]
+            moved = np.flatnonzero(plan.flat)[
+                np.abs(absorbed).max(axis=1, initial=0) * np.linalg.norm(columns, axis=0) > 1e-6
+            ]
+            moved = np.r_[moved, [0] * bool(moved.size and design.intercept and plan.flat[0])].astype(int)
+            coefficients[moved] = np.minimum(coefficients[moved], indices[name])
+            indices[f"effects of {name}"] = indices[name] if moved.size else np.inf
+    for name in priors:
+        if indices[name] <= 0:
+            raise BayesError(
+                f"the posterior of {name} is improper: too few rows or levels for its prior; give it a proper one, such as {name}=halfnormal:1"
+            )
+    return indices, coefficients
+
+
+def row_tail_indices(plan: Plan, indices: dict[str, float], coefficients: Array) -> Array:
+    """For every row of the result."""
+    effects = [
+        indices.get(f"effects of {name}", np.inf) for g in plan.design.groups for name in g.sd_names() for _ in g.levels
+    ]
+    means = [np.inf if plan.prior_mean.parameters else indices["prior_sd"]] if plan.prior_mean else []
+    return np.r_[
+        coefficients, means, [indices[name] for name in plan.scale_priors], [np.inf] * len(plan.correlations), effects
+    ]

@@ -1,0 +1,189 @@
+# bash completion for bayes, written by `bayes completion bash`
+_bayes() {
+  local current=${COMP_WORDS[COMP_CWORD]} previous=${COMP_WORDS[COMP_CWORD-1]} path= flags words files line
+  [[ $current == = ]] && current=
+  [[ $previous == = ]] && previous=${COMP_WORDS[COMP_CWORD-2]}
+  ((COMP_CWORD > 1)) && path=${COMP_WORDS[1]}
+  ((COMP_CWORD > 2)) && [[ $path =~ ^(update|prior)$ ]] && path+=" ${COMP_WORDS[2]}"
+  case $path in
+    '')
+      flags='--help --version'
+      words='diagnose update compare regress predict summarize mle prior completion' files=0
+      ;;
+    'diagnose')
+      flags='--format --json --digits --get --require --quiet --explain --plot --plot-file --seed --ess --draws-file --level --interval --above --below --between --quantiles --at --by --where --count --missing --allow-empty --delimiter --decimal --thousands --encoding --header --no-header --skip --prior --prevalence --sens --sensitivity --tpr --spec --specificity --fpr --result --tp --fp --fn --tn --lr --likelihood --evidence --survey --help'
+      words='' files=1
+      case $previous in
+        --format) words='table csv tsv json markdown' files=0 flags= ;;
+        --digits|--get|--require|--seed|--ess|--level|--above|--below|--between|--quantiles|--at|--by|--where|--count|--delimiter|--decimal|--thousands|--encoding|--skip|--sens|--sensitivity|--tpr|--spec|--specificity|--fpr|--result|--tp|--fp|--fn|--tn|--lr|--likelihood|--evidence|--survey) words='' files=0 flags= ;;
+        --plot-file|--draws-file) words='' files=1 flags= ;;
+        --interval) words='eti hdi' files=0 flags= ;;
+        --missing) words='drop zero' files=0 flags= ;;
+        --prior|--prevalence) words='study' files=0 flags= ;;
+      esac ;;
+    'update')
+      flags='--help'
+      words='beta dirichlet gamma normal' files=0
+      ;;
+    'update beta')
+      flags='--successes --failures --trials --outcome --success --format --json --digits --get --require --quiet --explain --plot --plot-file --seed --ess --draws-file --state --discount --steps --follow --level --interval --above --below --between --quantiles --at --by --where --count --missing --allow-empty --delimiter --decimal --thousands --encoding --header --no-header --skip --each-row --prior --null --help'
+      words='' files=1
+      case $previous in
+        --successes|--failures|--trials|--outcome|--success|--digits|--get|--require|--seed|--ess|--discount|--level|--above|--below|--between|--quantiles|--at|--by|--where|--count|--delimiter|--decimal|--thousands|--encoding|--skip|--null) words='' files=0 flags= ;;
+        --format) words='table csv tsv json markdown' files=0 flags= ;;
+        --plot-file|--draws-file|--state) words='' files=1 flags= ;;
+        --interval) words='eti hdi' files=0 flags= ;;
+        --missing) words='drop zero' files=0 flags= ;;
+        --prior) words='uniform jeffreys empirical hierarchical' files=1 flags= ;;
+      esac ;;
+    'update dirichlet')
+      flags='--category --format --json --digits --get --require --quiet --explain --plot --plot-file --seed --ess --draws-file --state --discount --steps --follow --level --interval --above --below --between --quantiles --at --by --where --count --missing --allow-empty --delimiter --decimal --thousands --encoding --header --no-header --skip --each-row --prior --null --help'
+      words='' files=1
+      case $previous in
+        --category|--digits|--get|--require|--seed|--ess|--discount|--level|--above|--below|--between|--quantiles|--at|--by|--where|--count|--delimiter|--decimal|--thousands|--encoding|--skip|--null) words='' files=0 flags= ;;
+        --format) words='table csv tsv json markdown' files=0 flags= ;;
+        --plot-file|--draws-file|--state) words='' files=1 flags= ;;
+        --interval) words='eti hdi' files=0 flags= ;;
+        --missing) words='drop zero' files=0 flags= ;;
+        --prior) words='uniform jeffreys empirical hierarchical' files=1 flags= ;;
+      esac ;;
+    'update gamma')
+      flags='--value --exposure --format --json --digits --get --require --quiet --explain --plot --plot-file --seed --ess --draws-file --state --discount --steps --follow --level --interval --above --below --between --quantiles --at --by --where --count --missing --allow-empty --delimiter --decimal --thousands --encoding --header --no-header --skip --each-row --prior --null --help'
+      words='' files=1
+      case $previous in
+        --value|--exposure|--digits|--get|--require|--seed|--ess|--discount|--level|--above|--below|--between|--quantiles|--at|--by|--where|--count|--delimiter|--decimal|--thousands|--encoding|--skip|--null) words='' files=0 flags= ;;
+        --format) words='table csv tsv json markdown' files=0 flags= ;;
+        --plot-file|--draws-file|--state) words='' files=1 flags= ;;
+        --interval) words='eti hdi' files=0 flags= ;;
+        --missing) words='drop zero' files=0 flags= ;;
+        --prior) words='uniform jeffreys empirical hierarchical' files=1 flags= ;;
+      esac ;;
+    'update normal')
+      flags='--value --format --json --digits --get --require --quiet --explain --plot --plot-file --seed --ess --draws-file --state --discount --steps --follow --level --interval --above --below --between --quantiles --at --by --where --count --missing --allow-empty --delimiter --decimal --thousands --encoding --header --no-header --skip --each-row --prior --null --sigma --help'
+      words='' files=1
+      case $previous in
+        --value|--digits|--get|--require|--seed|--ess|--discount|--level|--above|--below|--between|--quantiles|--at|--by|--where|--count|--delimiter|--decimal|--thousands|--encoding|--skip|--null|--sigma) words='' files=0 flags= ;;
+        --format) words='table csv tsv json markdown' files=0 flags= ;;
+        --plot-file|--draws-file|--state) words='' files=1 flags= ;;
+        --interval) words='eti hdi' files=0 flags= ;;
+        --missing) words='drop zero' files=0 flags= ;;
+        --prior) words='flat auto' files=1 flags= ;;
+      esac ;;
+    'compare')
+      flags='--format --json --digits --get --require --quiet --explain --plot --plot-file --seed --ess --draws-file --state --discount --level --interval --above --below --between --quantiles --at --successes --failures --trials --outcome --success --value --exposure --by --where --count --missing --allow-empty --delimiter --decimal --thousands --encoding --header --no-header --skip --arm --prior --sigma --control --min-lift --minimize --model --help'
+      words='' files=1
+      case $previous in
+        --format) words='table csv tsv json markdown' files=0 flags= ;;
+        --digits|--get|--require|--seed|--ess|--discount|--level|--above|--below|--between|--quantiles|--at|--successes|--failures|--trials|--outcome|--success|--value|--exposure|--by|--where|--count|--delimiter|--decimal|--thousands|--encoding|--skip|--arm|--sigma|--control|--min-lift) words='' files=0 flags= ;;
+        --plot-file|--draws-file|--state) words='' files=1 flags= ;;
+        --interval) words='eti hdi' files=0 flags= ;;
+        --missing) words='drop zero' files=0 flags= ;;
+        --prior) words='uniform jeffreys empirical hierarchical' files=1 flags= ;;
+        --model) words='beta gamma normal revenue' files=0 flags= ;;
+      esac ;;
+    'regress')
+      flags='--format --json --digits --get --require --quiet --explain --plot --plot-file --seed --ess --draws-file --state --discount --level --interval --above --below --between --quantiles --at --by --where --count --missing --allow-empty --delimiter --decimal --thousands --encoding --header --no-header --skip --target --prior --sigma --family --map-only --exp --loo --help'
+      words='' files=1
+      case $previous in
+        --format) words='table csv tsv json markdown' files=0 flags= ;;
+        --digits|--get|--require|--seed|--ess|--discount|--level|--above|--below|--between|--quantiles|--at|--by|--where|--count|--delimiter|--decimal|--thousands|--encoding|--skip|--target|--sigma) words='' files=0 flags= ;;
+        --plot-file|--draws-file|--state) words='' files=1 flags= ;;
+        --interval) words='eti hdi' files=0 flags= ;;
+        --missing) words='drop zero' files=0 flags= ;;
+        --prior) words='flat auto ridge lasso horseshoe hierarchical' files=1 flags= ;;
+        --family) words='gaussian binomial poisson' files=0 flags= ;;
+      esac ;;
+    'predict')
+      flags='--format --json --digits --get --require --quiet --explain --plot --plot-file --seed --ess --draws-file --level --interval --above --below --between --quantiles --at --by --where --count --missing --allow-empty --delimiter --decimal --thousands --encoding --header --no-header --skip --trials --exposure --sigma --mean-only --pmf --help'
+      words='' files=1
+      case $previous in
+        --format) words='table csv tsv json markdown' files=0 flags= ;;
+        --digits|--get|--require|--seed|--ess|--level|--above|--below|--between|--quantiles|--at|--by|--where|--count|--delimiter|--decimal|--thousands|--encoding|--skip|--trials|--exposure|--sigma) words='' files=0 flags= ;;
+        --plot-file|--draws-file) words='' files=1 flags= ;;
+        --interval) words='eti hdi' files=0 flags= ;;
+        --missing) words='drop zero' files=0 flags= ;;
+      esac ;;
+    'summarize')
+      flags='--format --json --digits --get --require --quiet --explain --plot --plot-file --level --interval --above --below --between --quantiles --at --by --where --count --missing --allow-empty --delimiter --decimal --thousands --encoding --header --no-header --skip --value --weight --help'
+      words='' files=1
+      case $previous in
+        --format) words='table csv tsv json markdown' files=0 flags= ;;
+        --digits|--get|--require|--level|--above|--below|--between|--quantiles|--at|--by|--where|--count|--delimiter|--decimal|--thousands|--encoding|--skip|--value|--weight) words='' files=0 flags= ;;
+        --plot-file) words='' files=1 flags= ;;
+        --interval) words='eti hdi' files=0 flags= ;;
+        --missing) words='drop zero' files=0 flags= ;;
+      esac ;;
+    'mle')
+      flags='--format --json --digits --get --require --quiet --explain --plot --plot-file --level --value --exposure --successes --failures --trials --outcome --success --category --by --where --count --missing --allow-empty --delimiter --decimal --thousands --encoding --header --no-header --skip --each-row --event --discrete --at --help'
+      words='auto binomial multinomial poisson negative-binomial exponential normal lognormal gamma weibull beta' files=1
+      case $previous in
+        --format) words='table csv tsv json markdown' files=0 flags= ;;
+        --digits|--get|--require|--level|--value|--exposure|--successes|--failures|--trials|--outcome|--success|--category|--by|--where|--count|--delimiter|--decimal|--thousands|--encoding|--skip|--event|--at) words='' files=0 flags= ;;
+        --plot-file) words='' files=1 flags= ;;
+        --missing) words='drop zero' files=0 flags= ;;
+      esac ;;
+    'prior')
+      flags='--help'
+      words='beta dirichlet gamma normal lognormal' files=0
+      ;;
+    'prior beta')
+      flags='--successes --failures --trials --outcome --success --format --json --digits --get --require --quiet --explain --plot --plot-file --level --interval --mean --median --mode --sd --above --below --between --sure --quantile --by --where --count --missing --allow-empty --delimiter --decimal --thousands --encoding --header --no-header --skip --strength --help'
+      words='' files=1
+      case $previous in
+        --successes|--failures|--trials|--outcome|--success|--digits|--get|--require|--level|--mean|--median|--mode|--sd|--above|--below|--between|--sure|--quantile|--by|--where|--count|--delimiter|--decimal|--thousands|--encoding|--skip|--strength) words='' files=0 flags= ;;
+        --format) words='table csv tsv json markdown' files=0 flags= ;;
+        --plot-file) words='' files=1 flags= ;;
+        --interval) words='eti hdi' files=0 flags= ;;
+        --missing) words='drop zero' files=0 flags= ;;
+      esac ;;
+    'prior dirichlet')
+      flags='--category --format --json --digits --get --require --quiet --explain --plot --plot-file --level --interval --by --where --count --missing --allow-empty --delimiter --decimal --thousands --encoding --header --no-header --skip --strength --mean --help'
+      words='' files=1
+      case $previous in
+        --category|--digits|--get|--require|--level|--by|--where|--count|--delimiter|--decimal|--thousands|--encoding|--skip|--strength|--mean) words='' files=0 flags= ;;
+        --format) words='table csv tsv json markdown' files=0 flags= ;;
+        --plot-file) words='' files=1 flags= ;;
+        --interval) words='eti hdi' files=0 flags= ;;
+        --missing) words='drop zero' files=0 flags= ;;
+      esac ;;
+    'prior gamma')
+      flags='--value --exposure --format --json --digits --get --require --quiet --explain --plot --plot-file --level --interval --mean --median --mode --sd --above --below --between --sure --quantile --by --where --count --missing --allow-empty --delimiter --decimal --thousands --encoding --header --no-header --skip --strength --help'
+      words='' files=1
+      case $previous in
+        --value|--exposure|--digits|--get|--require|--level|--mean|--median|--mode|--sd|--above|--below|--between|--sure|--quantile|--by|--where|--count|--delimiter|--decimal|--thousands|--encoding|--skip|--strength) words='' files=0 flags= ;;
+        --format) words='table csv tsv json markdown' files=0 flags= ;;
+        --plot-file) words='' files=1 flags= ;;
+        --interval) words='eti hdi' files=0 flags= ;;
+        --missing) words='drop zero' files=0 flags= ;;
+      esac ;;
+    'prior normal')
+      flags='--format --json --digits --get --require --quiet --explain --plot --plot-file --level --interval --mean --median --mode --sd --above --below --between --sure --quantile --help'
+      words='' files=0
+      case $previous in
+        --format) words='table csv tsv json markdown' files=0 flags= ;;
+        --digits|--get|--require|--level|--mean|--median|--mode|--sd|--above|--below|--between|--sure|--quantile) words='' files=0 flags= ;;
+        --plot-file) words='' files=1 flags= ;;
+        --interval) words='eti hdi' files=0 flags= ;;
+      esac ;;
+    'prior lognormal')
+      flags='--format --json --digits --get --require --quiet --explain --plot --plot-file --level --interval --mean --median --mode --sd --above --below --between --sure --quantile --help'
+      words='' files=0
+      case $previous in
+        --format) words='table csv tsv json markdown' files=0 flags= ;;
+        --digits|--get|--require|--level|--mean|--median|--mode|--sd|--above|--below|--between|--sure|--quantile) words='' files=0 flags= ;;
+        --plot-file) words='' files=1 flags= ;;
+        --interval) words='eti hdi' files=0 flags= ;;
+      esac ;;
+    'completion')
+      flags='--help'
+      words='bash zsh fish' files=0
+      ;;
+  esac
+  [[ $current == -* && $flags ]] && words=$flags files=0
+  COMPREPLY=($(compgen -W "$words" -- "$current"))
+  if ((files)); then
+    compopt -o filenames 2>/dev/null
+    while IFS= read -r line; do COMPREPLY+=("$line"); done < <(compgen -f -- "$current")
+  fi
+}
+complete -F _bayes bayes
