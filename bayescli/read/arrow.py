@@ -84,11 +84,11 @@ def _cells(array: Any) -> Cells:
         values = _view(array, "float64")
         # pyarrow also reads nan(1) and the like; as infinities, they send the block to the strict path.
         return _filled(array, np.where(np.isnan(values), np.inf, values) if np.isnan(values).any() else values, np.nan)
-    values, codes = array.dictionary.to_pylist(), array.indices
+    texts, codes = array.dictionary.to_pylist(), array.indices
     if not pa.types.is_string(array.dictionary.type):
-        values = list(map(cell_text, values))
+        texts = list(map(cell_text, texts))
     numbers = _view(codes, str(codes.type)).astype(np.intp)
-    return Coded(_filled(codes, numbers, len(values)), values + [""] * bool(codes.null_count))
+    return Coded(_filled(codes, numbers, len(texts)), texts + [""] * bool(codes.null_count))
 
 
 def typed_cells(array: Any, as_numbers: bool) -> Cells:
@@ -122,6 +122,8 @@ class ParquetFile(File):
         except (pa.ArrowException, OSError) as error:
             raise BayesError(f"cannot read {name} as Parquet: {error}") from error
         self.names = ["" if name.startswith("__index_level_") else name for name in self._stored]
+        stored = self._file.schema_arrow
+        self.numeric = frozenset(f.name for f in stored if pa.types.is_floating(f.type) or pa.types.is_decimal(f.type))
         columns = [list(map(cell_text, column.to_pylist())) for column in head.columns] if head else []
         self.sample = list(map(list, zip(*columns)))
 

@@ -22,6 +22,7 @@ from bayescli.read.shapes import (
     typed_batch,
 )
 from bayescli.read.table import Batch, Table
+from bayescli.text import quoted
 
 
 class Categories(Shape):
@@ -42,7 +43,7 @@ class Categories(Shape):
         return Statistics(rows.keys, names, np.bincount(cells, rows.weights, len(rows.keys) * len(names)))
 
     def from_arguments(self, words: list[str], roles: Roles) -> Batch | None:
-        names, data = labelled(words[0].split(",") if len(words) == 1 else words)
+        names, data = labelled(numbers.split_list(words[0]) if len(words) == 1 else words)
         if not words or roles.category or not all(map(numbers.is_number, data)):
             return None
         if not names and len(data) < 2:
@@ -56,20 +57,22 @@ class Categories(Shape):
         if roles.category:
             return _labels(table, table.find(roles.category, "--category"), chosen=True)
         free = table.free()
-        free = [
-            name for name in free if not (is_identifier(name) and len(free) > 1 and table.kind(name) == "number")
-        ] or free
+        useful = [name for name in free if not (is_identifier(name) and table.kind(name) == "number")]
+        # Beside nothing but counts, as in year,count, an identifier is the label.
+        if any(column_key(name) not in COUNT_NAMES for name in useful):
+            free = useful
         counts = [name for name in free if table.kind(name) in ("number", "missing")]
         texts = [name for name in free if name not in counts]
         if table.count and not free:
             return Plan({}, _a_category_per_row)
-        if len(free) == 1 and (texts or table.count or table.reading.count):
+        if len(free) == 1 and (texts or table.count or table.reading.count_column):
             return _labels(table, free[0])
         if len(free) == 1:
             raise BayesError(
                 f"a lone column of numbers may hold labels (--category {free[0]}) or counts (--count {free[0]})"
             )
         if len(texts) == len(counts) == 1:
+            _refuse_split_labels(table, texts[0])
             return _labels(table, texts[0])
         if len(counts) == 2 and not texts:
             others = [name for name in counts if column_key(name) not in (*COUNT_NAMES, "n")]
@@ -85,9 +88,24 @@ class Categories(Shape):
         return Plan({name: Field(name, "count") for name in counts if column_key(name) not in ("total", "sum")})
 
 
+def _refuse_split_labels(table: Table, column: str) -> None:
+    """A table of counts names each label once, so lines such as `Windows 10` are more likely labels."""
+    file, labels = table.first, table.sample(column)
+    guessed = file.delimiter == " " and table.reading.delimiter is None and not (file.has_header or file.counted)
+    if guessed and len(file.names) == 2 and len(set(labels)) < len(labels):
+        raise BayesError(
+            f"{quoted(' '.join(file.sample[0]))} in {file.name} may be one label (--delimiter none) "
+            "or a label and its count (--delimiter space)"
+        )
+
+
 def _labels(table: Table, column: str, chosen: bool = False) -> Plan:
     beside = [name for name in table.free(column) if not is_identifier(name)]
-    if len(beside) == 1 and table.kind(beside[0]) in ("number", "missing") and not (table.count or table.reading.count):
+    if (
+        len(beside) == 1
+        and table.kind(beside[0]) in ("number", "missing")
+        and not (table.count or table.reading.count_column)
+    ):
         if chosen and column_key(beside[0]) not in (*COUNT_NAMES, "n"):
             raise BayesError(f"give --count '{beside[0]}' if that column holds counts, or --count 1 if each row is one")
         table.count = beside[0]

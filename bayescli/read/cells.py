@@ -15,7 +15,8 @@ OUTCOMES = dict.fromkeys(_SUCCESS_WORDS, 1.0) | dict.fromkeys(_FAILURE_WORDS, 0.
 EITHER_OUTCOME = "t"  # true beside f, but tails beside h
 
 _SPACES = " \u00a0\u202f\u2009'’"
-_NUMBER_LIKE = re.compile(rf"[+\-−]?(?=[.,]?\d)[\d.,{_SPACES}]+(?:[eE][+-]?\d+)?(?: ?%|/[\d.]+)?")
+# Amounts of money count too, so that they are refused as numbers and never taken for labels.
+_NUMBER_LIKE = re.compile(rf"[+\-−]?[$€£¥]?(?=[.,]?\d)[\d.,{_SPACES}]+(?:[eE][+-]?\d+)?(?: ?[%€]|/[\d.]+)?")
 _PLAIN = re.compile(DECIMAL)
 _EITHER_WAY = re.compile(r"[+\-−]?[1-9][0-9]{0,2}([.,])[0-9]{3}")
 
@@ -79,7 +80,8 @@ class Marks(NamedTuple):
             whole, point, fraction = digits.partition(self.decimal)
             if (mark := next((m for m in self.thousands if m in whole), None)) is not None:
                 group = re.escape(mark)
-                if not re.fullmatch(rf"[1-9][0-9]{{0,2}}({group}[0-9]{{3}})+", whole):
+                western, indian = rf"[1-9][0-9]{{0,2}}({group}[0-9]{{3}})+", r"[1-9][0-9]?(,[0-9]{2})+,[0-9]{3}"
+                if not re.fullmatch(f"{western}|{indian}", whole):
                     return None
                 whole = whole.replace(mark, "")
             if "." in whole or not re.fullmatch(r"[0-9]+\.?[0-9]*|\.[0-9]+", whole + "." * bool(point) + fraction):

@@ -67,6 +67,8 @@ class File(ABC):
     delimiter = ","
     doubt = ""
     whole_sample = False
+    numeric: frozenset[str] = frozenset()
+    """The columns that the format itself stores as numbers, to which no locale applies."""
 
     @abstractmethod
     def chunks(self, wanted: Wanted) -> Iterator[Chunk]: ...

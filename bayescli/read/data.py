@@ -64,7 +64,7 @@ class Data:
             raise BayesError(
                 f"{quoted(word if any(files) else unread[-1])} is not a file, nor data such as {shape.example}"
             )
-        if batch is not None and (self.reading.by or self.reading.where or self.reading.count):
+        if batch is not None and (self.reading.by or self.reading.where or self.reading.count_column):
             raise BayesError(
                 "--by, --arm, --where and --count name columns, and arguments have none; label them: A=3/10"
             )
@@ -73,7 +73,9 @@ class Data:
     def _piped_arguments(self, shape: Shape) -> Batch | None:
         """One line without a header, such as `echo 3,7`, means what the same arguments would."""
         file, reading = self.table.first, self.reading
-        plain = not (file.has_header or file.counted or reading.by or reading.where or reading.count or reading.follow)
+        plain = not (
+            file.has_header or file.counted or reading.by or reading.where or reading.count_column or reading.follow
+        )
         if not plain or len(self.words) > 1 or not file.whole_sample or len(file.sample) != 1:
             return None
         words = [cell.strip() for cell in file.sample[0] if cell.strip()]

@@ -111,14 +111,16 @@ class NumberReader(LabelReader):
     def __init__(self, field: Field, file: File, sample: list[str], reading: Reading, hint: str | None) -> None:
         self.field, self.delimiter, self.hint = field, file.delimiter, hint
         self.marks: Marks | None = None
-        if reading.decimal or reading.thousands:
+        if field.column in file.numeric:
+            self.marks = Marks()
+        elif reading.decimal or reading.thousands:
             decimal = reading.decimal or ("," if reading.thousands == "." else ".")
             self.marks = Marks.with_decimal(decimal)
             if reading.thousands and reading.thousands not in self.marks.thousands:
                 self.marks = Marks(decimal, reading.thousands)
         elif shown := cells.decimal_mark_shown(sample):
             self.marks = Marks.with_decimal(shown)
-        self.in_doubt = any(map(cells.either_way_mark, sample)) or self.delimiter == ";"
+        self.in_doubt = any(map(cells.either_way_mark, sample)) or self.delimiter == ";" or hint == ","
 
     def fast_mark(self) -> str | None:
         # Counts stay text until their marks are known: 1.000 must not slip through as 1.
@@ -128,6 +130,8 @@ class NumberReader(LabelReader):
 
     def read(self, column: Cells) -> Cells:
         numbers = self._parse(column) if isinstance(column, Coded) else column
+        if self.marks is None and not isinstance(column, Coded) and (numbers > np.floor(numbers)).any():
+            self.marks = Marks()
         if self.field.kind == "count":
             bad = (numbers < 0) | (numbers > limits.COUNT) | (numbers > np.floor(numbers))
             if bad.any():

@@ -21,6 +21,7 @@ class JsonLinesFile(File):
         objects = list(self._objects(source.head(), 1).values())
         self._examples = {key: value for row in objects for key, value in row.items() if value is not None}
         self.names = list(dict.fromkeys(key for row in objects for key in row))
+        self.numeric = frozenset(key for key, value in self._examples.items() if isinstance(value, int | float))
         self.sample = [[cell_text(row.get(name)) for name in self.names] for row in objects[:200]]
 
     def _objects(self, block: bytes, first_line: int) -> dict[int, dict[str, Any]]:

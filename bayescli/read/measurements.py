@@ -48,7 +48,7 @@ class Values(Shape):
 
     def from_arguments(self, words: list[str], roles: Roles) -> Batch | None:
         names, data = labelled(words)
-        lists = [word.split(",") if names or len(words) == 1 else [word] for word in data]
+        lists = [numbers.split_list(word) if names or len(words) == 1 else [word] for word in data]
         cells = [cell for cells in lists for cell in cells]
         if (
             not words
@@ -66,7 +66,7 @@ class Values(Shape):
             fields["event"] = Field(column, "outcome", match)
         column = _value_column(table, roles, ("value", "values"), *(field.column for field in fields.values()))
         unused = [name for name in table.free(column) if column_key(name) in COUNT_NAMES]
-        if unused and not (table.count or table.reading.count):
+        if unused and not (table.count or table.reading.count_column):
             table.warnings.append(f"each row counts once; if '{unused[0]}' says how often it occurred, give --count")
         return Plan({"value": Field(column, self.kind, may_mean_zero=self.may_mean_zero)} | fields)
 
@@ -97,7 +97,7 @@ class Events(Shape):
     example = "12/3.5 or 2 0 3"
 
     def from_arguments(self, words: list[str], roles: Roles) -> Batch | None:
-        names, data = labelled(words[0].split(",") if len(words) == 1 else words)
+        names, data = labelled(numbers.split_list(words[0]) if len(words) == 1 else words)
         pairs = [numbers.ratio(word) or (word, roles.exposure or "1") for word in data]
         if not words or roles.value or not all(numbers.is_number(side) for pair in pairs for side in pair):
             return None

@@ -62,7 +62,16 @@ def complement(text: str, what: str) -> float:
     return float((whole_part - Decimal(match[1])) / whole_part)
 
 
+def split_list(text: str) -> list[str]:
+    """Data typed as 3,7. Nobody pads an item with zeros, so 1,000 is no such list."""
+    if re.fullmatch(r"[1-9][0-9]{0,2}(,[0-9]{3})+", text) and ",0" in text:
+        raise BayesError(f"commas separate the data in {quoted(text)}; for one number write {text.replace(',', '')}")
+    return text.split(",")
+
+
 def whole(text: str, what: str, least: int = 0, most: int = COUNT) -> int:
+    if re.fullmatch(r"[1-9][0-9]{0,2}\.000", text):
+        raise BayesError(f"{what}, {text}, may be {text[:-4]} or {text.replace('.', '')}; write it without the point")
     value = float(text) if is_number(text.strip()) else math.nan
     if not (least <= value <= most and value == int(value)):
         bounds = f"from {least} to {most:,}" if most < COUNT or value > most else f"of {least} or more"

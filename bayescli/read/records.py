@@ -4,17 +4,17 @@ import csv
 import io
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from bayescli import limits
 
 csv.field_size_limit(limits.LINE_BYTES)
 
 # The rules and footers that database shells and Markdown draw around a table.
-RULE = re.compile(r"[\s|+:=-]*(--|==)[\s|+:=-]*")
-_FOOTER = re.compile(r"\(\d+ rows?\)|\d+ rows? in set.*")
+RULE = re.compile(r"(?=.*(--|==|──))[\s|+:=─-╿-]*")
+_FOOTER = re.compile(r"\(\d+ rows?\)|\d+ rows? in set.*|\x1a")
 _FENCE = re.compile(r"(```|~~~)\w*")
-_COUNTED_LINE = re.compile(r" *(\d+)(?: (.*))?")
+COUNTED_LINE = re.compile(r" *(\d+)(?: (.*))?")
 
 
 class Dialect(NamedTuple):
@@ -30,6 +30,7 @@ class Dialect(NamedTuple):
 
     def described(self) -> str:
         names = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces", "  ": "spaces", "": ""}
+        names["│"] = names["|"]
         return "uniq -c" if self.counted else names.get(self.delimiter, f"'{self.delimiter}'")
 
 
@@ -52,22 +53,31 @@ def is_fence(line: str) -> bool:
     return _FENCE.fullmatch(line.strip()) is not None
 
 
+def is_trailer(line: str) -> bool:
+    """What may follow the last row of any table: a code fence, psql's row count, or DOS's end mark."""
+    return is_fence(line) or _FOOTER.fullmatch(line.strip()) is not None
+
+
 def records(lines: list[str], dialect: Dialect) -> Iterator[Record]:
     """Every record that is not empty."""
     if dialect.counted:
         yield from _counted_records(lines, dialect)
         return
-    if not dialect.is_plain() or any(mark in "".join(lines[-3:]) for mark in ("```", "~~~")):
+    last = next((number for number in reversed(range(len(lines))) if lines[number].strip()), None)
+    if last is not None and is_trailer(lines[last]):
+        lines = lines[:last]
+    if not dialect.is_plain():
         lines = [_undecorated(line, dialect) for line in lines]
     if dialect.delimiter == "  ":
         lines, dialect = [re.sub(r" {2,}|\t", "\t", line) for line in lines], Dialect("\t", framed=dialect.framed)
-    quoting = csv.QUOTE_NONE if dialect.framed else csv.QUOTE_MINIMAL
+    quoting: Literal[0, 3] = csv.QUOTE_NONE if dialect.framed else csv.QUOTE_MINIMAL
     # No text holds a NUL, so a lone column is never split.
     reader = csv.reader(lines, delimiter=dialect.delimiter or "\0", quoting=quoting, strict=True, skipinitialspace=True)
-    line = 0
+    line, lone_missing = 0, None if dialect.delimiter else '""'
     try:
         for cells in reader:
-            if cells and (cells[0].strip() or "".join(cells).strip()):
+            # In a lone column, pandas writes a missing value as "" to tell it from an empty line.
+            if cells and (cells[0].strip() or "".join(cells).strip() or lines[line].strip() == lone_missing):
                 yield Record(line, cells)
             line = reader.line_num
     except csv.Error as error:
@@ -89,7 +99,7 @@ def _counted_records(lines: list[str], dialect: Dialect) -> Iterator[Record]:
     for number, line in enumerate(lines):
         if not line.strip() or is_fence(line):
             continue
-        if not (match := _COUNTED_LINE.fullmatch(line.rstrip("\r\n"))):
+        if not (match := COUNTED_LINE.fullmatch(line.rstrip("\r\n"))):
             raise MalformedError(number, "is not a count and a label, as the lines of uniq -c above it are")
         rest = match[2] or ""
         if rest.strip() and dialect.delimiter:

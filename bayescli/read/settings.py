@@ -13,7 +13,7 @@ class Reading(NamedTuple):
     skip: int = 0
     by: tuple[str, ...] = ()
     where: tuple[str, ...] = ()
-    count: str | None = None
+    count_column: str | None = None
     missing: str | None = None
     allow_empty: bool = False
     follow: bool = False

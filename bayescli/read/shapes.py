@@ -43,6 +43,7 @@ class Shape(ABC):
 
     def check(self, batch: Batch) -> None:
         """Refuse rows that no data of this shape can hold."""
+        return
 
     @abstractmethod
     def reduce(self, batch: Batch) -> Statistics: ...
@@ -80,7 +81,7 @@ def is_identifier(column: str) -> bool:
 
 def refuse_unused_count(table: Table, *used: str) -> None:
     unused = [name for name in table.free(*used) if column_key(name) in COUNT_NAMES]
-    if unused and not table.count and not table.reading.count:
+    if unused and not table.count and not table.reading.count_column:
         raise BayesError(
             f"the column '{unused[0]}' may say how often each row occurred; give --count '{unused[0]}' if it does, "
             "or --count 1 if each row is one"

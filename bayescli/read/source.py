@@ -12,6 +12,7 @@ from typing import BinaryIO, cast
 
 from bayescli import limits
 from bayescli.errors import BayesError, NoDataError
+from bayescli.text import printable
 
 HEAD_BYTES = 2**18
 BLOCK_BYTES = 2**21
@@ -28,7 +29,7 @@ class Source:
     """Opening reads the head, from which the form of the input is told."""
 
     def __init__(self, path: str, encoding: str | None = None, follow: bool = False) -> None:
-        self.name = "standard input" if path == "-" else path
+        self.name = "standard input" if path == "-" else printable(path)
         self.follow = follow
         self._decoder = _decoder(encoding) if encoding else None
         with self._named_errors():
@@ -120,7 +121,7 @@ class Source:
         import tempfile
 
         with self._named_errors():
-            copy = tempfile.TemporaryFile()
+            copy = tempfile.TemporaryFile()  # noqa: SIM115 (the caller reads it)
             shutil.copyfileobj(self.stream, copy)
         return copy
 
@@ -128,7 +129,7 @@ class Source:
 def _open(path: str) -> io.BufferedReader:
     if path == "-" and (sys.stdin is None or sys.stdin.isatty()):
         raise NoDataError("no data: give arguments or a file, or pipe something in")
-    stream = cast(io.BufferedReader, sys.stdin.buffer if path == "-" else open(path, "rb"))
+    stream = cast(io.BufferedReader, sys.stdin.buffer if path == "-" else io.BufferedReader(io.FileIO(path)))
     with suppress(OSError, ImportError, AttributeError):
         if stat.S_ISFIFO(os.fstat(stream.fileno()).st_mode):
             import fcntl
@@ -163,7 +164,7 @@ def decoded(block: bytes, source: str, first_line: int) -> str:
     try:
         text = block.decode()
     except UnicodeDecodeError as error:
-        line = first_line + block.count(b"\n", 0, error.start)
+        line = first_line + len((block[: error.start] + b".").splitlines()) - 1
         raise BayesError(
             f"{source}, line {line}, is not UTF-8 text; name its encoding, such as --encoding cp1252 or utf-16"
         ) from None

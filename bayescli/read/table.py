@@ -63,11 +63,14 @@ class Table:
 
     def __init__(self, paths: Sequence[str | Source], reading: Reading, mentioned: Iterable[str] = ()) -> None:
         self.reading, self._paths = reading, list(paths) or ["-"]
-        texts = [*mentioned, *reading.by, *reading.where, *filter(None, [reading.count])]
+        texts = [*mentioned, *reading.by, *reading.where, *filter(None, [reading.count_column])]
         self._mentioned = {cells.column_key(form) for text in texts for form in (text, text.partition("=")[0])}
         self._files = self._open_all()
         self._position, self.first = next(self._files)
         self._index = _Index(self.first)
+        if self.first.has_header:
+            # A later file may have too few rows to show its own header for what it is.
+            self._mentioned.update(cells.column_key(name) for name in self.first.names if name)
         self.is_empty = not self.first.names
         self.rows = self.rows_dropped = self._seen = 0
         self.warnings: list[str] = []
@@ -82,8 +85,8 @@ class Table:
         self.count = None
         if self.first.counted:
             self.count = "c1"
-        elif reading.count and not self.is_empty and not (reading.count == "1" and not self.has("1")):
-            self.count = self.find(reading.count, _COUNT)
+        elif reading.count_column and not self.is_empty and not (reading.count_column == "1" and not self.has("1")):
+            self.count = self.find(reading.count_column, _COUNT)
 
     def _open_all(self) -> Iterator[tuple[int, File]]:
         """Each file that has any text; if none has, the last."""
@@ -144,8 +147,13 @@ class Table:
         uses = Counter(columns.values())
         wanted = {c: (readers[role] if uses[c] == 1 else LabelReader()).fast_mark for role, c in columns.items()}
         totals = Totals({role: (columns[role], reader) for role, reader in readers.items()}, file.name)
-        for chunk in totals.without_total(file.chunks(wanted or {0: LabelReader().fast_mark})):
-            values = self._interpreted(file, chunk, fields, readers, columns)
+        for chunk in totals.without_total(file.chunks(wanted or {0: LabelReader().fast_mark}), self.reading.follow):
+            try:
+                values = self._interpreted(file, chunk, fields, readers, columns)
+            except BayesError:
+                if not self._filters:
+                    raise
+                values = self._interpreted(file, self._blanked(chunk, columns), fields, readers, columns)
             totals.add(values)
             batch = self._kept(position, file, chunk, fields, values)
             self.rows += batch.rows
@@ -155,6 +163,31 @@ class Table:
                 yield batch
         self.rows_dropped += totals.dropped
         self.warnings += totals.warnings
+        # Groups and filters may well keep a summary row apart.
+        if not (self.by or self._filters):
+            self.warnings += totals.suspicions(file.sample)
+
+    def _blanked(self, chunk: Chunk, columns: dict[str, int]) -> Chunk:
+        """Without the cells of the rows that --where leaves out, which may hold anything."""
+        filters = {role: position for role, position in columns.items() if role.startswith(_WHERE)}
+        keep = self._selected({role: LabelReader().read(chunk.columns[c]) for role, c in filters.items()}, chunk.rows)
+        blanked = dict(chunk.columns)
+        for position in blanked.keys() - filters.values():
+            if isinstance(column := blanked[position], Coded):
+                codes = np.where(keep, column.codes, len(column.values))
+                blanked[position] = Coded(codes, [*column.values, ""]).keep(np.arange(chunk.rows))
+            else:
+                blanked[position] = np.where(keep, column, np.nan)
+        return chunk._replace(columns=blanked)
+
+    def _selected(self, values: dict[str, Cells], rows: int) -> Array:
+        """The rows that pass --where, whose columns are taken out of the values."""
+        keep = np.ones(rows, dtype=bool)
+        for role in [role for role in values if role.startswith(_WHERE)]:
+            column = values.pop(role)
+            assert isinstance(column, Coded)
+            keep &= self._matchers[role].matches(column)[column.codes]
+        return keep
 
     def _interpreted(
         self,
@@ -172,9 +205,14 @@ class Table:
                 failures.append((error, fields[role].column))
         if failures:
             bad, column = min(failures, key=lambda failure: failure[0].row)
-            raise BayesError(
-                f"{file.name}, {chunk.place(bad.row)}, column '{column}': {quoted(bad.text)} {bad.problem}"
-            )
+            place, problem = chunk.place(bad.row), bad.problem
+            if file.has_header and bad.text.lstrip("\ufeff") == column:
+                problem = "is the header again; name the files one by one instead of joining them"
+            elif not file.has_header and not file.counted and place == "line 1":
+                problem += "; if this line is a header, give --header"
+            elif isinstance(file, TextFile) and file.has_header and _is_second_header(file, bad.text):
+                problem += "; if the real header is on this line, pass over those above it with --skip"
+            raise BayesError(f"{file.name}, {place}, column '{column}': {quoted(bad.text)} {problem}")
         return values
 
     def _reader(self, role: str, field: Field, file: File, sample: list[str], hint: str | None) -> LabelReader:
@@ -187,11 +225,7 @@ class Table:
     def _kept(
         self, position: int, file: File, chunk: Chunk, fields: dict[str, Field], values: dict[str, Cells]
     ) -> Batch:
-        keep = np.ones(chunk.rows, dtype=bool)
-        for role in [role for role in values if role.startswith(_WHERE)]:
-            column = values.pop(role)
-            assert isinstance(column, Coded)
-            keep &= self._matchers[role].matches(column)[column.codes]
+        keep = self._selected(values, chunk.rows)
         selected = keep.copy()
         # A row that is left out anyway need not have its missing outcome explained.
         for role in sorted(values, key=lambda role: fields[role].may_mean_zero):
@@ -269,6 +303,11 @@ class _Index:
             cure += "" if file.has_header else " (it was read as having no header; see --header and --skip)"
             raise BayesError(f"{file.name} has no column '{name}'{f' for {flag}' * bool(flag)}; {cure}")
         return found[0]
+
+
+def _is_second_header(file: File, text: str) -> bool:
+    first = [cell.strip() for row in file.sample[:1] for cell in row]
+    return text in first and text[:1].isalpha() and all(cells.kind_of(cell) == "text" for cell in first)
 
 
 def _sample(file: File, position: int) -> list[str]:

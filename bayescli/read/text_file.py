@@ -5,6 +5,7 @@ import re
 from collections.abc import Collection, Generator, Iterator
 from functools import partial
 from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,21 +15,33 @@ from bayescli.read.cells import kind_of
 from bayescli.read.chunks import Cells, Chunk, Coded, File, Wanted
 from bayescli.read.layout import find_layout
 from bayescli.read.pipeline import parsed_ahead
-from bayescli.read.records import MalformedError, Record, lines_of, records
+from bayescli.read.records import MalformedError, Record, is_trailer, lines_of, records
 from bayescli.read.settings import Reading
 from bayescli.read.source import HEAD_BYTES, Source, decoded
+from bayescli.read.totals import MOST_FOOTNOTES, total_position
 from bayescli.text import counted, quoted
 
-_TOTAL = re.compile(r"(grand |overall )?(totals?|sum|summe|gesamt)( \(.*\))?:?|all|overall", re.IGNORECASE)
 _ROWS_AT_ONCE = 50_000
-_Parsed = tuple[dict[int, Cells] | None, int]
+_SHORT_BLOCK = 2000
+_TAIL_BYTES = 4000
+
+
+class _Parsed(NamedTuple):
+    columns: dict[int, Cells]
+    lines: int
+    marks: dict[int, str | None]
+    """The decimal marks that were assumed, which an earlier block may since have overturned."""
 
 
 class TextFile(File):
     def __init__(self, source: Source, reading: Reading, wanted: Collection[str]) -> None:
         self.name, self._source = source.name, source
         lines = _head_lines(source, reading)
-        layout = find_layout(lines, reading, wanted, source.name)
+        self._line = 1
+        try:
+            layout = find_layout(lines, reading, wanted, source.name)
+        except MalformedError as error:
+            raise self._malformed(error, lines) from None
         self.names, self.has_header, self.doubt = layout.names, layout.has_header, layout.doubt
         self._dialect, self.counted, self.delimiter = layout.dialect, layout.dialect.counted, layout.dialect.delimiter
         self.sample, self.whole_sample = layout.sample, source.ended and len(lines) < 20
@@ -47,49 +60,54 @@ class TextFile(File):
 
     def chunks(self, wanted: Wanted) -> Iterator[Chunk]:
         unfinished = b""
-        for block, (columns, breaks) in self._parsed_blocks(wanted):
+        for block, parsed in self._parsed_blocks(wanted):
             # An unfinished quote means that this block began inside a field, so its quick parse is void.
-            if columns is None or unfinished or self._has_blank_rows(columns):
+            if parsed is None or unfinished or _is_stale(parsed, wanted) or self._has_blank_rows(parsed.columns):
                 block = unfinished + block
                 limits.check(len(unfinished), limits.LINE_BYTES, f"bytes after an open quote at {self._at(0)}")
                 unfinished = yield from self._line_by_line(block, wanted)
             else:
-                first = next(iter(columns.values()))
+                first = next(iter(parsed.columns.values()))
                 rows = len(first.codes if isinstance(first, Coded) else first)
-                yield Chunk(rows, columns, partial(self._place_in, block, self._line))
-                self._line += breaks
+                yield Chunk(rows, parsed.columns, partial(self._place_in, block, self._line))
+                self._line += parsed.lines
         if unfinished:
             raise BayesError(f"{self._at(0)} opens a quote that is never closed: {self._shown(unfinished.decode())}")
 
-    def _parsed_blocks(self, wanted: Wanted) -> Iterator[tuple[bytes, _Parsed]]:
+    def _parsed_blocks(self, wanted: Wanted) -> Iterator[tuple[bytes, _Parsed | None]]:
         source, dialect = self._source, self._dialect
         blocks = (piece for block in source.blocks() for piece in self._apart_from_total(block))
         regular = dialect._replace(comments=False).is_plain()
         if source.ended or source.follow or not regular or not self.delimiter.isascii() or self._width < self._needed:
-            return ((block, (None, 0)) for block in blocks)
+            return ((block, None) for block in blocks)
         from bayescli.read.arrow import parse_block
 
-        def parse(block: bytes) -> _Parsed:
+        def parse(block: bytes) -> _Parsed | None:
             # Short blocks hold totals rows, trailers and the ends of files.
-            odd = len(block) < 2000 or block.rfind(b"```", -20) > 0 or (dialect.comments and b"#" in block)
+            last_line = b"".join(block[-100:].rstrip().splitlines()[-1:]).decode(errors="replace")
+            odd = len(block) < _SHORT_BLOCK or is_trailer(last_line) or (dialect.comments and b"#" in block)
             if odd or self._width > len(self.names) + 1:
-                return None, 0
+                return None
             extra = dict.fromkeys(range(len(self.names), self._width))
             marks = {column: mark() for column, mark in wanted.items()}
             columns = parse_block(block, self.delimiter, self._width, marks | extra)
-            if columns and any("".join(getattr(columns.pop(c), "values", "x")).strip() for c in extra):
-                return None, 0
-            breaks = np.count_nonzero(np.frombuffer(block, np.uint8) == (10 if b"\n" in block else 13))
-            return columns, int(breaks)
+            if not columns or any("".join(getattr(columns.pop(c), "values", "x")).strip() for c in extra):
+                return None
+            return _Parsed(columns, _line_ends(block), marks)
 
         return parsed_ahead(blocks, parse)
 
     def _apart_from_total(self, block: bytes) -> list[bytes]:
-        """Cut off the last row with any text in it, if it may be a total."""
-        body = block[-4000:].rstrip(b'\r\n\t ,;|"')
-        cut = len(block) - min(len(block), 4000) + max(body.rfind(b"\n"), body.rfind(b"\r")) + 1
-        if re.search(rb"total|sum|gesamt|all", block[cut:], re.IGNORECASE) and 0 < cut and block[cut - 1] in b"\r\n":
-            return [block[:cut], block[cut:]]
+        """Cut off the last rows with any text in them, if one may be a total."""
+        start = max(len(block) - _TAIL_BYTES, 0)
+        # The first line of the tail may be only part of one.
+        first, *lines = block[start:].rstrip(b'\r\n\t ,;|"').splitlines(keepends=True) or [b""]
+        cut = start + len(first)
+        filled = [number for number, line in enumerate(lines) if line.strip(b'\r\n\t ,;|"')]
+        for number in filled[-2 - MOST_FOOTNOTES :]:
+            if re.search(rb"\b(totals?|sum|summe|gesamt|all|overall)\b", lines[number], re.IGNORECASE):
+                cut += sum(map(len, lines[:number]))
+                return [block[:cut], block[cut:]]
         return [block]
 
     @staticmethod
@@ -113,40 +131,52 @@ class TextFile(File):
         parsed, unfinished = records(lines, self._dialect), len(lines)
         while True:
             rows: list[Record] = []
+            fault = None
             try:
                 rows += islice(parsed, _ROWS_AT_ONCE)
             except MalformedError as error:
-                if not error.unfinished:
-                    raise BayesError(
-                        f"{self._at(error.line)} {error.problem}: {self._shown(lines[error.line])}"
-                    ) from None
-                unfinished = error.line
+                if error.unfinished:
+                    unfinished = error.line
+                else:
+                    fault = self._malformed(error, lines)
+            width = len(self.names)
+            for position, row in enumerate(rows):
+                if len(row.cells) != width and (misfit := self._fit_to_width(row, lines)):
+                    rows, fault = rows[:position], misfit
+                    break
+            # The rows above a fault go first, so that the earliest error is the one reported.
+            yield from self._chunks_of(rows, wanted)
+            if fault:
+                raise fault
             if not rows:
                 break
-            is_total = any(_TOTAL.fullmatch(cell.strip()) for cell in rows[-1].cells)
-            self._check_widths(rows, lines)
-            for part in (rows[:-1], rows[-1:]) if is_total else (rows,):
-                columns = {column: Coded.of([row.cells[column] for row in part]) for column in wanted}
-                place = partial(_place_among, [self._line + row.line for row in part])
-                if part:
-                    yield Chunk(len(part), dict(columns), place, is_total and part[-1] is rows[-1])
         self._line += unfinished
         return "".join(lines[unfinished:]).encode()
 
-    def _check_widths(self, rows: list[Record], lines: list[str]) -> None:
-        width = len(self.names)
-        for line, cells in rows:
-            if len(cells) == width:
-                continue
-            if len(cells) < self._needed:
-                problem = f"has {counted(len(cells), 'field')} of {self._needed}, none for '{self.names[len(cells)]}'"
-            elif "".join(cells[width:]).strip():
-                problem = f"has {len(cells)} fields where there are {counted(width, 'column')}"
-            else:
-                cells += [""] * (width - len(cells))
-                continue
-            cure = "mend the line, or set --delimiter or --skip"
-            raise BayesError(f"{self._at(line)} {problem}: {self._shown(lines[line])}; {cure}")
+    def _chunks_of(self, rows: list[Record], wanted: Wanted) -> Iterator[Chunk]:
+        position = total_position([row.cells for row in rows[-1 - MOST_FOOTNOTES :]])
+        # Footnotes hold no data, so the total may pass them and be judged as the last row.
+        total = [] if position is None else [rows[position]]
+        for part in filter(None, ([row for row in rows if row is not total[0]] if total else rows, total)):
+            columns: dict[int, Cells] = {column: Coded.of([row.cells[column] for row in part]) for column in wanted}
+            place = partial(_place_among, [self._line + row.line for row in part])
+            yield Chunk(len(part), columns, place, part is total)
+
+    def _fit_to_width(self, row: Record, lines: list[str]) -> BayesError | None:
+        """Pad a row that lacks only unnamed columns; otherwise say what is wrong with it."""
+        cells, width = row.cells, len(self.names)
+        if len(cells) < self._needed:
+            problem = f"has {counted(len(cells), 'field')} of {self._needed}, none for '{self.names[len(cells)]}'"
+        elif "".join(cells[width:]).strip():
+            problem = f"has {len(cells)} fields for {counted(width, 'column')}"
+        else:
+            cells += [""] * (width - len(cells))
+            return None
+        cure = "mend the line, or set --delimiter or --skip"
+        return BayesError(f"{self._at(row.line)} {problem}: {self._shown(lines[row.line])}; {cure}")
+
+    def _malformed(self, error: MalformedError, lines: list[str]) -> BayesError:
+        return BayesError(f"{self._at(error.line)} {error.problem}: {self._shown(lines[error.line])}")
 
     def _at(self, offset: int) -> str:
         return f"{self.name}, line {self._line + offset},"
@@ -158,6 +188,19 @@ class TextFile(File):
     def _place_in(self, block: bytes, first_line: int, row: int) -> str:
         found = next(islice(records(lines_of(block.decode()), self._dialect), row, None))
         return f"line {first_line + found.line}"
+
+
+def _is_stale(parsed: _Parsed, wanted: Wanted) -> bool:
+    return any(mark not in (None, wanted[column]()) for column, mark in parsed.marks.items())
+
+
+def _line_ends(block: bytes) -> int:
+    data = np.frombuffer(block, np.uint8)
+    feeds = data == ord("\n")
+    if b"\r" not in block:
+        return int(np.count_nonzero(feeds))
+    returns = data == ord("\r")
+    return int(np.count_nonzero(feeds) + np.count_nonzero(returns[:-1] > feeds[1:]) + returns[-1])
 
 
 def _place_among(lines: list[int], row: int) -> str:

@@ -54,7 +54,7 @@ class Trials(Shape):
             return _completed(typed_batch({role: [numbers.whole(text, f"--{role}")] for role, text in flags.items()}))
         if not words or flags or roles.outcome:
             return None
-        words = words[0].split(",") if len(words) == 1 else words
+        words = numbers.split_list(words[0]) if len(words) == 1 else words
         names, data = labelled(words)
         if all(numbers.ratio(word) or (names and _SEQUENCE.fullmatch(word)) for word in data):
             successes, trials = zip(*map(_successes_in_trials, data))
@@ -117,7 +117,7 @@ def _lone_column_plan(table: Table, roles: Roles, named: dict[str, str]) -> Plan
         rivals = [n for n in free if table.kind(n) == "number" and n not in fitting and not is_identifier(n)]
         if len(fitting) == 1 and rivals:
             refuse_unused_count(table, *fitting)
-        free = fitting if len(fitting) == 1 and (not rivals or table.reading.count) else free
+        free = fitting if len(fitting) == 1 and (not rivals or table.reading.count_column) else free
     if len(free) != 1:
         raise cannot_tell(table, "the data", "--outcome (and --count), or --successes with --trials or --failures")
     sample = [cell.strip() for cell in table.sample(free[0]) if kind_of(cell) != "missing"]
