@@ -15,6 +15,7 @@ DONE, UNMET, REFUSED, NOT_CONVERGED, BUG, INTERRUPTED = 0, 1, 2, 3, 70, 130
 
 
 def run(words: list[str]) -> int:
+    terminal.replace_closed_streams()
     try:
         return _dispatch(words)
     except BayesError as error:

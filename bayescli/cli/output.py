@@ -60,6 +60,8 @@ class Reporter:
         )
         for_people = values is None and self.form == "table"
         pieces: Iterable[str] = render(result, self.form, style) if values is None else [values]
+        if values is not None or self.form in ("csv", "tsv"):
+            terminal.keep_labels_whole(sys.stdout)
         if for_people and style.continuing:
             pieces = ["\n", *pieces]
         # Pictures and prose would spoil output that a program reads.

@@ -1,5 +1,6 @@
 """From the words typed to a command's options, through Typer."""
 
+import os
 import re
 
 import typer
@@ -10,6 +11,8 @@ from bayescli.cli.tree import options_class
 from bayescli.errors import BayesError, suggestion
 
 _NEGATIVE_NUMBER = re.compile(r"-(\.?\d|inf$|nan$)", re.IGNORECASE)
+# An empty column name is that of R's and pandas's row names; elsewhere, nothing is an unset shell variable.
+_MAY_BE_EMPTY = ("--delimiter", "--by", "--arm", "--category")
 
 
 def build(path: str) -> TyperCommand:
@@ -26,12 +29,22 @@ def flags(command: TyperCommand) -> list[TyperOption]:
 
 
 def parse(path: str, words: list[str]) -> Options:
-    command = build(path)
+    command, words = build(path), list(map(_as_text, words))
     try:
         parsed: Options = command.main(_flags_first(command, words), f"bayes {path}", standalone_mode=False)
     except typer.TyperException as error:
         raise BayesError(error.format_message()) from error
     return parsed
+
+
+def _as_text(word: str) -> str:
+    """Python keeps the bytes that the locale cannot decode. Only a file's name may hold those."""
+    if word.isprintable() or os.path.exists(word):
+        return word
+    try:
+        return word.encode(errors="surrogateescape").decode()
+    except UnicodeError:
+        raise BayesError(f"the argument '{word}' is not UTF-8 text") from None
 
 
 def _flags_first(command: TyperCommand, words: list[str]) -> list[str]:
@@ -42,7 +55,7 @@ def _flags_first(command: TyperCommand, words: list[str]) -> list[str]:
     seen = set()
     remaining = iter(words)
     for word in remaining:
-        name, has_value, _ = word.partition("=")
+        name, has_value, attached = word.partition("=")
         if word == "--":
             arguments += remaining
         elif word == "-" or not word.startswith("-") or _NEGATIVE_NUMBER.match(word):
@@ -52,8 +65,9 @@ def _flags_first(command: TyperCommand, words: list[str]) -> list[str]:
         elif known[name].is_flag:
             options.append(word)
         else:
-            value = word if has_value else next(remaining, None)
-            if value is None or (not has_value and value.partition("=")[0] in known):
+            value = attached if has_value else next(remaining, None)
+            empty = value == "" and name not in _MAY_BE_EMPTY
+            if value is None or empty or (not has_value and value.partition("=")[0] in known):
                 raise BayesError(f"{name} needs a value: {name} {known[name].metavar}")
             if known[name] in seen and not known[name].multiple:
                 raise BayesError(f"{name} is given twice; give it once")

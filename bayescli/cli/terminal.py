@@ -19,6 +19,18 @@ _ERASE_LINE = "\r\033[K"
 _progress_is_shown = False
 
 
+def replace_closed_streams() -> None:
+    """After `2>&-` messages go nowhere; after `>&-` printing fails like any other write."""
+    sys.stdout = sys.stdout or os.fdopen(os.open(os.devnull, os.O_RDONLY), "w")
+    sys.stderr = sys.stderr or os.fdopen(os.open(os.devnull, os.O_WRONLY), "w")
+
+
+def keep_labels_whole(stream: TextIO) -> None:
+    """A program must get labels as they were read, even under cron's ASCII locale."""
+    if isinstance(stream, io.TextIOWrapper) and stream.encoding.lower() in ("ascii", "ansi_x3.4-1968", "us-ascii"):
+        stream.reconfigure(encoding="utf-8")
+
+
 def style_of(stream: TextIO) -> Style:
     width = os.environ.get("COLUMNS", "")
     try:

@@ -89,7 +89,7 @@ def _widest(cells: list[str]) -> int:
 
 def _rich(table: dict[str, list[str]], widths: dict[str, int], left: set[str], style: Style) -> Iterator[str]:
     from rich.box import Box
-    from rich.console import Console
+    from rich.console import Console, JustifyMethod
     from rich.table import Table
     from rich.text import Text
 
@@ -97,7 +97,7 @@ def _rich(table: dict[str, list[str]], widths: dict[str, int], left: set[str], s
     box = Box("\n".join(["    "] * 2 + [rule] + ["    "] * 5))
     drawn = Table(box=box, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0), border_style="dim")
     for name in table:
-        justify = "left" if name in left else "right"
+        justify: JustifyMethod = "left" if name in left else "right"
         drawn.add_column(Text(name), justify=justify, style="cyan" if name in left else "", no_wrap=True)
     for row in zip(*table.values()):
         drawn.add_row(*map(Text, row))

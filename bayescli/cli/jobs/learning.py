@@ -46,6 +46,9 @@ class Start:
         if self.discount is not None and not (results or self.state):
             raise BayesError(NEEDS_EARLIER)
 
+    def has_earlier(self) -> bool:
+        return self.continues or bool(self.state and os.path.isfile(self.state) and os.path.getsize(self.state))
+
     def _own(self, result: saved.Saved) -> Fit:
         fit = saved.fit_from(result)
         if fit.family is not self.family:

@@ -22,7 +22,7 @@ _MOST_CURVES = 6
 
 def result_of(command: str, posterior: Posterior, questions: Questions, effort: Effort | None = None) -> Result:
     columns = posterior.summary(questions)
-    facts = posterior.facts | {"level": questions.level, "interval": questions.interval, "method": posterior.method}
+    facts = dict(posterior.facts, level=questions.level, interval=questions.interval, method=posterior.method)
     result = Result(command, posterior.names, dict(columns), facts, posterior.groups, converged=posterior.converged)
     result.notes, result.warnings = posterior.notes.copy(), posterior.warnings.copy()
     told = " ".join(result.notes)

@@ -57,7 +57,8 @@ def run(options: Update) -> Iterator[Result]:
             result.figure = partial(_path, result)
         return fit, note_reading(result, data.used_table())
 
-    if unnamed and start.continues and ("-" in (options.prior or []) or not input_is_offered()):
+    # An empty pipe into a state file is more likely a failed job than a wish to see the state.
+    if unnamed and start.has_earlier() and ("-" in (options.prior or []) or not input_is_offered()):
         yield from start.reports(partial(advance, no_data))
     elif options.follow:
         reported = False
