@@ -48,7 +48,8 @@ def _command_help(path: str, width: int) -> list[str]:
     command = build(path)
     examples, *prose = inspect.cleandoc(options_class(path).__doc__ or "").split("\n\n")
     positional = [p for p in command.params if isinstance(p, TyperArgument)]
-    sections = {name: [] for name in SECTIONS} | {"Data": [(p.metavar or "", p.help or "") for p in positional]}
+    sections: dict[str, list[tuple[str, str]]] = {name: [] for name in SECTIONS}
+    sections |= {"Data": [(p.metavar or "", p.help or "") for p in positional]}
     for flag in flags(command):
         term = " ".join(filter(None, [", ".join(flag.opts + flag.secondary_opts), flag.metavar]))
         remark = " Repeatable." * flag.multiple + (f" Default: {flag.default}." if flag.default else "")

@@ -10,7 +10,8 @@ from numpy.typing import ArrayLike, NDArray
 
 Array: TypeAlias = NDArray[Any]
 THREADS = min(4, os.cpu_count() or 1)
-_In, _Out = TypeVar("_In"), TypeVar("_Out")
+_In = TypeVar("_In")
+_Out = TypeVar("_Out")
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
@@ -55,7 +56,7 @@ def distinct_rows(table: Array) -> tuple[Array, Array]:
 def log_sum_exp(logs: Array, axis: int | None = None) -> Array:
     top = np.nan_to_num(np.max(logs, axis=axis, keepdims=True), neginf=0.0, posinf=0.0)
     with np.errstate(divide="ignore", over="ignore"):
-        return np.squeeze(np.log(np.exp(logs - top).sum(axis=axis, keepdims=True)) + top, axis=axis)
+        return np.asarray(np.log(np.exp(logs - top).sum(axis=axis, keepdims=True)) + top).squeeze(axis)
 
 
 def gauss_panels(breaks: Array, order: int = 8) -> tuple[Array, Array]:

@@ -37,6 +37,10 @@ class Grid(NamedTuple):
     settled: bool
 
 
+def _no_nan(logs: Array) -> Array:
+    return np.where(np.isnan(logs), -np.inf, logs)
+
+
 @quietly
 def narrow(
     log_density: Callable[[Array], Array], low: Array, high: Array, fall: float, count: int = 17
@@ -44,7 +48,7 @@ def narrow(
     """Shrink each range, for many functions at once, to where the function is within `fall` of its peak."""
     shares = np.linspace(0, 1, count).reshape((-1,) + (1,) * low.ndim)
     for _ in range(40):
-        values = np.nan_to_num(log_density(low + (high - low) * shares), nan=-np.inf, neginf=-np.inf)
+        values = _no_nan(log_density(low + (high - low) * shares))
         inside = values >= values.max(axis=0) - fall
         first = np.maximum(inside.argmax(axis=0) - 1, 0) / (count - 1)
         last = 1 - np.maximum(inside[::-1].argmax(axis=0) - 1, 0) / (count - 1)
@@ -67,7 +71,7 @@ def tabulate(
     moments = _moments_that_matter(link, tail_index)
 
     def log_mass(t: Array) -> Array:
-        return np.nan_to_num(log_density(centre + width * stretched(t)) + log_stretch(t), nan=-np.inf, neginf=-np.inf)
+        return _no_nan(log_density(centre + width * stretched(t)) + log_stretch(t))
 
     first, last = narrow(
         lambda t: log_mass(t) + moments * np.maximum(width * stretched(t), 0) * (t > 1),
@@ -111,7 +115,7 @@ def integrate(log_density: LogDensity, unknowns: Sequence[Unknown]) -> Grid:
 def _integrate_plane(log_density: LogDensity, unknowns: Sequence[Unknown]) -> Grid:
     def on_grid(first: Array, second: Array) -> Array:
         points = np.stack(np.meshgrid(first, second, indexing="ij"), axis=-1)
-        return np.nan_to_num(log_density(points.reshape(-1, 2)), nan=-np.inf, neginf=-np.inf).reshape(len(first), -1)
+        return _no_nan(log_density(points.reshape(-1, 2))).reshape(len(first), -1)
 
     scans = [unknown.start + 2 * np.sinh(np.linspace(-2.5, 2.5, 13)) for unknown in unknowns]
     scanned = on_grid(*scans)
@@ -133,7 +137,7 @@ def _integrate_plane(log_density: LogDensity, unknowns: Sequence[Unknown]) -> Gr
     for axis, scan in enumerate(scans):
         known = unstretched((scan[seen.any(axis=1 - axis)] - centre[axis]) / width[axis])
         highest = min(known.max(initial=3), unstretched(unknowns[axis].reach / width[axis]))
-        axes.append(np.arange(np.floor(known.min(initial=-3)), np.ceil(highest) + 0.5, 0.5))
+        axes.append(np.arange(np.floor(known.min(initial=-3)), float(np.ceil(highest)) + 0.5, 0.5))
     logs = log_mass(*axes)
 
     def extend(axis: int, new: Array) -> None:

@@ -6,10 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from bayescli import progress
-from bayescli.core.arrays import Array, quietly
+from bayescli.core.arrays import Array, quietly, spans
 from bayescli.core.diagnostics import RHAT_LIMIT, diagnose
 
 _MOST_NUMBERS = 250_000_000
+_NUMBERS_AT_ONCE = 20_000_000
 _MOST_DRAWS_PER_EFFECTIVE = 300
 
 Advance = Callable[[int], Array]
@@ -31,9 +32,9 @@ class Sample(NamedTuple):
 
 
 @quietly
-def run_chains(advance: Advance, length: int, ess: float) -> Sample:
+def run_chains(advance: Advance, length: int, ess: float, patience: float = 1.0) -> Sample:
     """Lengthen the chains until every ESS reaches `ess` and every R-hat is under 1.01, or give up."""
-    chains = advance(length)
+    chains, every = advance(length), 1
     while True:
         found = diagnose(chains)
         # A quantity that never moves has no diagnostics; that is fine only if the others do move.
@@ -42,13 +43,19 @@ def run_chains(advance: Advance, length: int, ess: float) -> Sample:
         if least >= ess and worst < RHAT_LIMIT:
             return Sample(chains, found, True)
         count, width, length = chains.shape
-        room = min(_MOST_DRAWS_PER_EFFECTIVE * max(ess, 400) / width, _MOST_NUMBERS / (count * width))
+        allowed = patience * _MOST_DRAWS_PER_EFFECTIVE * max(ess, 400)
+        room = min(allowed / (width * every), _MOST_NUMBERS / (count * width))
         if length * 1.1 > room:
             return Sample(chains, found, False)
         progress.report(f"sampling: effective size {least:.0f} of {ess:.0f}, R-hat {worst:.3f}")
         shortfall = max(ess / max(least, 1), (worst - 1) / (RHAT_LIMIT - 1))
-        wanted = min(length * float(np.clip(1.15 * shortfall, 1.2, 5)), room)
-        chains = np.concatenate([chains, advance(int(wanted) - length)], axis=2)
+        added = int(min(length * float(np.clip(1.1 * shortfall, 1.2, 2.5)), room)) - length
+        if width * length > max(8 * least, 2 * ess) and length >= 400:
+            # Neighbouring draws say much the same, so keep every second and halve all later work on them.
+            chains, every, added = chains[..., length % 2 + 1 :: 2], 2 * every, added // 2 + 1
+        lots = spans(added, _NUMBERS_AT_ONCE // (count * width * every))
+        fresh = [advance((lot.stop - lot.start) * every)[..., every - 1 :: every].copy() for lot in lots]
+        chains = np.concatenate([chains, *fresh], axis=2)
 
 
 def independent_draws(draw: Callable[[int], Array], effort: Effort, count: int) -> Sample:
@@ -60,19 +67,23 @@ def independent_draws(draw: Callable[[int], Array], effort: Effort, count: int) 
     return run_chains(advance, max(count, int(1.3 * effort.ess)) // 4, effort.ess)
 
 
-def independence_chain(log_weights: Array, random: np.random.Generator) -> Array:
-    """Metropolis-Hastings over proposals made in advance, of shape (chains, 1 + draws).
+def independence_chain(
+    log_weights: Array, doubts: Array, exact: Callable[[int], float], random: np.random.Generator
+) -> Array:
+    """Metropolis-Hastings over proposals made in advance, after the first, which is the chain's state.
 
-    The first of each chain is its current state. Returns the position of the proposal held at each step.
+    Weights are known to within their doubts; where that leaves a decision open, `exact` is asked and both
+    arrays are corrected. Returns the position of the proposal held at each step.
     """
-    held = []
-    for weights, slacks in zip(log_weights.tolist(), random.exponential(size=log_weights.shape).tolist()):
-        position, chain = 0, []
-        for step in range(1, len(weights)):
-            if weights[step] + slacks[step] > weights[position]:
-                position = step
-            chain.append(position)
-        held.append(chain)
+    weights, margins, position, held = log_weights.tolist(), doubts.tolist(), 0, []
+    for step, slack in enumerate(random.exponential(size=len(weights) - 1).tolist(), 1):
+        for unsure in (step, position):
+            if margins[unsure] and abs(weights[step] + slack - weights[position]) <= margins[step] + margins[position]:
+                log_weights[unsure] = weights[unsure] = exact(unsure)
+                doubts[unsure] = margins[unsure] = 0
+        if weights[step] + slack > weights[position]:
+            position = step
+        held.append(position)
     return np.array(held)
 
 
@@ -151,10 +162,6 @@ class HeavyTailed(NamedTuple):
         return np.asarray(-(self.df + len(self.centre)) / 2 * np.log1p(distances.sum(axis=1) / self.df))
 
 
-def thinned(steps: Iterator[Array], every: int = 1) -> Advance:
+def thinned(steps: Iterator[Array]) -> Advance:
     """Adapt a sampler that yields one state of shape (chains, quantities) at a time."""
-
-    def advance(length: int) -> Array:
-        return np.stack([[next(steps) for _ in range(every)][-1].T for _ in range(length)], axis=2)
-
-    return advance
+    return lambda length: np.ascontiguousarray(np.array([next(steps) for _ in range(length)]).T)

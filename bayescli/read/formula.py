@@ -29,7 +29,8 @@ def _tokens(text: str) -> list[_Token]:
     while position < len(text):
         if not (match := _TOKEN.match(text, position)) or not match.lastgroup:
             raise BayesError(
-                f"the formula cannot be read from {quoted(text[position:].strip())}; put an odd column name in `backticks`"
+                f"the formula cannot be read from {quoted(text[position:].strip())}; "
+                "put an odd column name in `backticks`"
             )
         tokens.append(_Token(match.lastgroup, match[match.lastgroup].replace("**", "^")))
         position = match.end()

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 
@@ -75,6 +76,11 @@ def _levels(column: Coded) -> Coded:
     return column.renamed(list(map(plain, column.values)))
 
 
+def _undefined(expression: Expression, batch: Batch, row: int) -> str:
+    given = ", ".join(f"{name} is {exact(batch.numbers[name][row])}" for name in dict.fromkeys(_columns(expression)))
+    return f"{expression.text} is undefined where {given}"
+
+
 def _check(batch: Batch, numeric: list[Expression], formula: Formula, family: str) -> None:
     def values(expression: Expression) -> Array:
         return np.broadcast_to(expression.evaluate(batch.numbers, {}), batch.rows)
@@ -82,11 +88,7 @@ def _check(batch: Batch, numeric: list[Expression], formula: Formula, family: st
     for variable in numeric:
         inner = variable.parts[0] if variable.kind == "scale" else variable
         if inner.kind != "column" and all(part.kind != "scale" for part in inner.walk()):
-            given = [(name, batch.numbers[name]) for name in _columns(inner)]
-            batch.refuse(
-                ~np.isfinite(values(inner)),
-                lambda row: f"{inner.text} is undefined where {', '.join(f'{n} is {exact(v[row])}' for n, v in given)}",
-            )
+            batch.refuse(~np.isfinite(values(inner)), partial(_undefined, inner, batch))
     if _NOISE in batch.numbers:
         batch.refuse(
             ~(batch.numbers[_NOISE] > 0),

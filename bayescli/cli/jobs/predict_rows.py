@@ -80,7 +80,8 @@ def predicted_rows(options: Predict, saved: Saved, files: list[str], piped: bool
     result.lead = {"formula": model.text, "rows": f"{what} for {counted(len(places), 'row')}"}
     noisy = "" if options.mean_only else ", with the noise of one observation around each"
     result.explanation = lambda: [
-        f"A row's values go through the formula for every set of coefficients that the posterior allows{noisy}. A group "
+        f"A row's values go through the formula for every set of coefficients that the posterior allows{noisy}. A "
+        "group "
         "that the fit has not seen gets a fresh effect from the population of groups.\n"
         + "\n".join(
             f"row {name}: median {show(median)}" for name, median in zip(result.names[:5], result.columns["median"])

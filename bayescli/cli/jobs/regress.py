@@ -110,8 +110,7 @@ def _settled(asked: Model, table: Table | None, template: Model | None) -> Model
     columns, is_text = (template.columns, template.text_columns) if template else ([], [])
     if table and not table.is_empty and not template:
         noise = asked.noise_column and table.find(asked.noise_column, "--sigma")
-        columns = [name for name in table.free(noise) if table.kind(name) != "missing" or not table.first.sample]
-        columns = [name for name in columns if not name.startswith("Unnamed: ")]
+        columns = [name for name in table.free(noise) if not name.startswith("Unnamed: ")]
         is_text = [name for name in table.free(noise) if table.kind(name) in ("text", "outcome")]
     model = replace(asked, columns=columns, text_columns=is_text)
     if template is None:
@@ -127,7 +126,8 @@ def _read(model: Model, table: Table | None, keep: bool, continued: bool) -> Kep
     formula, kept, size = model.formula(), Kept(), 0
     if continued and (formula.groupings or model.family != "gaussian" or formula.inner_scales()):
         raise BayesError(
-            "only a Gaussian model without group terms, or scale() inside an expression, can be continued; give all the files at once, and save with --json"
+            "only a Gaussian model without group terms, or scale() inside an expression, can be continued; "
+            "give all the files at once, and save with --json"
         )
     if table is None:
         return kept
@@ -184,7 +184,8 @@ def _combined(model: Model, before: list[Model], discount: float | None) -> Mode
             or bool(model.noise_column) != bool(other.noise_column)
         ):
             raise BayesError(
-                "the earlier result began from other priors, another --sigma or another formula, and keeps them; leave yours out"
+                "the earlier result began from other priors, another --sigma or another formula, and keeps them; "
+                "leave yours out"
             )
         if other.family != "gaussian" or other.text != model.text:
             raise BayesError(

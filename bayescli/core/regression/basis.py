@@ -106,7 +106,8 @@ class Basis:
         self, terms: Sequence[Term], levels: dict[str, list[str]], scalings: Scalings
     ) -> tuple[list[str], Array]:
         """The names of the terms' columns, and the matrix that makes them from ours."""
-        names, columns = [], []
+        names: list[str] = []
+        columns = []
         present = {frozenset(term) for term in terms}
         for term in terms:
             choices = []

@@ -133,7 +133,7 @@ class Factor:
     def _solve(self, values: Array) -> Array:
         if len(self.lower) == 1:
             return np.asarray(values @ self.inverse[0].T)
-        if "inverse" in self.__dict__:
+        if "inverse" in self.__dict__ or values.shape[1] <= _SOLVED_AT_ONCE:
             return np.asarray((self.inverse @ values[..., None])[..., 0])
         solution = values[..., None].copy()
         for end in range(values.shape[1], 0, -_SOLVED_AT_ONCE):

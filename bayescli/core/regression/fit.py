@@ -13,7 +13,7 @@ from bayescli.core.posterior import Posterior
 from bayescli.core.regression import solutions
 from bayescli.core.regression.design import CodedRows, Design
 from bayescli.core.regression.formula import Expression, Formula, Observations
-from bayescli.core.regression.glm import RESPONSES, Likelihood
+from bayescli.core.regression.glm import RESPONSES, Likelihood, MaximumLikelihood
 from bayescli.core.regression.least_squares import (
     LeastSquares,
     dependent_columns,
@@ -118,8 +118,10 @@ def _not_yet(plan: Plan, facts: dict[str, float | str | None]) -> Posterior:
     return posterior
 
 
-def _classical_glm(plan: Plan, likelihood: Likelihood, full_rank: bool) -> tuple[Array, Array, Array | None, Array]:
-    """The MLE, its standard errors and its predictor, where they exist; and the columns that separate."""
+def _classical_glm(
+    plan: Plan, likelihood: Likelihood, full_rank: bool
+) -> tuple[Array, Array, MaximumLikelihood | None, Array]:
+    """The MLE, its standard errors and its peak, where they exist; and the columns that separate."""
     design, rows = plan.design, likelihood.rows
     if plan.design.intercept and likelihood.family is RESPONSES["poisson"]:
         plan.centre_intercept(float(np.log((rows.response.sum() + 0.5) / (rows.trials @ np.exp(rows.offset)))))
@@ -128,7 +130,7 @@ def _classical_glm(plan: Plan, likelihood: Likelihood, full_rank: bool) -> tuple
     if peak and not peak.diverging.size:
         uncentring = design.uncentring()[:, :-1]
         errors = np.linalg.norm(uncentring @ triangular_inverse(peak.factor), axis=1)
-        return uncentring @ peak.centred, errors, peak.centred @ rows.fixed + rows.offset, peak.diverging
+        return uncentring @ peak.centred, errors, peak, peak.diverging
     if (
         plan.flat.any()
         and (flat := (peak if peak and plan.flat.all() else likelihood.maximum(everything[plan.flat])).diverging).size
@@ -141,10 +143,13 @@ def _classical_glm(plan: Plan, likelihood: Likelihood, full_rank: bool) -> tuple
     return nothing, nothing, None, peak.diverging if peak else everything
 
 
-def _mode_only(plan: Plan, likelihood: Likelihood | None, start: Array | None) -> tuple[Solution, None, Array]:
+def _mode_only(
+    plan: Plan, likelihood: Likelihood | None, start: MaximumLikelihood | None
+) -> tuple[Solution, None, Array]:
     if plan.scale_priors:
         raise BayesError(
-            f"--map-only needs every scale fixed, and {listing(plan.scale_priors)} is not; give --sigma, and a prior such as laplace:0,1"
+            f"--map-only needs every scale fixed, and {listing(plan.scale_priors)} is not; "
+            "give --sigma, and a prior such as laplace:0,1"
         )
     return (
         Solution(Posterior(plan.row_names(), []), np.empty(0)),
@@ -156,7 +161,7 @@ def _mode_only(plan: Plan, likelihood: Likelihood | None, start: Array | None) -
 def _solve(
     plan: Plan,
     likelihood: Likelihood | None,
-    start: Array | None,
+    start: MaximumLikelihood | None,
     classical: LeastSquares | None,
     separated: Array,
     effort: Effort,
@@ -215,7 +220,8 @@ def _conflicts(plan: Plan, mle: Array, se: Array) -> list[str]:
         return []
     which = listing(plan.design.names[index] for index in sorted(names))
     return [
-        f"the prior conflicts with the data for {which}; check their units, or use a prior that scales itself (auto, ridge, lasso)"
+        f"the prior conflicts with the data for {which}; check their units, or use a prior that scales itself (auto, "
+        "ridge, lasso)"
     ]
 
 

@@ -4,6 +4,7 @@ The state is the scales, and the standard normals that the system turns into all
 scales with those normals held carries every effect along, so there is no funnel at any number of levels.
 """
 
+import math
 from collections.abc import Iterator
 
 import numpy as np
@@ -11,8 +12,9 @@ import numpy as np
 from bayescli.core.arrays import Array
 from bayescli.core.regression.factor import Factor, rows_of
 from bayescli.core.regression.plan import LEARNED, Plan
+from bayescli.core.regression.proposal import Skewed
 from bayescli.core.regression.target import Target
-from bayescli.core.sampling import Hamiltonian, HeavyTailed
+from bayescli.core.sampling import Hamiltonian
 
 WARM_UP = 150
 _WINDOW = 40
@@ -26,14 +28,14 @@ def chain_count(target: Target) -> int:
     return 16 if work < 1500 else 8 if work < 15_000 else 4
 
 
-def states(target: Target, proposal: HeavyTailed, random: np.random.Generator) -> Iterator[Array]:
+def states(target: Target, proposal: Skewed, random: np.random.Generator) -> Iterator[Array]:
     """Yields every row's value in every chain, once warm."""
     system, plan, chains = target.system, target.plan, chain_count(target)
     local = np.ones((chains, len(system.learned))) if plan.has_local_scales else None
     start = proposal.centre + (proposal.draw(random, chains) - proposal.centre) / 2
     factor = Factor(system, start if start.size else start[:1], local)
     normals, kernel = np.zeros((chains, system.dimension)), Hamiltonian(random)
-    history, stride, success = [], 1.5 / np.sqrt(max(len(proposal.centre), 1)), 0.5
+    history, stride, success = [], 1.5 / math.sqrt(max(len(proposal.centre), 1)), 0.5
 
     def pull(point: Array) -> tuple[Array, Array]:
         value, gradient = target.remainder(factor.transport(point), slope=True)
@@ -42,17 +44,19 @@ def states(target: Target, proposal: HeavyTailed, random: np.random.Generator) -
     for turn in range(2**62):
         warming = turn < WARM_UP
         if target.is_normal:
-            normals, value = random.standard_normal(normals.shape), np.zeros(chains)
+            normals = random.standard_normal(normals.shape)
         else:
-            factor.inverse
             normals, value, _ = kernel.move(pull, normals, pull(normals), tune=warming)
+            if target.may_run_off:
+                normals, value = _stretch(target, factor, normals, value, random)
         if start.size:
             independent = turn % 2 == 0 if warming else random.random() < min(2 * success, 0.9)
-            points = proposal.draw(random, chains)
-            bias = independent * (proposal.log_density(factor.points) - proposal.log_density(points))
-            moved = Factor(
-                system, points if independent else factor.points + stride * (points - proposal.centre), local
-            )
+            if independent:
+                points = proposal.draw(random, chains)
+                bias = proposal.log_density(factor.points) - proposal.log_density(points)
+            else:
+                points, bias = proposal.walk(random, factor.points, stride)
+            moved = Factor(system, points, local)
             gain = moved.log_density - factor.log_density + bias
             if not target.is_normal:
                 gain += target.remainder(moved.transport(normals))[0] - value
@@ -61,19 +65,36 @@ def states(target: Target, proposal: HeavyTailed, random: np.random.Generator) -
             if warming and independent:
                 success += 0.1 * (taken.mean() - success)
             elif warming:
-                stride *= np.exp(0.4 * (taken.mean() - 0.35))
+                stride *= math.exp(0.4 * (taken.mean() - 0.35))
         unknowns, points = factor.transport(normals), factor.points if start.size else start
         if warming:
             history.append(points)
             if start.size and turn % _WINDOW == _WINDOW - 1:
                 past = np.concatenate(history[len(history) // 3 :])
-                proposal = HeavyTailed.fitted(past, np.ones(len(past)), proposal)
+                proposal = proposal.fitted(past, np.ones(len(past)))
         else:
             yield rows_of(system, points, unknowns)
         if local is not None:
             points, local = _update_local(plan, points, unknowns.dense[:, system.learned], local, random)
             factor = Factor(system, points, local)
             normals[:, : system.size] = factor.whiten(unknowns.dense)
+
+
+def _stretch(
+    target: Target, factor: Factor, normals: Array, value: Array, random: np.random.Generator
+) -> tuple[Array, Array]:
+    """Multiply all coefficients at once: with separated data, a heavy tail lies along such rays."""
+    system = target.system
+    zero = np.linalg.lstsq(system.to_located[:, :-1], system.to_located[:, -1])[0]
+    origin = factor.whiten(system.widened(np.r_[zero, -1])[None])
+    for _ in range(2):
+        step, moved = random.normal(0, 1.2, (len(normals), 1)), normals.copy()
+        moved[:, : system.size] = origin + np.exp(step) * (normals[:, : system.size] - origin)
+        reached = target.remainder(factor.transport(moved))[0]
+        gain = reached - value + system.size * step[:, 0] - ((moved**2).sum(axis=1) - (normals**2).sum(axis=1)) / 2
+        taken = gain + random.exponential(size=len(gain)) > 0
+        normals, value = np.where(taken[:, None], moved, normals), np.where(taken, reached, value)
+    return normals, value
 
 
 def _update_local(

@@ -26,6 +26,9 @@ class Response(ABC):
     def variance(self, eta: Array) -> Array: ...
 
     @abstractmethod
+    def third_cumulant(self, eta: Array) -> Array: ...
+
+    @abstractmethod
     def rough_link(self, response: Array, trials: Array) -> Array: ...
 
     @abstractmethod
@@ -50,6 +53,9 @@ class Binomial(Response):
     def variance(self, eta: Array) -> Array:
         return np.asarray(0.5 / (1 + np.cosh(eta)))
 
+    def third_cumulant(self, eta: Array) -> Array:
+        return np.asarray(-self.variance(eta) * np.tanh(eta / 2))
+
     def rough_link(self, response: Array, trials: Array) -> Array:
         return np.asarray(np.log((response + 0.5) / (trials - response + 0.5)))
 
@@ -68,7 +74,7 @@ class Poisson(Response):
     def mean(self, eta: Array) -> Array:
         return np.asarray(np.exp(eta))
 
-    variance = mean
+    variance = third_cumulant = mean
 
     def rough_link(self, response: Array, trials: Array) -> Array:
         return np.asarray(np.log((response + 0.5) / np.maximum(trials, 1)))

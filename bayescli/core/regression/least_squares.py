@@ -51,7 +51,8 @@ def refuse_dependent(names: list[str]) -> None:
         raise BayesError(f"{names[0]} never varies, so a flat prior cannot estimate it; drop it, or give --prior ridge")
     if names:
         raise BayesError(
-            f"{listing(names, 12)} are linearly dependent, so a flat prior cannot tell them apart; drop one, or give --prior ridge"
+            f"{listing(names, 12)} are linearly dependent, so a flat prior cannot tell them apart; "
+            "drop one, or give --prior ridge"
         )
 
 

@@ -17,7 +17,7 @@ def joint_mode(fitted: Target, point: Array) -> Array:
     specs = {int(index): plan.located()[index] for index in target.irregular}
     centres, precisions = target.sites.means.copy(), target.sites.precisions.copy()
     if plan.shrinkage == "lasso":
-        for index in np.flatnonzero(plan.learned):
+        for index in np.flatnonzero(plan.learned).tolist():
             width = float(plan.scales(point[None]).learned[0] * plan.units[index])
             specs[index], precisions[index] = Spec("laplace", (0.0, width)), width**-2
     special = np.array(list(specs), dtype=np.intp)
@@ -85,7 +85,9 @@ def _penalised(gram: Array, pull: Array, specs: list[Spec], start: Array, stiffn
             return np.asarray(centres + solution * units)
         if max(np.abs(values - before).max(), np.abs(debt - owed).max()) < 1e-9:
             break
-    return np.asarray(centres + values * units)
+    values = centres + values * units
+    values[~is_laplace] = np.clip(values[~is_laplace], low, high)
+    return np.asarray(values)
 
 
 def _towards(priors: FixedPriors, wish: Array, x: Array, unit: Array, low: Array, high: Array) -> Array:

@@ -61,7 +61,8 @@ class Plan:
         if len(set(rows)) < len(rows):
             twice = next(name for name in rows if rows.count(name) > 1)
             raise BayesError(
-                f"two rows would be named '{twice}'; rename that column, write it as I({twice}), or drop a repeated term"
+                f"two rows would be named '{twice}'; rename that column, write it as I({twice}), or drop a repeated "
+                "term"
             )
 
     def _prior_of(self, name: str, default: Spec) -> Spec:

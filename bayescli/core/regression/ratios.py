@@ -5,6 +5,7 @@ import numpy as np
 from bayescli.core.arrays import Array, quietly
 from bayescli.core.distributions.draws import Draws
 from bayescli.core.distributions.marginal import Marginal
+from bayescli.core.distributions.mixture import Mixture
 from bayescli.core.distributions.symmetric import Normal, Point
 from bayescli.core.distributions.transformed import Exponentiated, LogNormal
 from bayescli.core.posterior import Posterior
@@ -68,10 +69,10 @@ def _exponential(part: Marginal, light: Array, plan: Plan) -> Marginal:
         # A log-concave density's tails fall at least as fast as exp(-x / sd); with unknown noise they are powers.
         concave = "sigma" not in plan.scale_priors and plan.shrinkage != "horseshoe"
         return Draws(np.exp(part.chains), np.where(light, np.inf, concave * np.nan_to_num(1 / part.sd())))
-    normals = getattr(part, "components", None)
-    if not isinstance(normals, Normal):
+    if not isinstance(part, Mixture):
         return Exponentiated(part)
-    weights, each = getattr(part, "weights"), LogNormal(normals.location, normals.scale)
-    mean = (weights * each.mean()).sum(axis=0)
-    sd = np.sqrt((weights * (each.sd() ** 2 + (each.mean() - mean) ** 2)).sum(axis=0))
+    variances = part.components.sd() ** 2
+    means = np.exp(part.components.mean() + variances / 2)
+    mean = (part.weights * means).sum(axis=0)
+    sd = np.sqrt((part.weights * (means**2 * np.expm1(variances) + (means - mean) ** 2)).sum(axis=0))
     return Exponentiated(part, np.where(light, mean, np.nan), np.where(light, sd, np.nan))

@@ -103,7 +103,8 @@ def leave_one_out(fit: Regression, random: np.random.Generator) -> None:
         residuals = rows.response - rows.offset - plan.design.centres[-1] - classical.centred @ rows.fixed
         if spare.min() < 1e-10 or (noise and classical.df <= 1):
             raise BayesError(
-                "some row alone determines a coefficient, so under a flat prior it cannot be left out; give --prior auto"
+                "some row alone determines a coefficient, so under a flat prior it cannot be left out; "
+                "give --prior auto"
             )
         variance = (
             (classical.squares - residuals**2 / spare) / (classical.df - 1)
@@ -120,7 +121,8 @@ def leave_one_out(fit: Regression, random: np.random.Generator) -> None:
         scores, shapes = np.hstack(pieces)
         if bad := int((~(shapes <= _UNRELIABLE)).sum()):
             posterior.warnings.append(
-                f"elpd_loo is unreliable: {counted(bad, 'row')} (Pareto k over {_UNRELIABLE}) would move the fit too far if left out"
+                f"elpd_loo is unreliable: {counted(bad, 'row')} (Pareto k over {_UNRELIABLE}) would move the fit too "
+                "far if left out"
             )
     count, total = rows.times.sum(), float(rows.times @ scores)
     posterior.facts |= {

@@ -28,7 +28,6 @@ from bayescli.core.spec import FLAT
 from bayescli.errors import BayesError
 
 _EXACT_DRAWS = 1_000
-_LEAST_EFFICIENCY = 0.2
 
 Predictor = Callable[[CodedRows, bool], Marginal]
 """The distribution of new rows' responses, or with True of their means."""
@@ -55,7 +54,8 @@ def by_least_squares(plan: Plan, fit: LeastSquares) -> Solution:
             )
         else:
             posterior.warnings.append(
-                "no rows are left over to learn the noise from, so the posterior is null; more rows, --sigma or a prior would give one"
+                "no rows are left over to learn the noise from, so the posterior is null; "
+                "more rows, --sigma or a prior would give one"
             )
         scale = 0.0 if exact else np.nan
     else:
@@ -160,12 +160,14 @@ def by_quadrature(plan: Plan, scale_tails: dict[str, float], tails: Array) -> So
 def by_sampling(target: Target, tails: Array, effort: Effort) -> Solution:
     plan, random = target.plan, effort.random()
     target.settle()
-    sampler = Independence(target, random)
-    if sampler.efficiency > _LEAST_EFFICIENCY and not plan.has_local_scales:
-        waste = max((2.4 / sampler.efficiency - 1) / sampler.thinning, 1.2)
-        sample = run_chains(sampler.advance, max(int(1.15 * waste * effort.ess / CHAINS), 250), effort.ess)
-    else:
-        length = max(4 * effort.ess // gibbs.chain_count(target), 400)
+    sampler, sample = Independence(target, random), None
+    if sampler.is_efficient and not (plan.has_local_scales or target.may_run_off):
+        waste = max(sampler.waste / sampler.thinning, 1.3)
+        length = max(int(1.15 * waste * effort.ess / CHAINS), 250)
+        # A chain that sticks in a tail which the pilot missed would stay stuck; the other sampler will not.
+        sample = run_chains(sampler.advance, length, effort.ess, patience=0.1)
+    if not (sample and sample.converged):
+        length = max(4 * effort.ess // gibbs.chain_count(target), 300)
         sample = run_chains(thinned(gibbs.states(target, sampler.proposal, random)), length, effort.ess)
     draws = Draws(sample.chains, tails, sample.diagnostics)
     posterior = Posterior(

@@ -3,6 +3,7 @@
 import numpy as np
 
 from bayescli.core.arrays import Array
+from bayescli.core.regression.design import Products
 from bayescli.core.regression.plan import LEARNED, Plan
 from bayescli.errors import BayesError
 
@@ -22,31 +23,38 @@ def scale_tail_indices(plan: Plan) -> tuple[dict[str, float], Array]:
         indices[LEARNED[plan.shrinkage]] += min(plan.learned.sum(), design.count - plan.flat.sum()) - (
             plan.prior_mean is not None and not plan.prior_mean.parameters
         )
-    heavy = [i for i, group in enumerate(design.groups) if any(indices[name] < np.inf for name in group.sd_names())]
-    products = design.products() if heavy else None
-    for index in heavy if products else []:
-        assert products
-        for slope, name in enumerate(design.groups[index].sd_names()):
-            squares, sums = products.own[index][:, slope, slope], products.fixed[index][:, slope, :-1][:, plan.flat]
-            columns = products.factor[:, :-1][:, plan.flat]
-            between = sums[squares > 0] / np.sqrt(squares[squares > 0])[:, None]
-            # A flat coefficient that is constant within each level can absorb one of the effects.
-            inverse = np.linalg.inv(np.linalg.qr(columns, mode="r"))
-            _, shares, directions = np.linalg.svd(between @ inverse, full_matrices=False)
-            absorbed = inverse @ directions[shares > 1 - 1e-9].T
-            indices[name] += len(between) - absorbed.shape[1]
-            moved = np.flatnonzero(plan.flat)[
-                np.abs(absorbed).max(axis=1, initial=0) * np.linalg.norm(columns, axis=0) > 1e-6
-            ]
-            moved = np.r_[moved, [0] * bool(moved.size and design.intercept and plan.flat[0])].astype(int)
-            coefficients[moved] = np.minimum(coefficients[moved], indices[name])
-            indices[f"effects of {name}"] = indices[name] if moved.size else np.inf
+    if any(indices[name] < np.inf for group in design.groups for name in group.sd_names()):
+        products = design.products()
+        for index, group in enumerate(design.groups):
+            for slope, name in enumerate(group.sd_names()):
+                spare, moved = _absorption(plan, products, index, slope)
+                indices[name] += spare
+                coefficients[moved] = np.minimum(coefficients[moved], indices[name])
+                indices[f"effects of {name}"] = indices[name] if moved.size else np.inf
     for name in priors:
         if indices[name] <= 0:
             raise BayesError(
-                f"the posterior of {name} is improper: too few rows or levels for its prior; give it a proper one, such as {name}=halfnormal:1"
+                f"the posterior of {name} is improper: too few rows or levels for its prior; "
+                f"give it a proper one, such as {name}=halfnormal:1"
             )
     return indices, coefficients
+
+
+def _absorption(plan: Plan, products: Products, grouping: int, slope: int) -> tuple[int, Array]:
+    """A flat coefficient that is constant within each level can absorb one of a term's effects.
+
+    Returns how many effects are left, and the coefficients that absorb any.
+    """
+    squares, sums = products.own[grouping][:, slope, slope], products.fixed[grouping][:, slope, :-1][:, plan.flat]
+    columns = products.factor[:, :-1][:, plan.flat]
+    between = sums[squares > 0] / np.sqrt(squares[squares > 0])[:, None]
+    inverse = np.linalg.inv(np.linalg.qr(columns, mode="r"))
+    _, shares, directions = np.linalg.svd(between @ inverse, full_matrices=False)
+    absorbed = inverse @ directions[shares > 1 - 1e-9].T
+    moved = np.flatnonzero(plan.flat)[np.abs(absorbed).max(axis=1, initial=0) * np.linalg.norm(columns, axis=0) > 1e-6]
+    # The intercept in the data's units moves with any centred slope.
+    with_intercept = [0] * bool(moved.size and plan.design.intercept and plan.flat[0])
+    return len(between) - absorbed.shape[1], np.array([*moved, *with_intercept], dtype=int)
 
 
 def row_tail_indices(plan: Plan, indices: dict[str, float], coefficients: Array) -> Array:
@@ -55,6 +63,5 @@ def row_tail_indices(plan: Plan, indices: dict[str, float], coefficients: Array)
         indices.get(f"effects of {name}", np.inf) for g in plan.design.groups for name in g.sd_names() for _ in g.levels
     ]
     means = [np.inf if plan.prior_mean.parameters else indices["prior_sd"]] if plan.prior_mean else []
-    return np.r_[
-        coefficients, means, [indices[name] for name in plan.scale_priors], [np.inf] * len(plan.correlations), effects
-    ]
+    scales = [indices[name] for name in plan.scale_priors] + [np.inf] * len(plan.correlations)
+    return np.array([*coefficients, *means, *scales, *effects])

@@ -10,8 +10,9 @@ from bayescli.core.arrays import Array, quietly
 from bayescli.core.distributions.marginal import Marginal
 from bayescli.core.distributions.named import BUILDERS
 from bayescli.core.optimize import find_peak
+from bayescli.core.regression.expansion import Expansion
 from bayescli.core.regression.factor import Factor, Unknowns, effects, fixed_part, log_density
-from bayescli.core.regression.glm import Likelihood, Working
+from bayescli.core.regression.glm import Likelihood, MaximumLikelihood, Working
 from bayescli.core.regression.plan import Plan
 from bayescli.core.regression.system import Sites, System
 from bayescli.core.spec import Spec
@@ -44,8 +45,8 @@ class FixedPriors:
 
 class Target:
     @quietly
-    def __init__(self, plan: Plan, likelihood: Likelihood | None, start: Array | None = None) -> None:
-        """`start` is a linear predictor near the posterior, if one is known."""
+    def __init__(self, plan: Plan, likelihood: Likelihood | None, start: MaximumLikelihood | None = None) -> None:
+        """`start` is the likelihood's own maximum, if it has one."""
         self.plan, self.likelihood = plan, likelihood
         self.irregular = np.array(plan.irregular(), dtype=np.intp)
         self.priors = FixedPriors([plan.located()[index] for index in self.irregular])
@@ -55,8 +56,15 @@ class Target:
         self.sites.means[self.irregular], self.sites.precisions[self.irregular] = middle, 4 / (high - low) ** 2
         self.widths = (high - low) / 2
         self.working: Working | None = None
+        self.expansion: Expansion | None = None
+        self._start = start
+        heavy = plan.has_local_scales or any(family.tail_index() < np.inf for _, family in self.priors.families)
+        self.may_run_off = likelihood is not None and start is None and heavy
+        """The likelihood has no maximum, so the posterior's tails are as heavy as the prior's."""
         if likelihood:
-            self.eta = likelihood.rough_predictor() if start is None else start
+            self.eta = (
+                likelihood.rough_predictor() if start is None else likelihood.predictor(start.centred[None], [])[0]
+            )
             self.working = likelihood.linearised(self.eta)
         else:
             self._products = plan.design.products()
@@ -70,6 +78,9 @@ class Target:
     @quietly
     def settle(self) -> None:
         """Fit the stand-ins where the posterior lies."""
+        if self.likelihood and self._start and (expansion := Expansion.if_useful(self.likelihood, self._start)):
+            self.expansion = expansion
+            self._at_start = self.likelihood.beyond(self.likelihood.linearised(self.eta), self.eta[None], False)[0]
         for turn in range(40):
             if len(self.peak):
                 self.peak, self.covariance = find_peak(lambda points: log_density(self.system, points), self.peak)
@@ -82,7 +93,7 @@ class Target:
         factor, change = Factor(self.system, points), 0.0
         if self.irregular.size:
             change = self._match_priors(factor)
-        if self.likelihood and self.working:
+        if self.likelihood and not self.expansion:
             size = self.system.dimension
             probes = (
                 np.eye(size)
@@ -97,7 +108,8 @@ class Target:
             change = max(change, float(np.sqrt(np.mean((step / (sd + 1e-9)) ** 2))))
             self.eta = self.eta + np.clip(step, -2, 2)
             self.working = self.likelihood.linearised(self.eta, np.minimum(sd, 3))
-        self.rebuild()
+        if change:
+            self.rebuild()
         return change
 
     def _match_priors(self, factor: Factor) -> float:
@@ -143,6 +155,13 @@ class Target:
         centred = fixed_part(self.system, unknowns) @ self.system.to_centred[:-1].T
         return self.likelihood.predictor(centred, effects(self.system, unknowns))
 
+    def rough_remainder(self, unknowns: Unknowns) -> tuple[Array, Array]:
+        """The remainder, from the expansion if there is one; and how far off it may be."""
+        if self.expansion is None:
+            return self.remainder(unknowns)[0], np.zeros(len(unknowns.dense))
+        value, doubts = self.expansion.beyond(unknowns.dense @ self.system.to_centred[:-1].T)
+        return value + self._at_start + self._prior_remainder(unknowns, False)[0], doubts
+
     def remainder(self, unknowns: Unknowns, slope: bool = False) -> tuple[Array, Unknowns]:
         """The exact log density less the system's, up to a constant; and, if asked for, its gradient."""
         system, value = self.system, np.zeros(len(unknowns.dense))
@@ -154,19 +173,8 @@ class Target:
                     slopes @ self.likelihood.rows.fixed.T @ system.to_centred[:-1],
                     self.likelihood.level_sums(slopes),
                 )
-        if self.irregular.size:
-            matrix, precisions = system.to_priored[self.irregular], self.sites.precisions[self.irregular]
-            values = fixed_part(system, unknowns) @ matrix.T
-            gaps = values - self.sites.means[self.irregular]
-            value = value + (self.priors.log_density(values) + precisions * gaps**2 / 2).sum(axis=1)
-            if slope:
-                # Any force gives a valid step; a wide difference rounds off a Laplace prior's corner.
-                ahead, behind = self.priors.log_density(values + 0.2 * self.widths * np.array([[[1]], [[-1]]]))
-                fixed = (
-                    fixed
-                    + np.nan_to_num((ahead - behind) / (0.4 * self.widths) + precisions * gaps, posinf=0, neginf=0)
-                    @ matrix
-                )
+        beyond_priors, force = self._prior_remainder(unknowns, slope)
+        value, fixed = value + beyond_priors, fixed + force
         if not slope:
             return np.nan_to_num(value, nan=-np.inf, neginf=-np.inf), unknowns
         dense, block = system.widened(fixed), np.zeros_like(unknowns.block)
@@ -176,3 +184,17 @@ class Target:
             else:
                 dense[:, system.spans[index]] = np.hstack(list(level_sums))
         return np.nan_to_num(value, nan=-np.inf, neginf=-np.inf), Unknowns(dense, block)
+
+    def _prior_remainder(self, unknowns: Unknowns, slope: bool) -> tuple[Array | float, Array | float]:
+        if not self.irregular.size:
+            return 0.0, 0.0
+        matrix, precisions = self.system.to_priored[self.irregular], self.sites.precisions[self.irregular]
+        values = fixed_part(self.system, unknowns) @ matrix.T
+        gaps = values - self.sites.means[self.irregular]
+        value = (self.priors.log_density(values) + precisions * gaps**2 / 2).sum(axis=1)
+        if not slope:
+            return value, 0.0
+        # Any force gives a valid step; a wide difference rounds off a Laplace prior's corner.
+        ahead, behind = self.priors.log_density(values + 0.2 * self.widths * np.array([[[1]], [[-1]]]))
+        force = np.nan_to_num((ahead - behind) / (0.4 * self.widths) + precisions * gaps, posinf=0, neginf=0)
+        return value, force @ matrix

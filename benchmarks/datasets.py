@@ -1,0 +1,76 @@
+"""Seeded data for the benchmarks. Each function gives the columns of the file of its name."""
+
+import gzip
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+from pyarrow import csv, parquet
+from scipy.special import expit
+
+
+def _predictors(random, rows, count, correlation=0.0):
+    x = random.normal(size=(count, rows)) + correlation * random.normal(size=rows)
+    return {f"x{number}": column.round(4) for number, column in enumerate(x, 1)}
+
+
+def _linear(random, rows, count, correlation=0.0):
+    x = _predictors(random, rows, count, correlation)
+    return x | {"y": (2 * x["x1"] - x["x2"] + 0.3 * x["x3"] + random.normal(0, 3, rows)).round(4)}
+
+
+def _logistic(random, rows, count):
+    x = _predictors(random, rows, count)
+    return x | {"y": random.binomial(1, expit(0.3 + 0.5 * x["x1"] - 0.3 * x["x2"]))}
+
+
+def _grouped(random, levels, rows, slope_sd=0.0):
+    g, x = random.permutation(rows) % levels, random.normal(size=rows).round(4)
+    eta = 0.5 * x + random.normal(0, 0.7, levels)[g] + random.normal(0, slope_sd, levels)[g] * x
+    counts = {"k": random.binomial(15, expit(eta - 1.5)), "n": np.full(rows, 15), "b": random.binomial(1, expit(eta))}
+    return {"g": g, "h": random.integers(0, 50, rows), "x": x, "y": (eta + random.normal(size=rows)).round(4)} | counts
+
+
+def _events(random, rows):
+    return {"arm": np.array(["a", "b", "c", "d"])[random.integers(0, 4, rows)], "won": random.binomial(1, 0.1, rows)}
+
+
+def _groups(random, count):
+    trials = random.integers(10, 2000, count)
+    return {"g": np.arange(count), "successes": random.binomial(trials, random.beta(8, 40, count)), "trials": trials}
+
+
+DATASETS = {
+    "small": lambda random: _linear(random, 442, 10, 0.8),
+    "tall": lambda random: _linear(random, 1_000_000, 20),
+    "wide": lambda random: _linear(random, 3_000, 1_000),
+    "logistic": lambda random: _logistic(random, 3_020, 2),
+    "logistic_tall": lambda random: _logistic(random, 1_000_000, 10),
+    "intercepts": lambda random: _grouped(random, 85, 919),
+    "slopes": lambda random: _grouped(random, 18, 180, 0.5),
+    "herds": lambda random: _grouped(random, 15, 56),
+    "levels": lambda random: _grouped(random, 5_000, 50_000, 0.3),
+    "servings": lambda random: {"x": (80 * random.weibull(2.2, 254)).round(1)},
+    "values": lambda random: {"x": (80 * random.weibull(2.2, 1_000_000)).round(5)},
+    "million": lambda random: _events(random, 1_000_000),
+    "events": lambda random: _events(random, 10_000_000),
+    "groups": lambda random: _groups(random, 100_000),
+    "arms": lambda random: _groups(random, 100),
+    "categories": lambda random: {"label": np.char.add("c", (random.zipf(1.1, 1_000_000) % 10_000).astype(str))},
+    "draws": lambda random: {"chain": np.repeat([1, 2, 3, 4], 1_000)} | _predictors(random, 4_000, 1_000),
+}
+
+
+def ensure(path: Path) -> None:
+    """Write NAME.csv, NAME.quoted.csv, NAME.csv.gz, NAME.jsonl or NAME.parquet, unless it is there."""
+    if path.exists():
+        return
+    table = pa.table(DATASETS[path.name.partition(".")[0]](np.random.default_rng(1)))
+    if path.suffix == ".parquet":
+        return parquet.write_table(table, path)
+    if path.suffix == ".jsonl":
+        return table.to_pandas().to_json(path, orient="records", lines=True)
+    with gzip.open(path, "wb", 6) if path.suffix == ".gz" else path.open("wb") as file:
+        file.write(",".join(table.column_names).encode() + b"\n")
+        quoting = "all_valid" if ".quoted" in path.suffixes else "none"
+        csv.write_csv(table, file, csv.WriteOptions(include_header=False, quoting_style=quoting))

@@ -1,0 +1,149 @@
+"""Simulation-based calibration of every way to a posterior.
+
+Draw the unknowns from their priors and data from the model. If the posterior is right, its cdf at the true
+values is uniform. The test suite runs a few replications; `python tests/calibration.py 1000` runs many.
+"""
+
+import sys
+from contextlib import nullcontext
+from typing import NamedTuple
+from unittest import mock
+
+import numpy as np
+from scipy import special, stats
+
+from bayescli.core.families import family_named
+from bayescli.core.fit import Fit
+from bayescli.core.regression import independence
+from bayescli.core.regression.fit import regress
+from bayescli.core.regression.formula import Observations
+from bayescli.core.regression.sums import Sums
+from bayescli.core.sampling import Effort
+from bayescli.core.screening import true_prevalence
+from bayescli.core.spec import Spec
+from bayescli.core.statistics import Statistics
+from bayescli.core.theorem import Rate, Test
+from bayescli.read.distributions import parse_distribution
+from bayescli.read.formula import parse_formula
+
+LEVELS = {"g": 6, "h": 4}
+
+
+class Path(NamedTuple):
+    method: str
+    slopes: str = "normal:0,1"
+    columns: int = 2
+    groups: str = ""
+    family: str = "gaussian"
+    rows: int = 24
+    sigma: str = "halfnormal:1"
+    hamiltonian: bool = False
+
+
+REGRESSIONS = {
+    "least squares": Path("exact", "flat", rows=8, sigma=""),
+    "normal prior, known noise": Path("exact", sigma="known"),
+    "normal prior": Path("quadrature", rows=6),
+    "hierarchical prior": Path("quadrature", "hierarchical", columns=4, rows=10),
+    "ridge, more columns than rows": Path("quadrature", "ridge", columns=14, rows=10),
+    "random intercepts": Path("quadrature", groups="(1|g)"),
+    "Laplace prior": Path("sampled", "laplace:0,0.3", rows=8),
+    "bounded prior": Path("sampled", "exponential:2", rows=8),
+    "random slopes": Path("sampled", groups="(x0|g)"),
+    "crossed groups": Path("sampled", groups="(1|g) + (1|h)"),
+    "logistic": Path("sampled", family="binomial", rows=15),
+    "Poisson with groups": Path("sampled", groups="(1|g)", family="poisson"),
+    "logistic with groups, Hamiltonian": Path("sampled", groups="(1|g)", family="binomial", hamiltonian=True),
+    "lasso": Path("sampled", "lasso", columns=3, rows=10),
+    "horseshoe": Path("sampled", "horseshoe", columns=3, rows=10),
+}
+
+
+def _true_slopes(path, x, random):
+    count, truth = path.columns, {}
+    scale = abs(random.normal(0, 0.5))
+    if path.slopes == "hierarchical":
+        truth = {"prior_mean": random.normal(), "prior_sd": scale}
+        slopes = random.normal(truth["prior_mean"], scale, count)
+    elif path.slopes in ("ridge", "lasso", "horseshoe"):
+        truth = {"prior_sd" if path.slopes == "ridge" else "prior_scale": scale}
+        local = np.abs(random.standard_cauchy(count)) if path.slopes == "horseshoe" else 1
+        standard = random.laplace(size=count) if path.slopes == "lasso" else random.normal(size=count)
+        slopes = scale * local * standard / x.std(axis=1, ddof=1)
+    elif path.slopes == "laplace:0,0.3":
+        slopes = random.laplace(0, 0.3, count)
+    else:
+        slopes = random.exponential(0.5, count) if path.slopes == "exponential:2" else random.normal(size=count)
+    return slopes, truth
+
+
+def regression_replicate(path, random):
+    """The posterior, and the true values of some of its rows."""
+    x = random.normal(0.5, 1, (path.columns, path.rows))
+    slopes, scales = _true_slopes(path, x, random)
+    truth = {"Intercept": random.normal(), "x0": slopes[0], "x1": slopes[1]} | scales
+    eta = truth["Intercept"] + slopes @ x
+    labels = {name: (random.permutation(path.rows) % size, list("abcdef")[:size]) for name, size in LEVELS.items()}
+    for name in (name for name in LEVELS if f"|{name})" in path.groups):
+        first, second = random.normal(size=(2, LEVELS[name]))
+        truth[f"sd_{name}"] = abs(random.normal(0, 0.5))
+        truth[f"{name}[a]"] = truth[f"sd_{name}"] * first[0]
+        eta += truth[f"sd_{name}"] * first[labels[name][0]]
+        if "(x0|" in path.groups:
+            sd, correlation = abs(random.normal(0, 0.5)), random.uniform(-1, 1)
+            varying = sd * (correlation * first + np.sqrt(1 - correlation**2) * second)
+            truth |= {"sd_g:x0": sd, "cor_g:Intercept:x0": correlation, "g[a]:x0": varying[0]}
+            eta += varying[labels[name][0]] * x[0]
+    priors = {"": parse_distribution(path.slopes) if ":" in path.slopes else Spec(path.slopes)}
+    priors |= {row: Spec("halfnormal", (0.5,)) for row in truth if row.startswith(("sd_", "prior_s"))}
+    priors |= {"Intercept": Spec("normal", (0, 1))} if path.slopes != "flat" else {}
+    if path.family == "gaussian":
+        sigma = 0.7 if path.sigma == "known" else truth.setdefault("sigma", abs(random.normal()))
+        if path.sigma:
+            priors["sigma"] = Spec("known", (sigma,)) if path.sigma == "known" else parse_distribution(path.sigma)
+        y = random.normal(eta, sigma)
+    else:
+        y = random.binomial(1, special.expit(eta)) if path.family == "binomial" else random.poisson(np.exp(eta))
+    names = [f"x{i}" for i in range(path.columns)]
+    formula = parse_formula("y ~ " + " + ".join(filter(None, [*names, path.groups])), [], lambda name: False)
+    rows, sums = Observations(path.rows, dict(zip(names, x)) | {"y": y * 1.0}, labels), Sums(formula)
+    sums.add(rows)
+    avoided = mock.patch.object(independence, "LEAST_EFFICIENCY", 2) if path.hamiltonian else nullcontext()
+    with avoided:
+        posterior = regress(sums, priors, path.family, [rows], Effort(int(random.integers(2**32)), 100)).posterior
+    assert posterior.method in (path.method, "sampled")
+    return posterior, truth
+
+
+def normal_replicate(random):
+    truth = {"mu": random.normal(0, 2), "sigma": abs(random.standard_cauchy())}
+    values = random.normal(truth["mu"], truth["sigma"], 4)
+    moments = Statistics([""], ("count", "mean", "squares"), [4, values.mean(), 4 * values.var()], (0,))
+    priors = {"": Spec("normal", (0, 2)), "sigma": Spec("halfcauchy", (1,))}
+    return Fit.start(family_named("normal"), priors).updated(moments).posterior(), truth
+
+
+def survey_replicate(random):
+    prevalence, sensitivity, specificity = random.beta(1, 9), random.beta(19, 3), random.beta(49, 3)
+    positives = random.binomial(300, prevalence * sensitivity + (1 - prevalence) * (1 - specificity))
+    test = Test(Rate.counted(18, 2), Rate.counted(48, 2))
+    return true_prevalence(positives, 300, test, (1, 9)), {"prevalence": prevalence}
+
+
+PATHS = {name: lambda random, path=path: regression_replicate(path, random) for name, path in REGRESSIONS.items()}
+PATHS |= {"mean and spread": normal_replicate, "survey": survey_replicate}
+
+
+def calibrate(name, replications, seed=0):
+    """The least Kolmogorov-Smirnov p-value, of the ranks or their distance from 1/2, times the tests made."""
+    random, ranks = np.random.default_rng([seed, list(PATHS).index(name)]), []
+    for _ in range(replications):
+        posterior, truth = PATHS[name](random)
+        ranks.append([posterior.marginal(posterior.names.index(row)).cdf(value)[0] for row, value in truth.items()])
+    columns = [*np.transpose(ranks), *np.abs(2 * np.transpose(ranks) - 1)]
+    return min(1.0, len(columns) * min(stats.kstest(column, "uniform").pvalue for column in columns))
+
+
+if __name__ == "__main__":
+    for name in sys.argv[2:] or PATHS:
+        print(f"| {name} | {calibrate(name, int(sys.argv[1])):.3f} |", flush=True)

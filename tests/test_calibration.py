@@ -1,0 +1,20 @@
+"""A short run of the calibration harness. docs/methods.md has the result of a long one."""
+
+import pytest
+from calibration import PATHS, calibrate
+
+from bayescli.core.regression.priors import ScalePrior
+
+SLOW = ("Hamiltonian", "lasso", "horseshoe")
+
+
+@pytest.mark.parametrize("path", PATHS)
+def test_true_values_fall_uniformly_in_the_posterior(path):
+    assert calibrate(path, 20 if path.endswith(SLOW) else 40, seed=1) > 0.001
+
+
+def test_a_wrong_sampler_is_rejected(monkeypatch):
+    """With the scales' priors stretched, the sampler still converges, but to the wrong posterior."""
+    right = ScalePrior.log_density
+    monkeypatch.setattr(ScalePrior, "log_density", lambda prior, u: right(prior, u - 1.5))
+    assert calibrate("crossed groups", 60, seed=1) < 0.001

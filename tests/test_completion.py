@@ -1,0 +1,42 @@
+"""The scripts in completions/ are current, and work in the shells that are installed."""
+
+import shutil
+
+import pytest
+from conftest import ROOT
+
+FILES = {"bash": "bayes.bash", "zsh": "_bayes", "fish": "bayes.fish"}
+CASES = [
+    ("bayes upd", "update"),
+    ("bayes update d", "dirichlet"),
+    ("bayes update beta --inte", "--interval"),
+    ("bayes update beta --interval h", "hdi"),
+    ("bayes regress --prior hors", "horseshoe"),
+    ("bayes mle wei", "weibull"),
+    ("bayes summarize dra", "draws.csv"),
+]
+
+
+@pytest.mark.parametrize("name", FILES)
+def test_scripts_are_not_stale(bayes, name):
+    kept = (ROOT / "completions" / FILES[name]).read_text()
+    assert bayes(f"completion {name}").out == kept, "run `python docs/generate.py`"
+
+
+@pytest.mark.parametrize(("line", "word"), CASES)
+def test_bash(shell, line, word):
+    script = f"""touch draws.csv; source {ROOT}/completions/bayes.bash
+        COMP_WORDS=({line}); COMP_CWORD=$((${{#COMP_WORDS[@]}} - 1)); _bayes; echo "${{COMPREPLY[@]}}" """
+    assert shell(script).out.split() == [word]
+
+
+@pytest.mark.skipif(not shutil.which("fish"), reason="fish is not installed")
+@pytest.mark.parametrize(("line", "word"), CASES)
+def test_fish(shell, line, word):
+    offered = shell(f"touch draws.csv; fish -N -c 'source {ROOT}/completions/bayes.fish; complete -C \"{line}\"'").out
+    assert offered.split()[0] == word
+
+
+@pytest.mark.skipif(not shutil.which("zsh"), reason="zsh is not installed")
+def test_zsh_can_parse_its_script(shell):
+    assert shell(f"zsh -n {ROOT}/completions/_bayes") == (0, "", "")
