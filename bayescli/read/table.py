@@ -307,7 +307,8 @@ class _Index:
 
 def _is_second_header(file: File, text: str) -> bool:
     first = [cell.strip() for row in file.sample[:1] for cell in row]
-    return text in first and text[:1].isalpha() and all(cells.kind_of(cell) == "text" for cell in first)
+    is_name = text.isidentifier() and text.lower() not in ("inf", "infinity", "none")
+    return is_name and text in first and all(cells.kind_of(cell) == "text" for cell in first)
 
 
 def _sample(file: File, position: int) -> list[str]:
