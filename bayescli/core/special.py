@@ -9,6 +9,7 @@ LOG_ROOT_TWO_PI = 0.5 * float(np.log(2 * np.pi))
 _PLAIN_DENSITY = 3e4  # up to here, terms that cancel cost under 1e-10
 _SADDLE_GAMMA = 3e5  # scipy's series stops short from here on
 _SADDLE_BETA = 1e6
+_WHOLE_POWER = 1e4
 
 
 def stirling_error(x: Array) -> Array:
@@ -49,9 +50,19 @@ def log_gap(t: Array, ratio: Array | None = None) -> Array:
     return np.where(np.abs(t) < 0.1, t * t * (0.5 + t * _cubic_part(t)), direct)
 
 
+def _halves(x: Array) -> tuple[Array, Array]:
+    """Two doubles that add up to x, each short enough that their products are exact (Dekker, 1971)."""
+    scaled = x * (2.0**27 + 1)
+    head = scaled - (scaled - x)
+    return head, x - head
+
+
 def _beta_excess(a: Array, b: Array, x: Array) -> Array:
-    """x (a + b) - a. Its two terms nearly cancel, so it takes the widest float there is."""
-    return np.asarray((x.astype(np.longdouble) * (a.astype(np.longdouble) + b) - a), dtype=float)
+    """x (a + b) - a. Its two terms nearly cancel, so what the sum and the product round away is added back."""
+    total = a + b
+    product, (x_head, x_rest), (head, rest) = x * total, _halves(x), _halves(total)
+    lost = x_head * head - product + x_head * rest + x_rest * head + x_rest * rest
+    return np.asarray(product - a + np.nan_to_num(lost + x * (np.minimum(a, b) - (total - np.maximum(a, b)))))
 
 
 @quietly
@@ -97,6 +108,9 @@ def _saddlepoint_tail(a: Array, b: Array | float, excess: Array, upper: bool) ->
 def beta_tail(a: Array, b: Array, x: Array, upper: bool) -> Array:
     a, b, x = np.broadcast_arrays(a, b, x)
     large = np.minimum(a, b) > _SADDLE_BETA
+    if (lopsided := (b > _WHOLE_POWER) & (a < 41)).any():
+        # For whole shapes scipy sums powers of 1 - x, whose rounding grows with b. The next double is not whole.
+        b = np.where(lopsided, np.nextafter(b, np.inf), b)
     tail: Array = special.betainc(np.where(large, 1, a), b, x)
     if upper:
         # betaincc is five times slower, and only a small tail needs it.
@@ -133,7 +147,13 @@ def beta_binomial_log_probability(successes: Array, failures: Array, a: Array, b
     a, b = np.where(flip, b, a), np.where(flip, a, b)
     centre = (a + successes) / (a + b + successes + failures)
     ratio = beta_log_density(a, b, centre) - beta_log_density(a + successes, b + failures, centre)
-    return np.where(successes + failures > 0, binomial_log_probability(successes, failures, centre) + ratio, 0.0)
+    log_probability: Array = binomial_log_probability(successes, failures, centre) + ratio
+    if (nearly_sure := (successes == 0) & (log_probability > -1e-2)).any():
+        # Those terms cancel where the log is near 0. This form is symmetric in a and the failures.
+        few, many = np.minimum(a, failures), np.maximum(a, failures)
+        direct = log_rising_excess(b, few) - log_rising_excess(b + many, few) - few * np.log1p(many / b)
+        log_probability = np.where(nearly_sure, direct, log_probability)
+    return np.where(successes + failures > 0, log_probability, 0.0)
 
 
 @quietly
@@ -142,4 +162,5 @@ def gamma_poisson_log_probability(events: Array, exposure: Array, shape: Array, 
     centre = (shape + events) / (rate + exposure)
     prior = gamma_log_density(shape, rate * centre) + np.log(rate)
     posterior = gamma_log_density(shape + events, shape + events) + np.log(rate + exposure)
-    return np.asarray(gamma_log_density(events + 1, exposure * centre) + prior - posterior)
+    log_probability = gamma_log_density(events + 1, exposure * centre) + prior - posterior
+    return np.where(events == 0, -shape * np.log1p(exposure / rate), log_probability)

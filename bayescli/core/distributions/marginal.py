@@ -196,7 +196,8 @@ class Marginal(ABC):
             return part
 
         def imbalance(logit: Array, index: Array) -> Array:
-            heights = place(logit, index, warm=bool(np.abs(logit).max(initial=0) < 4)).log_density(ends[:, index])
+            part = place(logit, index, warm=bool(np.abs(logit).max(initial=0) < 4))
+            heights = part._heights(ends[:, index], outside * special.expit([logit, -logit]))
             return np.asarray(sign * np.nan_to_num(heights[0] - heights[1], nan=0, posinf=1e6, neginf=-1e6))
 
         logit = self._edge_of_highest_density()
@@ -204,6 +205,10 @@ class Marginal(ABC):
         logit[inner] = rising_root(lambda t, i: imbalance(t, inner[i]), logit[inner], 0.6, 700.0, 1e-10)
         place(logit, np.arange(len(self)))
         return ends
+
+    def _heights(self, ends: Array, tails: Array) -> Array:
+        """The log density at an interval's lower and upper ends, which cut off these tails."""
+        return self.log_density(ends)
 
     def _edge_of_highest_density(self) -> Array:
         """Minus or plus infinity where the density only falls or only rises, else 0."""

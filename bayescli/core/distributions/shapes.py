@@ -45,6 +45,15 @@ class Beta(Marginal):
         falls, rises = (a <= 1) & (b >= 1) & (a != b), (a >= 1) & (b <= 1) & (a != b)
         return np.select([falls, rises], [-np.inf, np.inf], 0.0)
 
+    def _heights(self, ends: Array, tails: Array) -> Array:
+        """An end that rounding has pushed against 1 keeps its digits in the mirror image."""
+        heights = self.log_density(ends)
+        for side, rounded in enumerate(ends > 1 - 1e-6):
+            if rounded.any():
+                mirror = Beta(self.beta[rounded], self.alpha[rounded])
+                heights[side, rounded] = mirror.log_density(mirror.invert(tails[side, rounded], upper=not side))
+        return heights
+
     def _tail(self, x: Array, upper: bool) -> Array:
         return beta_tail(self.alpha, self.beta, x, upper)
 
