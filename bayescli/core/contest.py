@@ -11,6 +11,7 @@ from bayescli.core.distributions.transformed import Unbounded
 from bayescli.core.posterior import Questions, interval
 
 _TAILS = np.array([1e-14, 1e-12, 1e-10, 1e-8, 1e-6, 1e-5, 1e-4, 1e-3, 0.01, 0.04, 0.12, 0.28])
+_FAR_TAILS = np.logspace(-300, -16, 72)[:, None]
 
 
 class Rules(NamedTuple):
@@ -69,27 +70,31 @@ class _Pair(Marginal):
         return -1.0 if self.relative and self.link.support[0] == 0 else -np.inf, np.inf
 
     def _nodes(self, x: Array) -> tuple[Array, Array]:
-        """The control's values, and their weights, on panels that also break where the arm's cdf bends."""
+        """The control's values on the link's scale, and their weights, on panels that also break at the arm's bends."""
         if self._last is None or self._last[0] is not x:
             own = self.control_marks
             crossing = self.link.inverse(self.arm_marks / (1 + x) if self.relative else self.arm_marks - x)
             breaks = np.vstack([own, np.nan_to_num(crossing, nan=0), 0 * own[:1]])
             u, weights = gauss_panels(np.sort(np.clip(breaks, own[0], own[-1]), axis=0), 6)
             weights = weights * np.exp(self.control.log_density(u))
-            self._last = x, self.link.forward(u), weights / weights.sum(axis=0)
+            self._last = x, u, weights / weights.sum(axis=0)
         return self._last[1:]
 
     def _tail(self, x: Array, upper: bool) -> Array:
-        base, weights = self._nodes(x)
-        point = base * (1 + x) if self.relative else base + x
-        tails = self.arms.cdf(point)
+        u, weights = self._nodes(x)
+        base = self.link.forward(u)
+        tails = self.arms.cdf(base * (1 + x) if self.relative else base + x)
+        if self.relative and (deep := self.control.is_deep(u)).any():
+            # A control too small for a double still has a ratio to the arm, which is a shift of its log.
+            tails = np.where(deep, Unbounded(self.arms).cdf(u + np.log1p(x)), tails)
         tails = np.where(upper != (self.relative & (base < 0)), 1 - tails, tails)
         return np.asarray((weights * tails).sum(axis=0))
 
     def _log_density(self, x: Array) -> Array:
         if x.ndim > 1:
             return np.stack([self._log_density(row) for row in x])
-        base, weights = self._nodes(x)
+        u, weights = self._nodes(x)
+        base = self.link.forward(u)
         heights = np.exp(self.arms.log_density(base * (1 + x) if self.relative else base + x))
         heights = np.nan_to_num(heights * (np.abs(base) if self.relative else 1), posinf=0)
         return np.asarray(np.log((weights * heights).sum(axis=0)))
@@ -114,10 +119,18 @@ class _Pair(Marginal):
 @quietly
 def chance_of_exceeding(first: Marginal, second: Marginal) -> Array:
     """P(first > second), group by group."""
-    base, other = Unbounded(second), Unbounded(first)
-    u, weights = gauss_panels(np.sort(np.vstack([_landmarks(base), _landmarks(other)]), axis=0))
-    weights = weights * np.exp(base.log_density(u))
-    return np.asarray((weights * other.sf(u)).sum(axis=0) / weights.sum(axis=0))
+
+    def integral(high: Marginal, low: Marginal, *more_breaks: Array) -> Array:
+        u, weights = gauss_panels(np.sort(np.vstack([_landmarks(high), _landmarks(low), *more_breaks]), axis=0))
+        weights = weights * np.exp(low.log_density(u))
+        return np.asarray((weights * high.sf(u)).sum(axis=0) / weights.sum(axis=0))
+
+    chance = integral(Unbounded(first), Unbounded(second))
+    if (rare := np.flatnonzero(chance < 1e-6)).size:
+        # A rare win comes from where the two far tails overlap, beyond the usual landmarks.
+        high, low = Unbounded(first.take(rare)), Unbounded(second.take(rare))
+        chance[rare] = integral(high, low, high.isf(_FAR_TAILS), low.quantile(_FAR_TAILS))
+    return chance
 
 
 @quietly

@@ -36,8 +36,8 @@ def steps(result: Result, best: int, control: int, minimize: bool) -> list[str]:
     gap = f"{show(mean, 6)} - {ideal}" if minimize else f"{ideal} - {show(mean, 6)}"
     return [
         "\n".join(["Each arm gets its own posterior, as in `bayes update`.", *means]),
-        f"An arm is best at a value if every other arm is {'above' if minimize else 'below'} that value. p_best averages "
-        f"that chance over the arm's posterior, {how}.\n"
+        f"An arm is best at a value if every other arm is {'above' if minimize else 'below'} that value. "
+        f"p_best averages that chance over the arm's posterior, {how}.\n"
         + " + ".join(show(p) for p in columns["p_best"][:12])
         + " + ..." * (len(result.names) > 12)
         + " = 1",

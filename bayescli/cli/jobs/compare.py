@@ -38,9 +38,9 @@ def run(options: Compare) -> Iterator[Result]:
     reading = reading._replace(by=(*reading.by, options.arm)) if options.arm else reading
     words, priors = options.data or [], options.prior or []
     data = Data(words, reading, roles_of(options))
-    earlier = [text for text in priors if saved.names_a_file(text)] or [options.state] * os.path.exists(
-        options.state or ""
-    )
+    earlier = [text for text in priors if saved.names_a_file(text)]
+    if not earlier and options.state and os.path.exists(options.state):
+        earlier = [options.state]
     if earlier and not words and not data.roles.given() and ("-" in earlier or not input_is_offered()):
         start = Start(family_named(options.model) if options.model else None, options, priors, options.sigma)
         statistics, nested = Statistics([], [], np.empty(0)), True

@@ -158,13 +158,13 @@ class Unbounded(Marginal):
         tail = marginal.cdf(x)
         return tail, np.nan_to_num(np.exp(marginal.log_density(x) + self._DEEPEST) / tail, nan=1.0, posinf=1.0)
 
-    def _is_deep(self, u: Array) -> Array:
+    def is_deep(self, u: Array) -> Array:
         return (u < self._DEEPEST) & (self.link is not IDENTITY)
 
     def _tail(self, x: Array, upper: bool) -> Array:
         def answer(marginal: Marginal, u: Array, mirrored: bool) -> Array:
             tail = marginal.tail(self.link.forward(u), upper != mirrored)
-            if (deep := self._is_deep(u)).any():
+            if (deep := self.is_deep(u)).any():
                 lowest, power = self._power(marginal)
                 below = lowest * np.exp(power * (u - self._DEEPEST))
                 tail = np.where(deep, 1 - below if upper != mirrored else below, tail)
@@ -175,7 +175,7 @@ class Unbounded(Marginal):
     def _log_density(self, x: Array) -> Array:
         def answer(marginal: Marginal, u: Array, mirrored: bool) -> Array:
             log_density: Array = marginal.log_density(self.link.forward(u)) + self.link.log_slope(u)
-            if (deep := self._is_deep(u)).any():
+            if (deep := self.is_deep(u)).any():
                 lowest, power = self._power(marginal)
                 log_density = np.where(deep, np.log(lowest * power) + power * (u - self._DEEPEST), log_density)
             return log_density
@@ -185,7 +185,7 @@ class Unbounded(Marginal):
     def _invert(self, p: Array, upper: bool, near: Array | None) -> Array:
         u = self.link.inverse(self.bounded.invert(p, upper))
         # Only a point that rounding has pushed against an end needs more work.
-        lost = np.flatnonzero(self._is_deep(u) | (isinstance(self.bounded, Beta) & (u > 10)))
+        lost = np.flatnonzero(self.is_deep(u) | (isinstance(self.bounded, Beta) & (u > 10)))
         if lost.size:
             u[lost] = super(Unbounded, self.take(lost))._invert(p[lost], upper, np.clip(u[lost], -700, 36))
         return u
