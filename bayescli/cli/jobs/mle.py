@@ -19,6 +19,7 @@ from bayescli.figure import Figure
 from bayescli.read.data import SHAPES, Data
 from bayescli.read.numbers import numbers
 from bayescli.read.shapes import OtherShapeError, rows_of
+from bayescli.read.table import Batch
 from bayescli.result import Result
 from bayescli.text import counted, exact, listing, percent, show
 
@@ -77,6 +78,10 @@ def _need_data(statistics: Statistics, sizes: Array) -> None:
         )
 
 
+def _refuse_outside(model: type[Model], batch: Batch, values: Array) -> None:
+    batch.refuse(model.outside(values), lambda row: f"values must be {model.domain}, not {exact(values[row])}")
+
+
 def _sample(options: Mle, models: list[type[Model]], data: Data) -> Sample:
     """With one model, a value outside its domain is an error at its line."""
     if options.event and any(model.discrete for model in models):
@@ -89,9 +94,7 @@ def _sample(options: Mle, models: list[type[Model]], data: Data) -> Sample:
         shape.check(batch)
         values = batch.numbers["events" if counts_events else "value"]
         if len(models) == 1:
-            batch.refuse(
-                models[0].outside(values), lambda row: f"values must be {models[0].domain}, not {exact(values[row])}"
-            )
+            _refuse_outside(models[0], batch, values)
         sample.add(rows_of(batch), values, batch.numbers.get("event"), batch.numbers.get("exposure"))
     _need_data(sample.statistics, sample.size if sample.statistics.keys else np.empty(0))
     return sample
@@ -141,14 +144,14 @@ def _result(
             raise BayesError(f"--at {options.at} is no {family} distribution")
     for name, values in facts.items():
         per_group(rows, name, values, len(names))
-    about = {"family": family, "level": level, "interval": "profile-likelihood"}
+    about: dict[str, float | str] = {"family": family, "level": level, "interval": "profile-likelihood"}
     result = Result("mle", rows.names, dict(rows.columns), rows.facts | about, rows.groups)
     result.lead = {"family": family, "data": counted(estimate.size.sum(), "observation")}
     fit, fall = estimate.log_likelihood[0], critical_root(level) ** 2 / 2
     result.explanation = lambda: [
         how,
-        f"The {percent(level)} interval holds the values at which the log-likelihood, with any other parameter refitted, "
-        f"is within {show(fall)} of its peak.\n{show(fit, 6)} - {show(fall)} = {show(fit - fall, 6)}",
+        f"The {percent(level)} interval holds the values at which the log-likelihood, with any other parameter "
+        f"refitted, is within {show(fall)} of its peak.\n{show(fit, 6)} - {show(fall)} = {show(fit - fall, 6)}",
         f"AIC charges 2 for each free parameter.\n2 * {free} - 2 * ({show(fit, 6)}) = {show(facts['aic'][0], 6)}",
     ]
 

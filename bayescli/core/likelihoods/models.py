@@ -54,7 +54,8 @@ class Model(ABC):
 
 
 class Exponential(Model):
-    parameters, domain, transforms = ("rate",), "0 or more", ()
+    parameters, domain = ("rate",), "0 or more"
+    transforms: ClassVar[tuple[str, ...]] = ()
     how = "The likelihood peaks where the rate is the number of events over the total time."
 
     @staticmethod
@@ -114,6 +115,9 @@ class TwoParameters(Model):
     def check(self) -> None:
         self.refuse(~(self.sample.statistics["events"] > 0), "every value is censored")
         self.refuse(~(self.sample.variance("x") > 0), "the values are all the same")
+        if self.sample.censored:
+            cause = "the uncensored values are all the same, and no censored value is larger"
+            self.refuse(~self.sample.has_value_above_first_event(), cause)
 
     def peak(self, function: LogLikelihood) -> tuple[Array, Array]:
         return maximize(function, *self.start(), self.sample.size)
@@ -123,7 +127,7 @@ class TwoParameters(Model):
         self.check()
         function, logs = self.function(), np.array(self.logs)
         peak, covariance = self.peak(function)
-        self.refuse(np.isnan(peak).any(axis=0), "it keeps rising as a parameter goes to its limit")
+        self.refuse(np.isnan(peak.sum(axis=0)), "it keeps rising as a parameter goes to its limit")
         ends = profile_ends(function, peak, covariance, level) if level else np.stack([peak, peak])
         mle, lower, upper = (np.where(logs, np.exp(point.T), point.T) for point in (peak, *ends))
         se = np.sqrt(np.einsum("gii->gi", covariance)) * np.where(logs, mle, 1)
@@ -157,7 +161,7 @@ class Normal(TwoParameters):
 
     def term(self, first: Array, second: Array, value: Array, event: Array) -> Array:
         z = (value - first) * np.exp(-second)
-        return np.where(event, -z * z / 2 - second - LOG_ROOT_TWO_PI, special.log_ndtr(-z))
+        return np.asarray(np.where(event, -z * z / 2 - second - LOG_ROOT_TWO_PI, special.log_ndtr(-z)))
 
     def complete(self, first: Array, second: Array, groups: Array) -> Array:
         spread = self.sample.variance(self.scale)[groups] + (self.sample.mean(self.scale)[groups] - first) ** 2
@@ -222,7 +226,7 @@ class Weibull(TwoParameters):
 
 
 class Beta(TwoParameters):
-    parameters, domain, transforms, scale = ("alpha", "beta"), "between 0 and 1", ("log", "log1m"), ""
+    parameters, domain, transforms, scale = ("alpha", "beta"), "between 0 and 1", ("log", "log1m"), "logit"
 
     @staticmethod
     def outside(values: Array) -> Array:
@@ -236,7 +240,9 @@ class Beta(TwoParameters):
 
     def term(self, first: Array, second: Array, value: Array, event: Array) -> Array:
         a, b = np.exp(first), np.exp(second)
-        return np.where(event, beta_log_density(a, b, value), np.log(beta_tail(a, b, value, upper=True)))
+        terms: Array = beta_log_density(a, b, value)
+        terms[..., ~event] = np.log(beta_tail(a[..., ~event], b[..., ~event], value[~event], upper=True))
+        return terms
 
     def complete(self, first: Array, second: Array, groups: Array) -> Array:
         # The density at the sample mean keeps its digits for large shapes; the rest are small corrections.

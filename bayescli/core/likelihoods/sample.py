@@ -16,6 +16,11 @@ TRANSFORMS: dict[str, Callable[[Array], Array]] = {
     "log1m": lambda x: np.log1p(-x),
     "log_factorial": lambda x: np.asarray(special.gammaln(x + 1)),
 }
+_SCALES: dict[str, tuple[Callable[[Array], Array], Callable[[Array], Array]]] = {
+    "x": (np.asarray, np.asarray),
+    "log": (np.log, np.exp),
+    "logit": (special.logit, special.expit),
+}
 _BINS = 2_000
 
 
@@ -70,6 +75,13 @@ class Sample:
         rows = _tallied(np.hstack([table for _, table in self._kept]))
         return rows[:, rows[3] > 0]
 
+    def has_value_above_first_event(self) -> Array:
+        """For each group. If it has none, a spike on that event makes the likelihood as large as one likes."""
+        group, event, value, _ = self.rows
+        starts = np.flatnonzero(np.diff(group, prepend=-1))
+        first_event = np.minimum.reduceat(np.where(event > 0, value, np.inf), starts)
+        return np.asarray(np.maximum.reduceat(value, starts) > first_event)
+
     def summed(self, term: Callable[[Array, Array, Array, Array], Array], scale: str = "") -> Callable[..., Array]:
         """A log-likelihood that adds term(first, second, value, event) over each group's observations.
 
@@ -100,7 +112,7 @@ def _tallied(table: Array) -> Array:
 def _binned(rows: Array, scale: str) -> Array:
     """Replace the values in each narrow bin by the two that have the same first three moments."""
     group, event, value, weight = rows
-    forward, back = {"x": (np.asarray, np.asarray), "log": (np.log, np.exp)}[scale]
+    forward, back = _SCALES[scale]
     position, index = forward(value), group.astype(int)
     edges = np.flatnonzero(np.r_[True, np.diff(index) != 0])
     low, high = np.minimum.reduceat(position, edges), np.maximum.reduceat(position, edges)
