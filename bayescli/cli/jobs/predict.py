@@ -1,3 +1,4 @@
+import copy
 import os
 from collections.abc import Iterator
 
@@ -76,7 +77,8 @@ def _explain(fit: Fit, future: Future, result: Result, options: Predict) -> list
     expected = fit.prediction(future, effort_of(options), mean_only=True).marginal(0)
     mean, doubt, sd = float(expected.mean()[0]), float(expected.sd()[0]), float(result.columns["sd"][0])
     steps = [
-        f"The prediction averages the model over the posterior, so its mean is that of the expected value.\nmean = {show(mean)}"
+        f"The prediction averages the model over the posterior, so its mean is that of the expected value.\n"
+        f"mean = {show(mean)}"
     ]
     if not options.mean_only:
         steps.append(
@@ -88,7 +90,8 @@ def _explain(fit: Fit, future: Future, result: Result, options: Predict) -> list
 
 def _listed(result: Result, posterior: Posterior) -> Result:
     """A row for each count."""
-    names, groups, counts, chances = [], [], [], []
+    names: list[str] = []
+    groups, counts, chances = [], [], []
     labels = result.row_labels()
     for row in range(len(labels)):
         marginal = posterior.marginal(row)
@@ -102,6 +105,7 @@ def _listed(result: Result, posterior: Posterior) -> Result:
         chances.append(np.exp(marginal.log_density(values[:, None])[:, 0]))
         names += map(str, values.astype(int).tolist())
         groups += [labels[row]] * len(values)
+    result = copy.copy(result)  # its figure still reads the rows as they were
     result.names, result.groups = names, groups if len(labels) > 1 else None
     result.columns = {"count": np.concatenate(counts), "probability": np.concatenate(chances)}
     result.facts = {name: value for name, value in result.facts.items() if name not in ("level", "interval")}

@@ -33,14 +33,20 @@ class Counts(Marginal):
     def _log_density(self, x: Array) -> Array:
         return np.where(x == np.floor(x), self._log_probability(x), -np.inf)
 
-    def _invert(self, p: Array, upper: bool, near: Array | None) -> Array:
+    @quietly
+    def invert(self, p: Array, upper: bool, near: Array | None = None) -> Array:
         """The smallest count whose cdf reaches the probability, by doubling and then bisection."""
+        above, below = (p, 1 - p) if upper else (1 - p, p)
+        from_above = above < below
 
         def reaches(count: Array) -> Array:
-            return self.sf(count) <= p * (1 + _ROUNDING) if upper else self.cdf(count) >= p * (1 - _ROUNDING)
+            # Ask the smaller tail, which is the one that keeps its digits.
+            high = from_above.any() and self.sf(count) <= above * (1 + _ROUNDING)
+            low = not from_above.all() and self.cdf(count) >= below * (1 - _ROUNDING)
+            return np.where(from_above, high, low)
 
-        low = np.full(p.shape, -1.0)
-        high = np.minimum(np.ceil(np.nan_to_num(self.mean() + 3 * self.sd(), nan=1.0)) + 1, self.support()[1])
+        low = np.full(np.broadcast_shapes(p.shape, (len(self),)), -1.0)
+        high = np.minimum(np.ceil(np.nan_to_num(self.mean() + 3 * self.sd(), nan=1.0)) + 1, self.support()[1]) + 0 * low
         while (short := ~reaches(high) & (high < 1e300)).any():
             low, high = np.where(short, high, low), np.where(short, 2 * high + 1, high)
         while (high - low > np.maximum(1, 4e-16 * high)).any():
@@ -56,7 +62,7 @@ class Counts(Marginal):
         low, high = np.full(len(self), -1.0), last
         while (high - low > np.maximum(1, 4e-16 * high)).any():
             middle = np.floor((low + high) / 2)
-            falls = (self._log_step(middle) <= _ROUNDING) & (middle > low)
+            falls = (self._log_step(middle) <= _ROUNDING / (1 + middle)) & (middle > low)
             low, high = np.where(falls, low, middle), np.where(falls, middle, high)
         # A U shape peaks at an end instead.
         rivals = np.stack([high, 0 * high, last])

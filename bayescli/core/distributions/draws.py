@@ -120,11 +120,16 @@ class CountDraws(Draws):
     def _log_density(self, x: Array) -> Array:
         return np.asarray(np.log((self.ordered() == x[..., None]).mean(axis=-1)))
 
+    @quietly
     def mode(self) -> Array:
+        """The commonest count; where counts are too spread out for that to be more than luck, the kernel's peak."""
         draws = self.ordered()
         position = np.arange(draws.shape[1])
         run_start = np.maximum.accumulate(np.where(np.diff(draws, prepend=-1) != 0, position, 0), axis=1)
-        return np.asarray(draws[np.arange(len(draws)), (position - run_start).argmax(axis=1)])
+        modes: Array = draws[np.arange(len(draws)), (position - run_start).argmax(axis=1)]
+        if (wide := (position - run_start).max(axis=1) < 0.02 * draws.shape[1]).any():
+            modes[wide] = np.round(Draws(self.chains[wide]).mode())
+        return modes
 
 
 class Deferred(Marginal):

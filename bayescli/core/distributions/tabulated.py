@@ -55,7 +55,7 @@ class Tabulated(Marginal):
         self._above = np.vstack([np.cumsum(masses[::-1] / total, axis=0)[::-1], edge])
 
     def cost(self) -> int:
-        return self._last
+        return int(self._last)
 
     def support(self) -> tuple[float, float]:
         return self.link.support

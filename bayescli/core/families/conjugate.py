@@ -61,7 +61,7 @@ class Conjugate(Family):
 
     def updated(self, prior: Spec, statistics: Statistics) -> Array:
         parameters: Array = statistics.values + prior.parameters
-        if (improper := (parameters <= 0).any(axis=1)).any():
+        if (improper := np.asarray((parameters <= 0).any(axis=1))).any():
             lacking = self.columns[int(parameters[improper][0].argmin())]
             raise ImproperError(statistics, improper, f"the prior {prior} needs some {lacking}; give a proper prior")
         return parameters
@@ -89,8 +89,7 @@ class Conjugate(Family):
         kept, order = distinct_rows(statistics.values)
         posterior = Posterior([self.predicted] * len(order), [], order, row_groups(statistics))
         if priors[""] == HIERARCHICAL:
-            hierarchy = self.pool(statistics).hierarchy()
-            posterior.parts, posterior.method = [hierarchy.predictive(kept, future)], "quadrature"
+            self.pool(statistics).hierarchy().predict(posterior, kept, future, effort)
         else:
             parameters = self.updated(self.settled(priors, statistics), statistics)[kept]
             posterior.parts = [self.predictive(parameters[:, 0], parameters[:, 1], future)]
@@ -134,7 +133,8 @@ class Conjugate(Family):
             f"A {self.name} prior times this likelihood is again a {self.name}: the {self.columns[0]} add to its "
             f"first parameter, and the {self.columns[1]} to its second.\n"
             f"{self.name}({a}, {b}) becomes {self.name}({a} + {x}, {b} + {y}) = {self.name}({new_a}, {new_b})",
-            f"The posterior mean follows from the parameters.\n{new_a} / {show(float(self.size(*updated)), 10)} = {show(mean)}",
+            f"The posterior mean follows from the parameters.\n"
+            f"{new_a} / {show(float(self.size(*updated)), 10)} = {show(mean)}",
         ]
         if weight > 0 and size > 0:
             share = float(weight / (weight + size))

@@ -111,7 +111,7 @@ class DirichletFamily(Family):
 
     def updated(self, prior: Spec, statistics: Statistics) -> Array:
         alpha: Array = statistics.values + by_category(prior, statistics.columns, "the prior")
-        if (improper := (alpha <= 0).any(axis=1)).any():
+        if (improper := np.asarray((alpha <= 0).any(axis=1))).any():
             raise ImproperError(statistics, improper, f"the prior {prior} needs every category to occur")
         return alpha
 

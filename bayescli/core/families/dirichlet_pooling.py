@@ -1,16 +1,17 @@
 """Learning a Dirichlet prior from many groups: its best value, or its posterior by sampling."""
 
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 from scipy import special
 
 from bayescli.core.arrays import Array, quietly
-from bayescli.core.distributions.counts import BetaBinomial, CountMixture
 from bayescli.core.distributions.draws import Draws
 from bayescli.core.distributions.marginal import Marginal
 from bayescli.core.distributions.mixture import mix
 from bayescli.core.distributions.shapes import Beta
+from bayescli.core.distributions.simulated import successes_to_come
 from bayescli.core.families.dirichlet import others
 from bayescli.core.families.pooling import ALIKE, NO_MAXIMUM, NO_MEAN, STRENGTHS_TO_TRY, check_groups
 from bayescli.core.posterior import Posterior
@@ -113,13 +114,16 @@ class MultinomialPool:
             slope = push - shares * (push.sum(axis=1, keepdims=True) + total * drift)
             return value, slope * spread + points, alpha
 
+        def value_and_slope(log_strength: Array, points: Array) -> tuple[Array, Array]:
+            return pull(points, log_strength)[:2]
+
         points, kernel = np.zeros((_CHAINS, len(self.totals))), Hamiltonian(random)
         tried = pull(np.zeros((len(STRENGTHS_TO_TRY), len(self.totals))), STRENGTHS_TO_TRY[:, None])[0]
         log_strength = np.full((_CHAINS, 1), STRENGTHS_TO_TRY[np.nanargmax(tried)])
         proposal, history = HeavyTailed(log_strength[0], np.eye(1), 3.0), []
         for turn in range(2**62):
-            at_start = pull(points, log_strength)[:2]
-            points, value, _ = kernel.move(lambda z: pull(z, log_strength)[:2], points, at_start, turn < _WARM_UP)
+            target = partial(value_and_slope, log_strength)
+            points, value, _ = kernel.move(target, points, target(points), turn < _WARM_UP)
             for independent in (True, False):
                 new = proposal.draw(random, _CHAINS)
                 bias = independent * (proposal.log_density(log_strength) - proposal.log_density(new))
@@ -157,14 +161,16 @@ class MultinomialPool:
             mixture = mix(components, weights, len(counts), tolerance=1e-5)
             order[:, category] = kinds + sum(map(len, posterior.parts))
             if trials and isinstance(shares := mixture.components, Beta):
-                counts_to_come = BetaBinomial(trials, shares.alpha, shares.beta)
-                posterior.parts.append(CountMixture(counts_to_come, mixture.weights[:, :1]))
+                future = successes_to_come(trials, shares.alpha, shares.beta, mixture.weights[:, 0], effort)
+                posterior.parts.append(future)
             else:
                 posterior.parts.append(mixture)
         posterior.order, posterior.method, posterior.converged = order.ravel(), "sampled", sample.converged
         posterior.columns |= {name: np.tile(column[:-1], groups) for name, column in sample.diagnostics.items()}
         posterior.notes.append("A share's diagnostics are those of its prior mean, over which it is averaged.")
-        if not trials:
+        if trials:
+            posterior.columns["mcse"] *= trials
+        else:
             known = {name: column[-1:] for name, column in sample.diagnostics.items()} | {"mcse": np.full(1, np.nan)}
             posterior.order = np.r_[posterior.order, sum(map(len, posterior.parts))]
             posterior.parts.append(Draws(sample.chains[-1:], 0.5, known))

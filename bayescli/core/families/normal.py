@@ -45,6 +45,8 @@ class _Model:
         self.spread = np.sqrt(self.squares / (self.count - 1))
         self.prior = priors[""]
         self.noise = priors.get("sigma", LOG_FLAT if self.prior == FLAT else AUTO)
+        self.centre: Array | float
+        self.width: Array | float
         self.centre, self.width = self.prior.parameters or (self.mean, np.inf)
         if AUTO in (self.prior, self.noise) or self.noise in (LOG_FLAT, FLAT):
             cause = (
@@ -216,12 +218,14 @@ class NormalFamily(Family):
         count, mean, squares = statistics.values[0]
         n, average, mu = show(count, 10), show(mean, 8), posterior.marginal(0)
         steps = [
-            f"The data reduce to three numbers.\nn = {n}, mean = {average}, sum of squared deviations = {show(squares, 8)}"
+            f"The data reduce to three numbers.\n"
+            f"n = {n}, mean = {average}, sum of squared deviations = {show(squares, 8)}"
         ]
         if isinstance(mu, StudentT):
             steps.append(
                 "Under a flat prior, mu is a t distribution around the sample mean.\n"
-                f"df = {show(mu.df[0], 10)}, scale = sqrt({show(squares, 8)} / {show(mu.df[0], 10)} / {n}) = {show(mu.scale[0])}"
+                f"df = {show(mu.df[0], 10)}, "
+                f"scale = sqrt({show(squares, 8)} / {show(mu.df[0], 10)} / {n}) = {show(mu.scale[0])}"
             )
         elif isinstance(mu, Normal):
             model = _Model(priors, statistics.take(np.arange(1)))
@@ -230,12 +234,14 @@ class NormalFamily(Family):
             steps += [
                 f"Precisions, which are one over variances, add: the prior's and the data's.\n{show(prior)} + "
                 f"{show(data)} = {show(prior + data)}, so sd = 1 / sqrt({show(prior + data)}) = {show(mu.scale[0])}",
-                f"The mean is the average of the prior mean and the sample mean, weighted by precision.\n({show(prior)} * "
-                f"{centre} + {show(data)} * {average}) / {show(prior + data)} = {show(mu.location[0], 6)}",
+                f"The mean is the average of the prior mean and the sample mean, weighted by precision.\n"
+                f"({show(prior)} * {centre} + {show(data)} * {average}) / {show(prior + data)} "
+                f"= {show(mu.location[0], 6)}",
             ]
         else:
             steps.append(
-                f"This prior has no closed form, so the posterior is found by {posterior.method.replace('sampled', 'sampling')}.\n"
+                f"This prior has no closed form, so the posterior is found by "
+                f"{posterior.method.replace('sampled', 'sampling')}.\n"
                 f"the sample mean {average} becomes a median of {show(float(mu.quantile(0.5)[0]), 6)}"
             )
         return first_of(statistics, steps)

@@ -5,21 +5,25 @@ from abc import ABC, abstractmethod
 import numpy as np
 from scipy import special
 
-from bayescli.core.arrays import Array, in_parallel, quietly, spans
-from bayescli.core.distributions.counts import CountMixture
+from bayescli.core.arrays import Array, distinct_rows, in_parallel, quietly, spans
+from bayescli.core.distributions.counts import BetaBinomial, CountMixture
 from bayescli.core.distributions.marginal import Marginal
 from bayescli.core.distributions.mixture import mix
+from bayescli.core.distributions.simulated import successes_to_come
 from bayescli.core.distributions.transformed import LOG, LOGIT, Link
 from bayescli.core.families.conjugate import Conjugate
 from bayescli.core.families.family import HYPERPARAMETERS, Future
 from bayescli.core.optimize import find_peak
 from bayescli.core.posterior import Posterior
-from bayescli.core.quadrature import Unknown, integrate
+from bayescli.core.quadrature import Grid, Unknown, integrate
+from bayescli.core.sampling import Effort
 from bayescli.core.special import log_rising_excess
 from bayescli.core.statistics import Statistics
 from bayescli.errors import BayesError
 from bayescli.text import show
 
+_LEAST_LOG_RATE = -300.0  # a prior's rate below this adds nothing to any exposure
+_NEGLIGIBLE_WEIGHT = 1e-9
 STRENGTHS_TO_TRY = np.arange(-6.0, 30.0)
 NO_MAXIMUM = "the marginal likelihood has no finite maximum, because {}; use `bayes update --prior hierarchical`"
 ALIKE = NO_MAXIMUM.format("the groups differ no more than chance would make them")
@@ -49,6 +53,7 @@ class Pool(ABC):
 
     link: Link
     mean_tail_index = np.inf
+    mean_reach = 400.0
 
     def __init__(self, family: Conjugate, statistics: Statistics) -> None:
         self.family, self.data = family, statistics.values
@@ -66,6 +71,10 @@ class Pool(ABC):
     @abstractmethod
     def obstacle(self, hierarchical: bool) -> str:
         """What, if anything, leaves the prior undetermined."""
+
+    def unpooled_above(self, log_strength: Array) -> Array:
+        """The mean, on the link's scale, beyond which no group's posterior depends on it."""
+        return np.full_like(log_strength, np.inf)
 
     @quietly
     def empirical(self) -> tuple[float, float]:
@@ -111,6 +120,8 @@ class PoissonPool(Pool):
     link = LOG
     # Its prior is flat in its log, and a small shape lets the mean be any size.
     mean_tail_index = 0.0
+    # With events in just two groups, the chance that the mean's log exceeds L falls only as L^-1/2.
+    mean_reach = 1e8
 
     def __init__(self, family: Conjugate, statistics: Statistics) -> None:
         super().__init__(family, statistics)
@@ -119,7 +130,7 @@ class PoissonPool(Pool):
         self.events = np.bincount(kinds, self.data[:, 0])
 
     def parameters(self, points: Array) -> tuple[Array, Array]:
-        return np.exp(points[:, 1]), np.exp(points[:, 1] - points[:, 0])
+        return np.exp(points[:, 1]), np.exp(np.maximum(points[:, 1] - points[:, 0], _LEAST_LOG_RATE))
 
     def log_likelihood(self, points: Array) -> Array:
         shape, rate = self.parameters(points)
@@ -129,7 +140,12 @@ class PoissonPool(Pool):
             return np.asarray(shape[span] * (logs @ self.groups) + logs @ self.events)
 
         terms = np.concatenate(in_parallel(exposure_terms, spans(len(shape), 200_000 // len(self.exposures))))
-        return np.asarray(self.tally.log_rising_excess(shape) + self.events.sum() * points[:, 0] - terms)
+        beyond = np.maximum(points[:, 0] - points[:, 1] + _LEAST_LOG_RATE, 0)
+        terms += beyond * shape * np.count_nonzero(self.sizes)
+        return np.asarray(self.tally.log_rising_excess(shape) + self.events.sum() * (points[:, 0] - beyond) - terms)
+
+    def unpooled_above(self, log_strength: Array) -> Array:
+        return np.asarray(log_strength - np.maximum(np.log(self.exposures[0]) - 20, _LEAST_LOG_RATE))
 
     def obstacle(self, hierarchical: bool) -> str:
         if np.count_nonzero(self.data[:, 0]) > hierarchical:
@@ -149,9 +165,20 @@ class Hierarchy:
             log_prior = bounded * pool.link.log_slope(points[:, 0]) - points[:, 1] / 2
             return np.asarray(pool.log_likelihood(points) + log_prior)
 
-        mean = Unknown(pool.link, float(pool.link.inverse(pool.pooled)), pool.mean_tail_index, reach=400.0)
+        mean = Unknown(pool.link, float(pool.link.inverse(pool.pooled)), pool.mean_tail_index, pool.mean_reach)
         self.grid = integrate(log_density, [mean, Unknown(LOG, 4.0, tail_index=0.5, reach=60.0)])
+        self.grid = self._pruned(self.grid)
         self.first, self.second = pool.parameters(self.grid.points)
+
+    def _pruned(self, grid: Grid) -> Grid:
+        """Leave out the lightest nodes, and merge those that give every group the same posterior."""
+        points = grid.points.copy()
+        points[:, 0] = np.minimum(points[:, 0], self.pool.unpooled_above(points[:, 1]))
+        kept, kinds = distinct_rows(points)
+        weights = np.bincount(kinds, grid.weights)
+        order = np.argsort(weights)
+        heavy = np.sort(order[np.cumsum(weights[order]) > _NEGLIGIBLE_WEIGHT])
+        return grid._replace(points=points[kept[heavy]], weights=weights[heavy] / weights[heavy].sum())
 
     def _given(self, nodes: Array, groups: Array) -> tuple[Array, Array]:
         data = self.pool.data[groups]
@@ -196,7 +223,8 @@ class Hierarchy:
         # A rate with no exposure is as heavy-tailed as the prior's mean.
         tails = np.where(self.pool.sizes[kept] > 0, np.inf, self.pool.mean_tail_index)
         posterior.parts = [mix(components, self.grid.weights, len(kept), tails), *self.grid.marginals]
-        assert posterior.order is not None and posterior.groups is not None
+        assert posterior.order is not None
+        assert posterior.groups is not None
         posterior.order = np.r_[posterior.order, len(kept), len(kept) + 1]
         posterior.names += HYPERPARAMETERS
         posterior.groups += [None, None]
@@ -206,13 +234,18 @@ class Hierarchy:
         posterior.method = "quadrature"
         return posterior
 
-    def predictive(self, kept: Array, future: Future) -> Marginal:
+    def predict(self, posterior: Posterior, kept: Array, future: Future, effort: Effort) -> None:
         def components(nodes: Array, groups: Array) -> Marginal:
             return self.family.marginal(*self._given(nodes, kept[groups]))
 
         mixture = mix(components, self.grid.weights, len(kept))
         first, second = (getattr(mixture.components, name) for name in mixture.components.per_group)
-        return CountMixture(self.family.predictive(first, second, future), mixture.weights[:, :1])
+        given = self.family.predictive(first, second, future)
+        if isinstance(given, BetaBinomial):
+            counts = successes_to_come(future.trials or 1, first, second, mixture.weights[:, 0], effort)
+        else:
+            counts = CountMixture(given, mixture.weights[:, :1])
+        posterior.parts, posterior.method = [counts], "quadrature" if isinstance(counts, CountMixture) else "sampled"
 
     def draw(self, random: np.random.Generator, count: int) -> Array:
         nodes = random.choice(len(self.grid.weights), count, p=self.grid.weights)

@@ -1,0 +1,28 @@
+"""Successes to come, when their chance is a mixture of betas."""
+
+import numpy as np
+
+from bayescli.core.arrays import Array
+from bayescli.core.distributions.counts import BetaBinomial, CountMixture
+from bayescli.core.distributions.draws import CountDraws, Deferred
+from bayescli.core.distributions.marginal import Marginal
+from bayescli.core.sampling import Effort
+
+_MOST_SUMMED = 2_000
+"""Up to this many trials, every count's probability is summed over the nodes."""
+_DRAWS = 40_000
+
+
+def successes_to_come(trials: int, alpha: Array, beta: Array, weights: Array, effort: Effort) -> Marginal:
+    """The shapes have shape (nodes, groups), and the weights (nodes,)."""
+    if trials <= _MOST_SUMMED:
+        return CountMixture(BetaBinomial(trials, alpha, beta), weights[:, None])
+    seed, count = int(effort.random().integers(2**63)), max(_DRAWS, 2 * effort.ess) // 4
+
+    def simulate(group: int) -> Array:
+        # A seed for each group gives the same draws in whatever order the groups are taken.
+        random = np.random.default_rng([seed, group])
+        nodes = random.choice(len(weights), (4, count), p=weights)
+        return np.asarray(random.binomial(trials, random.beta(alpha[nodes, group], beta[nodes, group])), dtype=float)
+
+    return Deferred(alpha.shape[1], lambda groups: CountDraws(np.stack([simulate(group) for group in groups])))
