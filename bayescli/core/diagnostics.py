@@ -47,7 +47,7 @@ def interpolated_quantile(ordered: Array, p: Array) -> Array:
     position = p * (ordered.shape[1] - 1)
     below, rows = np.floor(position).astype(int), np.arange(len(ordered))
     low, high = ordered[rows, below], ordered[rows, np.ceil(position).astype(int)]
-    return np.where(low == high, low, low + (position - below) * (high - low))
+    return np.asarray(np.where(low == high, low, low + (position - below) * (high - low)))
 
 
 def _split(chains: Array) -> Array:

@@ -106,6 +106,10 @@ def elicit(family: str, beliefs: Sequence[Belief]) -> Spec:
         scale = abs(second.value - first.value * (second.kind != "sd")) if family == "normal" else 1.0
         tried = np.linspace(-12, 40, 209) - np.log(scale or 1.0)
         values = misfit(tried)
+        if not (values[:-1] * values[1:] <= 0).any() and np.isfinite(values).any():
+            # A belief at the limit of the family is met only between two of those.
+            tried = tried[np.nanargmin(np.abs(values))] + np.linspace(-0.25, 0.25, 201)
+            values = misfit(tried)
         crossings = np.flatnonzero(values[:-1] * values[1:] <= 0)[-1:]
         if not crossings.size or not values.any():
             raise BayesError(f"no {family} distribution has {first} and {second}: {_reachable(values, second)}")

@@ -60,7 +60,7 @@ def _log_kernel(successes: float, failures: float, chance: Array) -> Array:
 def _average(rate: Rate, shape: tuple[int, ...], log_function: Callable[[Array], Array]) -> Array:
     """The log of the mean of a log-concave function over an uncertain rate, up to a constant."""
     if rate.counts is None:
-        return log_function(np.full((1, *shape), rate.yes))[0]
+        return np.asarray(log_function(np.full((1, *shape), rate.yes))[0])
     counts = rate.counts
 
     def log_integrand(chance: Array) -> Array:

@@ -32,7 +32,8 @@ def after_test(found: Weighing, results: list[bool], relative: bool) -> str:
 
 
 def doubt(mean: float, lower: float, upper: float, level: float) -> str:
-    return f" With the uncertainty in the counts, it is {percent(mean)} ({percent(level, 6)} interval {percent(lower)} to {percent(upper)})."
+    interval = f"{percent(level, 6)} interval {percent(lower)} to {percent(upper)}"
+    return f" With the uncertainty in the counts, it is {percent(mean)} ({interval})."
 
 
 def in_cases(event: str, prior: float, likelihood: float, evidence: float) -> str:
@@ -50,21 +51,27 @@ def among_hypotheses(found: Weighing) -> str:
     if 0 < found.evidence <= 1 and max(found.likelihoods) <= 1:
         verdict = in_cases(f"{found.most_probable} holds", found.priors[best], found.likelihoods[best], found.evidence)
     else:
-        verdict = f"The probability of {found.most_probable} is {percent(found.posteriors[best])}, {_times(found.factors[best])}."
+        chance = f"{percent(found.posteriors[best])}, {_times(found.factors[best])}"
+        verdict = f"The probability of {found.most_probable} is {chance}."
     if found.most_likely in (None, found.most_probable):
         return verdict
-    return f"The evidence is most likely under {found.most_likely}, but the prior makes {found.most_probable} most probable. {verdict}"
+    return (
+        f"The evidence is most likely under {found.most_likely}, "
+        f"but the prior makes {found.most_probable} most probable. {verdict}"
+    )
 
 
 def steps(hypotheses: list[Hypothesis], found: Weighing) -> list[str]:
     shown = list(zip(hypotheses, found.priors, found.likelihoods, found.posteriors))[:_MOST_LINES]
     products = [
-        f"{one.name}: {' * '.join(show(factor, 10) for factor in (prior, *one.likelihoods))} = {show(prior * likelihood, 6)}"
+        f"{one.name}: {' * '.join(show(factor, 10) for factor in (prior, *one.likelihoods))} "
+        f"= {show(prior * likelihood, 6)}"
         for one, prior, likelihood, _ in shown
     ]
     if found.evidence == 0:
         logs = [
-            f"{one.name}: exp({show(math.log(p) + found.log_evidence, 8) if p else '-inf'} - ({show(found.log_evidence, 8)})) = {show(p)}"
+            f"{one.name}: exp({show(math.log(p) + found.log_evidence, 8) if p else '-inf'} "
+            f"- ({show(found.log_evidence, 8)})) = {show(p)}"
             for one, _, _, p in shown
         ]
         return [
@@ -81,6 +88,7 @@ def steps(hypotheses: list[Hypothesis], found: Weighing) -> list[str]:
         "\n".join(
             ["Multiply each prior by its likelihood: how probable the evidence is if that hypothesis holds.", *products]
         ),
-        f"Add these up, for the probability of the evidence.\n{' + '.join(joints + ['...'] * (len(hypotheses) > len(joints)))} = {total}",
+        f"Add these up, for the probability of the evidence.\n"
+        f"{' + '.join(joints + ['...'] * (len(hypotheses) > len(joints)))} = {total}",
         "\n".join(["Divide each product by that sum.", *quotients]),
     ]

@@ -149,9 +149,8 @@ def _add_uncertainty(
     result.notes.append(
         "posterior takes the rates at face value; mean, median and the interval carry their uncertainty."
     )
-    result.verdict += frequencies.doubt(
-        *(float(result.columns[name][0]) for name in ("mean", "lower", "upper")), questions.level
-    )
+    mean, lower, upper = (float(result.columns[name][0]) for name in ("mean", "lower", "upper"))
+    result.verdict += frequencies.doubt(mean, lower, upper, questions.level)
 
 
 def _survey(options: Diagnose) -> Result:
@@ -179,9 +178,11 @@ def _survey(options: Diagnose) -> Result:
         "data": f"{positives:,} of {tested:,} tested positive",
     }
     result.explanation = lambda: [
-        "A positive result is true or false, so its chance is prevalence * sensitivity + (1 - prevalence) * (1 - specificity). "
+        "A positive result is true or false, so its chance is "
+        "prevalence * sensitivity + (1 - prevalence) * (1 - specificity). "
         "Solving for the prevalence at face value, within 0 and 1, gives the MLE.\n"
-        f"({show(positives / tested)} - {show(alarm)}) / ({show(hit)} - {show(alarm)}) gives {show(posterior.columns['mle'][0])}",
+        f"({show(positives / tested)} - {show(alarm)}) / ({show(hit)} - {show(alarm)}) "
+        f"gives {show(posterior.columns['mle'][0])}",
         "The posterior weighs every prevalence by how likely it makes the survey, averaged over any uncertain rate.\n"
         f"mean = {show(result.columns['mean'][0])}",
     ]
