@@ -62,7 +62,9 @@ def test_pmf(bayes):
     assert sum(chances) == pytest.approx(1, abs=1e-11)
 
 
-@pytest.mark.parametrize(("n", "a", "b"), [(20, 8, 12), (300, 2, 9), (5000, 30, 50), (50, 3, 0.5)])
+@pytest.mark.parametrize(
+    ("n", "a", "b"), [(20, 8, 12), (300, 2, 9), (5000, 30, 50), (50, 3, 0.5), (9999, 30, 2), (19_000, 3, 9), (1, 1, 99)]
+)
 def test_highest_density_run_is_the_shortest(bayes, n, a, b):
     row = bayes(f"predict beta:{a},{b} --trials {n} --interval hdi --json").rows["successes"]
     masses = stats.betabinom.pmf(np.arange(n + 1), n, float(a), float(b))

@@ -1,6 +1,7 @@
 """Predictive distributions of counts."""
 
 from abc import abstractmethod
+from collections.abc import Callable
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -16,6 +17,15 @@ from bayescli.core.special import (
 
 _MOST_TERMS = 20_000
 _ROUNDING = 1e-12  # a tail that equals the probability asked for, but for rounding, reaches it
+
+
+def _first(holds: Callable[[Array], Array], low: Array, high: Array) -> Array:
+    """The first whole number above `low` from which on a condition holds, or else `high`; by bisection."""
+    while (high - low > np.maximum(1, 4e-16 * high)).any():
+        middle = np.floor((low + high) / 2)
+        enough = holds(middle) & (middle > low)
+        low, high = np.where(enough, low, middle), np.where(enough, middle, high)
+    return np.asarray(high)
 
 
 class Counts(Marginal):
@@ -49,21 +59,13 @@ class Counts(Marginal):
         high = np.minimum(np.ceil(np.nan_to_num(self.mean() + 3 * self.sd(), nan=1.0)) + 1, self.support()[1]) + 0 * low
         while (short := ~reaches(high) & (high < 1e300)).any():
             low, high = np.where(short, high, low), np.where(short, 2 * high + 1, high)
-        while (high - low > np.maximum(1, 4e-16 * high)).any():
-            middle = np.floor((low + high) / 2)
-            enough = reaches(middle) & (middle > low)
-            low, high = np.where(enough, low, middle), np.where(enough, middle, high)
-        return np.asarray(high)
+        return _first(reaches, low, high)
 
     @quietly
     def mode(self) -> Array:
         """Bisect for the first count that is likelier than the next; a tie is no unique mode."""
         last = np.minimum(self.support()[1], self.isf(1e-3) + 1)
-        low, high = np.full(len(self), -1.0), last
-        while (high - low > np.maximum(1, 4e-16 * high)).any():
-            middle = np.floor((low + high) / 2)
-            falls = (self._log_step(middle) <= _ROUNDING / (1 + middle)) & (middle > low)
-            low, high = np.where(falls, low, middle), np.where(falls, middle, high)
+        high = _first(lambda count: self._log_step(count) <= _ROUNDING / (1 + count), np.full(len(self), -1.0), last)
         # A U shape peaks at an end instead.
         rivals = np.stack([high, 0 * high, last])
         heights = self.log_density(rivals)
@@ -75,13 +77,28 @@ class Counts(Marginal):
         """log P(count + 1) - log P(count)."""
         return np.asarray(self.log_density(count + 1) - self.log_density(count))
 
+    @quietly
     def highest_density(self, level: float) -> dict[str, Array]:
         """The shortest run of counts with at least this probability; the likeliest, if several are."""
-        lower = self.quantile((1 - level) * np.linspace(1e-9, 1 - 1e-9, 65)[:, None])
-        lower = np.vstack([lower, np.zeros(len(self))])
-        upper = self.isf(np.maximum(1 - level - self.cdf(lower - 1), 1e-300))
-        best = (upper - lower + self.cdf(lower - 1) + self.sf(upper)).argmin(axis=0)[None]
-        return {name: np.take_along_axis(end, best, axis=0)[0] for name, end in (("lower", lower), ("upper", upper))}
+        latest_start, earliest_end = self.quantile(1 - level), self.quantile(level)
+
+        def likeliest(width: Array) -> tuple[Array, Array]:
+            """The start of the best run this wide, and the probability that it leaves out."""
+
+            def falls(start: Array) -> Array:
+                return self.log_density(start + width + 1) <= self.log_density(start)
+
+            earliest = np.clip(earliest_end - width, 0, latest_start)
+            # Under a U shape, the best run touches an end instead.
+            starts = np.stack([_first(falls, earliest - 1, latest_start), earliest, latest_start])
+            outside = self.cdf(starts - 1) + self.sf(starts + width)
+            return np.take_along_axis(starts, outside.argmin(axis=0)[None], axis=0)[0], outside.min(axis=0)
+
+        allowed = (1 - level) * (1 + _ROUNDING)
+        widest = self.isf((1 - level) / 2) - self.quantile((1 - level) / 2)
+        width = _first(lambda width: likeliest(width)[1] <= allowed, np.full(len(self), -1.0), widest)
+        lower = likeliest(width)[0]
+        return {"lower": lower, "upper": lower + width}
 
 
 class BetaBinomial(Counts):
