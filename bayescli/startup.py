@@ -1,26 +1,44 @@
 """Measures that shorten start-up. Only the entry point runs them, never a library user."""
 
+import _thread
 import gc
 import os
 import sys
 from collections.abc import Sequence
-from importlib.machinery import ModuleSpec, PathFinder
-from importlib.util import LazyLoader
+from importlib import import_module
+from importlib.machinery import ModuleSpec
 from types import ModuleType
 
-# scipy's array layer touches every submodule of numpy; we use none of these, on any thread.
-_UNUSED = frozenset(
-    f"numpy.{name}" for name in ("f2py", "testing", "ma", "ctypeslib", "char", "rec", "strings", "core")
-)
+# scipy's array layer imports every submodule of numpy, and most commands use none of these.
+_deferred = {
+    f"numpy.{name}"
+    for name in ("f2py", "testing", "ma", "ctypeslib", "char", "rec", "strings", "core", "fft", "random", "polynomial")
+}
+_loading = _thread.RLock()
 
 
-class _DeferUnused:
-    @staticmethod
-    def find_spec(name: str, path: Sequence[str] | None = None, target: ModuleType | None = None) -> ModuleSpec | None:
-        spec = PathFinder.find_spec(name, path) if name in _UNUSED else None
-        if spec and spec.loader:
-            spec.loader = LazyLoader(spec.loader)
-        return spec
+class _Deferring:
+    """Imports a placeholder that loads the real module when used. LazyLoader races between threads."""
+
+    def find_spec(
+        self, name: str, path: Sequence[str] | None = None, target: ModuleType | None = None
+    ) -> ModuleSpec | None:
+        if name not in _deferred:
+            return None
+        _deferred.remove(name)
+        return ModuleSpec(name, self)  # type: ignore[arg-type]
+
+    def create_module(self, spec: ModuleSpec) -> None:
+        return None
+
+    def exec_module(self, placeholder: ModuleType) -> None:
+        def attribute(name: str) -> object:
+            with _loading:
+                if sys.modules.get(placeholder.__name__) is placeholder:
+                    del sys.modules[placeholder.__name__]
+                return getattr(import_module(placeholder.__name__), name)
+
+        vars(placeholder)["__getattr__"] = attribute
 
 
 def prepare() -> None:
@@ -28,4 +46,4 @@ def prepare() -> None:
     gc.set_threshold(1_000_000)
     # Starting a BLAS pool costs more than it saves on our matrices; we spread work over threads ourselves.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    sys.meta_path.insert(0, _DeferUnused)
+    sys.meta_path.insert(0, _Deferring())

@@ -39,7 +39,10 @@ def bambi(formula, file):
 
 
 _TABLE = "library(data.table); setDTthreads(2)"
-_QUANTILES = "d[, `:=`(mean = a / (a + b), sd = sqrt(a * b / (a + b)^2 / (a + b + 1)), median = qbeta(0.5, a, b), lower = qbeta(0.025, a, b), upper = qbeta(0.975, a, b))]; fwrite(d, 'out.csv'); cat(d[.N, upper])"
+_QUANTILES = (
+    "d[, `:=`(mean = a / (a + b), sd = sqrt(a * b / (a + b)^2 / (a + b + 1)), median = qbeta(0.5, a, b), "
+    "lower = qbeta(0.025, a, b), upper = qbeta(0.975, a, b))]; fwrite(d, 'out.csv'); cat(d[.N, upper])"
+)
 _LAST_UPPER = "--format csv > out.csv && tail -n 1 out.csv | cut -d, -f9"
 _LOWER = "bayes update beta 3/10 --get lower"
 _LEAST_SQUARES = "bayes regress small.csv --target y --get x1.lower"

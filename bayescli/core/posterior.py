@@ -1,5 +1,7 @@
 """Named rows of marginal posteriors, and the one summariser that turns them into columns."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple

@@ -1,5 +1,7 @@
 """What every sampler shares: running until the diagnostics are met, and three kinds of step."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
@@ -143,7 +145,7 @@ class HeavyTailed(NamedTuple):
     df: float = 6.0
 
     @staticmethod
-    def fitted(points: Array, weights: Array, fallback: "HeavyTailed") -> "HeavyTailed":
+    def fitted(points: Array, weights: Array, fallback: HeavyTailed) -> HeavyTailed:
         """Match weighted points, leaning on the fallback's shape where they are effectively few."""
         weights = weights / weights.sum()
         centre = weights @ points

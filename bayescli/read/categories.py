@@ -1,5 +1,9 @@
 """Counts of categories, in every form that people give them."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 import numpy as np
 
 from bayescli import limits
@@ -7,7 +11,7 @@ from bayescli.core.statistics import Statistics
 from bayescli.errors import BayesError
 from bayescli.read import numbers
 from bayescli.read.cells import column_key
-from bayescli.read.chunks import Coded
+from bayescli.read.chunks import Batch, Coded
 from bayescli.read.fields import Field
 from bayescli.read.settings import Roles
 from bayescli.read.shapes import (
@@ -21,8 +25,10 @@ from bayescli.read.shapes import (
     rows_of,
     typed_batch,
 )
-from bayescli.read.table import Batch, Table
 from bayescli.text import quoted
+
+if TYPE_CHECKING:
+    from bayescli.read.table import Table
 
 
 class Categories(Shape):

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from bayescli.core.arrays import Array
+from bayescli.errors import BayesError
 
 
 class Coded(NamedTuple):
@@ -49,6 +50,27 @@ class Chunk(NamedTuple):
     """Says where a row is, as in 'line 7'."""
     total: bool = False
     """This is one row that is labelled as a total."""
+
+
+class Batch(NamedTuple):
+    rows: int
+    numbers: dict[str, Array]
+    labels: dict[str, Coded]
+    groups: Coded | None
+    weights: Array | None
+    """How many times each row occurred."""
+    file: int
+    place: Callable[[int], str]
+    before: int = 0
+    kept: Array | None = None
+
+    def positions(self) -> Array:
+        """Each row's place among all the rows of the input, used or not."""
+        return self.before + (np.arange(self.rows) if self.kept is None else self.kept)
+
+    def refuse(self, bad: Array, problem: Callable[[int], str]) -> None:
+        if bad.any():
+            raise BayesError(f"{self.place(int(bad.argmax()))}: {problem(int(bad.argmax()))}")
 
 
 Wanted = dict[int, Callable[[], str | None]]

@@ -1,21 +1,26 @@
 """A command's data, whether typed as arguments or held in files."""
 
+from __future__ import annotations
+
 import os
 from collections.abc import Iterator
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from bayescli.core.statistics import Statistics
 from bayescli.errors import BayesError
 from bayescli.read.categories import Categories
-from bayescli.read.chunks import Coded
+from bayescli.read.chunks import Batch, Coded
 from bayescli.read.measurements import Amounts, Events, Values
 from bayescli.read.settings import Reading, Roles
 from bayescli.read.shapes import Plan, Shape
-from bayescli.read.table import Batch, Table
 from bayescli.read.trials import Trials
 from bayescli.text import quoted
+
+if TYPE_CHECKING:
+    from bayescli.read.table import Table
 
 SHAPES: dict[str, Shape] = {
     "trials": Trials(),
@@ -33,6 +38,8 @@ class Data:
 
     @cached_property
     def table(self) -> Table:
+        from bayescli.read.table import Table
+
         return Table(self.words, self.reading, self.roles.given().values())
 
     def open(self, shape: Shape) -> Iterator[Batch]:

@@ -1,6 +1,8 @@
 """Data with a number to a row: values, amounts with zeros, and events in an exposure."""
 
-from typing import ClassVar
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
@@ -8,6 +10,7 @@ from bayescli.core.statistics import Statistics
 from bayescli.errors import BayesError
 from bayescli.read import numbers
 from bayescli.read.cells import column_key
+from bayescli.read.chunks import Batch
 from bayescli.read.fields import Field
 from bayescli.read.settings import Roles
 from bayescli.read.shapes import (
@@ -21,8 +24,10 @@ from bayescli.read.shapes import (
     typed_batch,
     usual,
 )
-from bayescli.read.table import Batch, Table
 from bayescli.text import exact
+
+if TYPE_CHECKING:
+    from bayescli.read.table import Table
 
 LARGEST = 1e150
 """Squares of values must not overflow."""

@@ -10,9 +10,9 @@ from bayescli.core.arrays import Array
 from bayescli.core.regression.formula import Expression, Formula, Observations
 from bayescli.core.statistics import UNGROUPED
 from bayescli.errors import BayesError
-from bayescli.read.chunks import Coded
+from bayescli.read.chunks import Batch, Coded
 from bayescli.read.fields import Field
-from bayescli.read.table import Batch, Table
+from bayescli.read.table import Table
 from bayescli.text import exact
 
 ROW_NUMBER = " row"

@@ -1,19 +1,23 @@
 """What the kinds of data share: arguments become a batch, as a table's rows do, and a batch reduces."""
 
+from __future__ import annotations
+
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from typing import ClassVar, NamedTuple
+from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
 from bayescli.core.arrays import floats
 from bayescli.core.statistics import UNGROUPED, Rows, Statistics
 from bayescli.errors import BayesError
 from bayescli.read.cells import column_key, label
-from bayescli.read.chunks import Coded
+from bayescli.read.chunks import Batch, Coded
 from bayescli.read.fields import Field
 from bayescli.read.settings import Roles
-from bayescli.read.table import Batch, Table
 from bayescli.text import listing
+
+if TYPE_CHECKING:
+    from bayescli.read.table import Table
 
 COUNT_NAMES = ("count", "counts", "count(*)", "count_star()", "freq", "frequency")
 _IDENTIFIER = re.compile(r"id|.*[_ ]id|userid|index|row|user|respondent|subject|year|month|week|day|date")

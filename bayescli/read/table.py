@@ -2,8 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
@@ -12,7 +11,7 @@ from bayescli.core.arrays import Array
 from bayescli.core.statistics import KEY_SEPARATOR
 from bayescli.errors import BayesError, suggestion
 from bayescli.read import cells
-from bayescli.read.chunks import Cells, Chunk, Coded, File
+from bayescli.read.chunks import Batch, Cells, Chunk, Coded, File
 from bayescli.read.fields import BadCellError, Field, LabelReader, Matcher, NumberReader, OutcomeReader
 from bayescli.read.settings import Reading
 from bayescli.read.source import Source
@@ -21,27 +20,6 @@ from bayescli.read.totals import Totals
 from bayescli.text import counted, listing, quoted
 
 _COUNT, _BY, _WHERE = "--count", "--by", "--where"
-
-
-class Batch(NamedTuple):
-    rows: int
-    numbers: dict[str, Array]
-    labels: dict[str, Coded]
-    groups: Coded | None
-    weights: Array | None
-    """How many times each row occurred."""
-    file: int
-    place: Callable[[int], str]
-    before: int = 0
-    kept: Array | None = None
-
-    def positions(self) -> Array:
-        """Each row's place among all the rows of the input, used or not."""
-        return self.before + (np.arange(self.rows) if self.kept is None else self.kept)
-
-    def refuse(self, bad: Array, problem: Callable[[int], str]) -> None:
-        if bad.any():
-            raise BayesError(f"{self.place(int(bad.argmax()))}: {problem(int(bad.argmax()))}")
 
 
 def open_file(source: Source, reading: Reading, wanted: set[str]) -> File:

@@ -1,7 +1,10 @@
 """Successes and failures, in every form that people give them."""
 
+from __future__ import annotations
+
 import re
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -10,7 +13,7 @@ from bayescli.core.statistics import Statistics
 from bayescli.errors import BayesError
 from bayescli.read import numbers
 from bayescli.read.cells import EITHER_OUTCOME, OUTCOMES, column_key, kind_of, label
-from bayescli.read.chunks import Coded
+from bayescli.read.chunks import Batch, Coded
 from bayescli.read.fields import Field
 from bayescli.read.settings import Roles
 from bayescli.read.shapes import (
@@ -25,8 +28,10 @@ from bayescli.read.shapes import (
     typed_batch,
     usual,
 )
-from bayescli.read.table import Batch, Table
 from bayescli.text import exact, listing
+
+if TYPE_CHECKING:
+    from bayescli.read.table import Table
 
 _USUAL_NAMES = {
     "successes": ("successes", "success", "conversions", "heads", "wins", "hits", "k"),

@@ -23,17 +23,33 @@ def printable_cells(column: Column, null: str = "") -> list[str]:
 
 
 def full_numbers(column: Column, null: str, infinity: str = "{}") -> list[str]:
-    """Shortest round-trip digits. orjson finds them five times faster than `repr`."""
+    """Shortest round-trip digits."""
     if not len(column):
         return []
-    numbers = column if isinstance(column, list) else column.ravel()
-    text = orjson.dumps(numbers, option=orjson.OPT_SERIALIZE_NUMPY).decode()
-    cells = (text[1:-1] + ",").replace(".0,", ",").split(",")[:-1]
+    text = _dumped(column if isinstance(column, list) else column.ravel())
+    cells = text[1:-1].split(",")
     if "null" in text:
         for row, number in enumerate(as_list(column)):
             if cells[row] == "null":
                 cells[row] = infinity.format(number) if number and math.isinf(number) else null
     return cells
+
+
+def joined_numbers(columns: list[Column], separator: str) -> list[str]:
+    """Each row of these columns at full precision, with nothing for a null."""
+    if not any(isinstance(column, list) for column in columns):
+        import numpy as np
+
+        if not np.isinf(block := np.column_stack(columns)).any():
+            text = _dumped(block)[2:-2]
+            rows = text.replace("null", "") if np.isnan(block).any() else text
+            return rows.replace(",", separator).split(f"]{separator}[")
+    return list(map(separator.join, zip(*(full_numbers(column, "") for column in columns))))
+
+
+def _dumped(numbers: Column) -> str:
+    """orjson finds the digits five times faster than `repr`."""
+    return orjson.dumps(numbers, option=orjson.OPT_SERIALIZE_NUMPY).replace(b".0,", b",").replace(b".0]", b"]").decode()
 
 
 def full_cells(column: Column, null: str) -> list[str]:

@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Iterator
+from itertools import groupby
 
-from bayescli.render.cells import full_numbers, is_text
+from bayescli.render.cells import is_text, joined_numbers
 from bayescli.render.style import Style
 from bayescli.result import Column, Result
 from bayescli.text import UNPRINTABLE, printable
 
-_ROWS_AT_ONCE = 20_000
+_ROWS_AT_ONCE = 4_000
 _FORMULA = re.compile(r"^(?![+-]\d+(\.\d+)?$)[=+\-@]", re.MULTILINE)
 
 
@@ -25,7 +26,9 @@ def delimited(table: dict[str, Column], separator: str, header: bool = True) -> 
         yield separator.join(_labels(list(table), separator)) + "\n"
     for start in range(0, len(next(iter(table.values()))), _ROWS_AT_ONCE):
         parts = [column[start : start + _ROWS_AT_ONCE] for column in table.values()]
-        cells = [_labels(part, separator) if is_text(part) else full_numbers(part, "") for part in parts]
+        cells = []
+        for text, run in groupby(parts, is_text):
+            cells += [_labels(part, separator) for part in run] if text else [joined_numbers(list(run), separator)]
         yield "\n".join(map(separator.join, zip(*cells))) + "\n"
 
 

@@ -20,11 +20,10 @@ from bayescli.core.statistics import KEY_SEPARATOR, UNGROUPED, Statistics
 from bayescli.errors import BayesError, suggestion
 from bayescli.read import saved
 from bayescli.read.cells import label
-from bayescli.read.chunks import Coded
+from bayescli.read.chunks import Batch, Coded
 from bayescli.read.data import SHAPES, Data
 from bayescli.read.numbers import number
 from bayescli.read.shapes import OtherShapeError, usual
-from bayescli.read.table import Batch
 from bayescli.render import verdict
 from bayescli.result import Result
 from bayescli.text import listing

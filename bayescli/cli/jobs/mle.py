@@ -16,10 +16,10 @@ from bayescli.core.posterior import Posterior
 from bayescli.core.statistics import Statistics, group_labels
 from bayescli.errors import BayesError, suggestion
 from bayescli.figure import Figure
+from bayescli.read.chunks import Batch
 from bayescli.read.data import SHAPES, Data
 from bayescli.read.numbers import numbers
 from bayescli.read.shapes import OtherShapeError, rows_of
-from bayescli.read.table import Batch
 from bayescli.result import Result
 from bayescli.text import counted, exact, listing, percent, show
 

@@ -1,5 +1,7 @@
 """The beta and gamma distributions and their relatives, right for shapes from 1e-3 to 1e12."""
 
+from __future__ import annotations
+
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
@@ -33,7 +35,7 @@ class Beta(Marginal):
         inner = np.where((a > 1) & (b > 1), (a - 1) / ((a - 1) + (b - 1)), np.nan)
         return np.where(np.isinf(edge), edge > 0, inner)
 
-    def matching(self, mean: Array, sd: Array) -> "Beta":
+    def matching(self, mean: Array, sd: Array) -> Beta:
         strength = mean * (1 - mean) / sd**2 - 1
         return Beta(mean * strength, (1 - mean) * strength)
 
@@ -98,7 +100,7 @@ class Gamma(Marginal):
     def mode(self) -> Array:
         return np.asarray(np.maximum(self.shape - 1, 0) / self.rate)
 
-    def matching(self, mean: Array, sd: Array) -> "Gamma":
+    def matching(self, mean: Array, sd: Array) -> Gamma:
         return Gamma((mean / sd) ** 2, mean / sd**2)
 
     def _edge_of_highest_density(self) -> Array:

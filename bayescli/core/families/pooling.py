@@ -1,5 +1,7 @@
 """Learning a beta or gamma prior from many groups: its best value, or its whole posterior."""
 
+from __future__ import annotations
+
 from abc import ABC, abstractmethod
 
 import numpy as np
@@ -90,7 +92,7 @@ class Pool(ABC):
         first, second = self.parameters(peak[None])
         return float(first[0]), float(second[0])
 
-    def hierarchy(self) -> "Hierarchy":
+    def hierarchy(self) -> Hierarchy:
         if obstacle := self.obstacle(hierarchical=True):
             raise BayesError(f"the hierarchical posterior is improper: {obstacle}; give a fixed prior")
         return Hierarchy(self)

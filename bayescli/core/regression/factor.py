@@ -26,23 +26,25 @@ class Unknowns(NamedTuple):
 
 def _times(left: Array, right: Array) -> Array:
     """Products of tiny matrices, whose axes come first so that each operation runs over the long ones."""
-    return np.asarray(np.einsum("ij...,jk...->ik...", left, right))
+    return np.asarray(np.einsum("ij...,jk...->ik...", left, right, order="C"))
 
 
-def _inverse_root(matrix: Array) -> Array:
-    """The inverse of the Cholesky factor of I + matrix, by Gram-Schmidt on the rows of the identity."""
-    size = len(matrix)
-    rows = np.eye(size).reshape(size, size, 1, 1) + np.zeros_like(matrix)
-    images = matrix + rows
+def _inverse_root(reach: Array) -> Array:
+    """The inverse of the Cholesky factor of I + reach reach'."""
+    size = len(reach)
+    lower, inverse = np.empty_like(reach, order="C"), np.zeros_like(reach, order="C")
     for i in range(size):
-        length = np.sqrt(np.maximum(images[i, i], 1))
-        rows[i] /= length
-        images[i] /= length
-        for j in range(i + 1, size):
-            share = images[i, j].copy()
-            rows[j] -= share * rows[i]
-            images[j] -= share * images[i]
-    return rows
+        for j in range(i + 1):
+            entry = np.einsum("k...,k...->...", reach[i], reach[j])
+            for k in range(j):
+                entry -= lower[i, k] * lower[j, k]
+            if j < i:
+                np.multiply(entry, inverse[j, j], out=lower[i, j])
+            else:
+                inverse[i, i] = 1 / np.sqrt(1 + np.maximum(entry, 0))
+        for j in range(i):
+            inverse[i, j] = -inverse[i, i] * np.einsum("k...,k...->...", lower[i, j:i], inverse[j:i, j])
+    return inverse
 
 
 def _cholesky(matrices: Array) -> tuple[Array, Array]:
@@ -86,8 +88,7 @@ class Factor:
             log_density -= places.shape[1] * np.log(diagonal).sum(axis=1)
         self.root = (scales.learned[None, None] if system.block is None else scales.roots[system.block])[..., None]
         if system.rows.size:
-            reach = self._reach()
-            whitener = _inverse_root(_times(reach, reach.swapaxes(0, 1)))
+            whitener = _inverse_root(self._reach())
             gram += system.block_gram(_times(whitener.swapaxes(0, 1), whitener) / self.noise[:, None] ** 2)
             log_density += np.log(np.einsum("ii...->i...", whitener)).sum(axis=0) @ system.repeats
         # The last pivot is the misfit; the 1 keeps it positive when the fit is exact.
@@ -125,10 +126,10 @@ class Factor:
     def block_maps(self) -> tuple[Array, Array]:
         """A level's effects are spread @ (standard normals) - gain @ rows @ dense; (slopes, slopes, points, levels)."""
         reach = self._reach()
-        whitener = _inverse_root(_times(reach.swapaxes(0, 1), reach))
+        whitener = _inverse_root(reach.swapaxes(0, 1))
         spread = _times(self.root, whitener.swapaxes(0, 1))
         gain = _times(spread, _times(whitener, reach.swapaxes(0, 1))) / self.noise[:, None]
-        return spread[..., self.system.kinds], gain[..., self.system.kinds]
+        return spread.take(self.system.kinds, axis=-1), gain.take(self.system.kinds, axis=-1)
 
     def _solve(self, values: Array) -> Array:
         if len(self.lower) == 1:

@@ -25,7 +25,7 @@ from bayescli.core.regression.mode import joint_mode
 from bayescli.core.regression.plan import Plan
 from bayescli.core.regression.solutions import Solution
 from bayescli.core.regression.sums import Sums
-from bayescli.core.regression.tails import row_tail_indices, scale_tail_indices
+from bayescli.core.regression.tails import tail_indices
 from bayescli.core.regression.target import Target
 from bayescli.core.sampling import Effort
 from bayescli.core.spec import Priors, Spec
@@ -172,15 +172,7 @@ def _solve(
         return solution, None, np.r_[classical.coefficients, solution.posterior.marginal(len(design.names)).mode()]
     if noise and noise.reaches_zero and _fits_exactly(design, classical, noise.is_proper):
         raise BayesError("the fit is exact, so the posterior of sigma piles up at 0 and is improper; give --sigma")
-    scale_tails, coefficient_tails = scale_tail_indices(plan)
-    for index in separated:
-        # The likelihood levels off in that direction, so the tail is the prior's.
-        spec = plan.specs[index]
-        coefficient_tails[[index, 0] if design.intercept else index] = min(
-            coefficient_tails.min(),
-            distribution(spec).tail_index() if spec.parameters else 1 if spec.name == "horseshoe" else np.inf,
-        )
-    tails = row_tail_indices(plan, scale_tails, coefficient_tails)
+    scale_tails, tails = tail_indices(plan, separated)
     target, found = Target(plan, likelihood, start), None
     if target.is_normal and not plan.has_local_scales and len(plan.start) <= 2 and len(design.groups) < 2:
         found = solutions.by_quadrature(plan, scale_tails, tails)

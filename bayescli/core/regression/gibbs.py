@@ -4,6 +4,9 @@ The state is the scales, and the standard normals that the system turns into all
 scales with those normals held carries every effect along, so there is no funnel at any number of levels.
 """
 
+from __future__ import annotations
+
+import itertools
 import math
 from collections.abc import Iterator
 
@@ -34,17 +37,18 @@ def states(target: Target, proposal: Skewed, random: np.random.Generator) -> Ite
     local = np.ones((chains, len(system.learned))) if plan.has_local_scales else None
     start = proposal.centre + (proposal.draw(random, chains) - proposal.centre) / 2
     factor = Factor(system, start if start.size else start[:1], local)
-    normals, kernel = np.zeros((chains, system.dimension)), Hamiltonian(random)
+    normals: Array = np.zeros((chains, system.dimension))
+    kernel = Hamiltonian(random)
     history, stride, success = [], 1.5 / math.sqrt(max(len(proposal.centre), 1)), 0.5
 
     def pull(point: Array) -> tuple[Array, Array]:
         value, gradient = target.remainder(factor.transport(point), slope=True)
         return value, factor.pull_back(gradient)
 
-    for turn in range(2**62):
+    for turn in itertools.count():
         warming = turn < WARM_UP
         if target.is_normal:
-            normals = random.standard_normal(normals.shape)
+            normals = random.standard_normal((chains, system.dimension))
         else:
             normals, value, _ = kernel.move(pull, normals, pull(normals), tune=warming)
             if target.may_run_off:

@@ -1,5 +1,7 @@
 """Binomial and Poisson likelihoods over kept rows, and the normal ones that stand in for them."""
 
+from __future__ import annotations
+
 import itertools
 from abc import ABC, abstractmethod
 from typing import NamedTuple

@@ -4,6 +4,8 @@ All proposals are made and weighed as arrays, so there is no loop over draws. It
 is close to the posterior, and is exact however close that is.
 """
 
+from __future__ import annotations
+
 from functools import partial
 from typing import NamedTuple
 

@@ -1,5 +1,7 @@
 """Proposals for a model's scales. The log of a scale that may be zero has a long lower tail and a cliff above."""
 
+from __future__ import annotations
+
 from typing import NamedTuple
 
 import numpy as np
@@ -26,7 +28,7 @@ class Skewed(NamedTuple):
     scores: HeavyTailed
 
     @staticmethod
-    def around(peak: Array, covariance: Array) -> "Skewed":
+    def around(peak: Array, covariance: Array) -> Skewed:
         sd = np.sqrt(np.diag(covariance))
         root = np.linalg.cholesky(covariance / np.outer(sd, sd))
         return Skewed(peak + 1.1 * _SCORES[:, None] * sd, HeavyTailed(0 * peak, root, _DF))
@@ -38,7 +40,7 @@ class Skewed(NamedTuple):
     def _marks(self) -> Array:
         return np.broadcast_to(_SCORES[:, None], self.quantiles.shape)
 
-    def fitted(self, points: Array, weights: Array) -> "Skewed":
+    def fitted(self, points: Array, weights: Array) -> Skewed:
         """Leans on the present shape where the weighted points are effectively few."""
         weights = weights / weights.sum()
         quantiles = np.empty_like(self.quantiles)

@@ -97,7 +97,7 @@ class System:
             roots = self._add_groupings(products, self._widened_gram(data))
         kinds, self.kinds = distinct_rows(roots.reshape(len(roots), roots.shape[1] ** 2))
         self.roots, self.repeats = (
-            roots[kinds].transpose(1, 2, 0)[:, :, None],
+            roots[kinds].transpose(1, 2, 0)[:, :, None].copy(),
             np.bincount(self.kinds, minlength=len(kinds)),
         )
         self._outer = self._outer_products()
@@ -190,4 +190,4 @@ class System:
         each = (
             (self.size + 1) * (self.size + 1 if self._outer is not None else self.dimension) + 4 * self.dimension + rows
         )
-        return spans(count, 400_000 // each)
+        return spans(count, max(400_000 // each, min(4, 4_000_000 // each)))

@@ -1,14 +1,28 @@
-"""Which moments of a Gaussian regression's posterior exist, derived from the priors and the ranks."""
+"""Which moments of a regression's posterior exist, derived from the priors and the ranks."""
 
 import numpy as np
 
 from bayescli.core.arrays import Array
+from bayescli.core.distributions.named import distribution
 from bayescli.core.regression.design import Products
 from bayescli.core.regression.plan import LEARNED, Plan
 from bayescli.errors import BayesError
 
 
-def scale_tail_indices(plan: Plan) -> tuple[dict[str, float], Array]:
+def tail_indices(plan: Plan, separated: Array) -> tuple[dict[str, float], Array]:
+    """The order below which moments exist: for each scale by name, and for every row of the result.
+
+    Along the `separated` coefficients the likelihood levels off, so their tails are their priors'.
+    """
+    indices, coefficients = _of_scales(plan)
+    heaviest = [distribution(spec).tail_index() for spec in (plan.specs[i] for i in separated) if spec.parameters]
+    heaviest += [1.0] * bool(plan.shrinkage == "horseshoe" and plan.learned[separated].any())
+    moved = [*separated, *[0] * bool(separated.size and plan.design.intercept)]
+    coefficients[moved] = np.minimum(coefficients[moved], min(heaviest, default=np.inf))
+    return indices, _of_rows(plan, indices, coefficients)
+
+
+def _of_scales(plan: Plan) -> tuple[dict[str, float], Array]:
     """For each scale, the order below which moments exist; and the same for each coefficient.
 
     The likelihood of a large scale falls as its power -(things it spreads - those that flat priors absorb).
@@ -57,8 +71,7 @@ def _absorption(plan: Plan, products: Products, grouping: int, slope: int) -> tu
     return len(between) - absorbed.shape[1], np.array([*moved, *with_intercept], dtype=int)
 
 
-def row_tail_indices(plan: Plan, indices: dict[str, float], coefficients: Array) -> Array:
-    """For every row of the result."""
+def _of_rows(plan: Plan, indices: dict[str, float], coefficients: Array) -> Array:
     effects = [
         indices.get(f"effects of {name}", np.inf) for g in plan.design.groups for name in g.sd_names() for _ in g.levels
     ]

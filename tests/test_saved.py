@@ -1,0 +1,53 @@
+"""Results saved by released versions must open in every later one. Never rewrite the files in saved/."""
+
+import json
+
+import numpy as np
+import pytest
+from conftest import ROOT
+
+SAVED = ROOT / "tests/saved"
+
+
+@pytest.mark.parametrize("path", sorted(SAVED.glob("*.json")), ids=lambda path: path.stem)
+def test_a_saved_result_gives_the_figures_that_it_shows(bayes, path):
+    shown, again = json.loads(path.read_text())["rows"], bayes(f"summarize {path} --json").json["rows"]
+    assert [row["mean"] for row in again] == pytest.approx([row["mean"] for row in shown], rel=1e-6, abs=1e-9)
+
+
+@pytest.mark.parametrize(
+    ("family", "data", "key", "mean"),
+    [
+        ("beta", "A=2/10", "A", 10 / 30),
+        ("dirichlet", "blue=2", "blue", 2.5 / 11.5),
+        ("gamma", "3/1.5", "rate", 15.5 / 5),
+        ("normal", "9", "mu", 5),
+    ],
+)
+def test_a_saved_update_continues(bayes, family, data, key, mean):
+    assert bayes(f"update {family} {data} --prior {SAVED / family}.json --json").rows[key]["mean"] == pytest.approx(
+        mean
+    )
+
+
+def test_a_saved_prior_is_a_prior(bayes):
+    assert bayes(f"update beta 3/10 --prior {SAVED}/distributions.json --get alpha --get beta").out == "5\t15\n"
+
+
+def test_a_saved_regression_continues_with_a_new_base_level(bayes):
+    rows = bayes(f"regress --prior {SAVED}/regression.json --json", "x,f,y\n6,a,10\n7,a,13\n").json["rows"]
+    columns = np.c_[np.ones(7), np.arange(1, 8), [1, 0, 1, 0, 1, 0, 0], [0, 1, 0, 1, 0, 0, 0]]
+    assert [row["mle"] for row in rows[:4]] == pytest.approx(np.linalg.lstsq(columns, [2, 5, 6, 9, 11, 10, 13])[0])
+
+
+def test_saved_fits_predict(bayes):
+    assert bayes(f"predict {SAVED}/multilevel.json - --json", "g,x\nnew,1\n").rows["1"]["mean"] == pytest.approx(4)
+    chance = bayes(f"predict {SAVED}/sampled.json - --json", "n\n1\n").rows["1"]["mean"]
+    assert chance == pytest.approx(0.3, abs=0.01)
+
+
+def test_newer_and_damaged_results_are_refused(bayes):
+    text = (SAVED / "beta.json").read_text()
+    assert bayes("summarize", text.replace('"format": 1', '"format": 2')).refused("newer release")
+    assert bayes("summarize", text.replace('"values"', '"other"')).refused("damaged")
+    assert bayes("summarize", text[:-40]).refused("damaged")
