@@ -23,6 +23,8 @@ class _Deferring:
     def find_spec(
         self, name: str, path: Sequence[str] | None = None, target: ModuleType | None = None
     ) -> ModuleSpec | None:
+        if name == "numpy":
+            _keep_freed_memory()
         if name not in _deferred:
             return None
         _deferred.remove(name)
@@ -39,6 +41,15 @@ class _Deferring:
                 return getattr(import_module(placeholder.__name__), name)
 
         vars(placeholder)["__getattr__"] = attribute
+
+
+def _keep_freed_memory() -> None:
+    """glibc returns each large array to the kernel, and then faults the next one in, page by page."""
+    import ctypes
+
+    if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
+        mallopt(-1, 2**26)  # M_TRIM_THRESHOLD
+        mallopt(-3, 2**25)  # M_MMAP_THRESHOLD
 
 
 def prepare() -> None:

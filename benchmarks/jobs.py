@@ -142,7 +142,8 @@ RACES = [
         "VGAM",
         r(
             f'{_TABLE}; library(VGAM); d <- fread("groups.csv"); '
-            "p <- Coef(vglm(cbind(successes, trials - successes) ~ 1, betabinomialff, data = d)); "
+            "f <- function(u) -sum(dbetabinom.ab(d$successes, d$trials, exp(u[1]), exp(u[2]), log = TRUE)); "
+            "p <- exp(optim(c(1, 2), f, method = 'L-BFGS-B')$par); "
             f"d[, `:=`(a = successes + p[1], b = trials - successes + p[2])]; {_QUANTILES}"
         ),
         5,

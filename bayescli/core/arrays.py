@@ -42,6 +42,11 @@ def in_parallel(function: Callable[[_In], _Out], items: Sequence[_In]) -> list[_
         pool.shutdown(wait=False, cancel_futures=True)
 
 
+def distinct(values: Array) -> Array:
+    """As np.unique, which would import numpy.ma."""
+    return values.ravel()[distinct_rows(values.reshape(-1, 1))[0]]
+
+
 def distinct_rows(table: Array) -> tuple[Array, Array]:
     """The position of one row of each kind, and each row's kind. Faster than np.unique(axis=0)."""
     order = np.lexsort(table.T) if table.shape[1] else np.arange(len(table))

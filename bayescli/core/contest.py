@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bayescli.core.arrays import Array, gauss_panels, in_parallel, quietly, spans
+from bayescli.core.arrays import Array, distinct, gauss_panels, in_parallel, quietly, spans
 from bayescli.core.distributions.draws import Draws
 from bayescli.core.distributions.marginal import Marginal
 from bayescli.core.distributions.transformed import Unbounded
@@ -42,7 +42,7 @@ def _shared_breaks(marks: Array) -> Array:
             breaks.append(mark)
     # On the logit scale, the link itself bends near zero.
     bend = np.arange(-40.0, 41, 4) if np.max(gaps) > 4 and np.abs(marks).max() < 1e6 else np.empty(0)
-    return np.unique(np.r_[breaks[1:], marks.max(), bend[(bend > marks.min()) & (bend < marks.max())]])
+    return distinct(np.r_[breaks[1:], marks.max(), bend[(bend > marks.min()) & (bend < marks.max())]])
 
 
 class _Pair(Marginal):

@@ -12,7 +12,7 @@ from bayescli.read.cells import column_key
 from bayescli.read.fields import Field
 from bayescli.read.shapes import rows_of, usual
 from bayescli.read.table import Table
-from bayescli.text import exact, listing
+from bayescli.text import listing
 
 _BOOKKEEPING = ("draw", ".draw", "iteration", ".iteration", "iter")
 _CHAIN, _WEIGHT = " chain", " weight"
@@ -37,7 +37,7 @@ def read_draws(table: Table, values: list[str], weight: str | None) -> dict[str,
     kept = 0
     for batch in table.batches(fields):
         weights = batch.numbers.get(_WEIGHT, np.ones(batch.rows))
-        batch.refuse(weights < 0, lambda row: f"a weight cannot be negative ({exact(weights[row])})")
+        batch.refuse(weights < 0, lambda _: "a weight cannot be negative")
         times = np.ones(batch.rows) if batch.weights is None else batch.weights
         kept += (batch.rows if weight else times.sum()) * len(names)
         limits.check(kept, limits.KEPT_NUMBERS, "draws")

@@ -15,7 +15,7 @@ from bayescli.errors import BayesError, NoDataError
 from bayescli.text import printable
 
 HEAD_BYTES = 2**18
-BLOCK_BYTES = 2**21
+BLOCK_BYTES = 2**20
 _FOREIGN = {
     b"PK\x03\x04": "a spreadsheet or zip archive; save the table as CSV",
     b"\xd0\xcf\x11\xe0": "a spreadsheet; save the table as CSV",

@@ -28,7 +28,8 @@ def delimited(table: dict[str, Column], separator: str, header: bool = True) -> 
         parts = [column[start : start + _ROWS_AT_ONCE] for column in table.values()]
         cells = []
         for text, run in groupby(parts, is_text):
-            cells += [_labels(part, separator) for part in run] if text else [joined_numbers(list(run), separator)]
+            columns = list(run)
+            cells += [_labels(part, separator) for part in columns] if text else [joined_numbers(columns, separator)]
         yield "\n".join(map(separator.join, zip(*cells))) + "\n"
 
 

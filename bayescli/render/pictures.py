@@ -29,7 +29,7 @@ def forest(result: Result, rows: Sequence[int]) -> Forest:
     """Of very many rows, an even spread from the lowest to the highest."""
     point = next((name for name in _POINT_COLUMNS if name in result.columns), "")
     centres = np.asarray(result.columns.get(point, []), dtype=float)
-    chosen = np.array([row for row in rows if np.isfinite(centres[row])], dtype=int)
+    chosen = np.array([row for row in rows if point and abs(centres[row]) < 1e300], dtype=int)
     if not chosen.size:
         raise BayesError("this result has no figures to plot")
     has_interval = "lower" in result.columns
@@ -40,7 +40,7 @@ def forest(result: Result, rows: Sequence[int]) -> Forest:
     ends = [
         np.asarray(result.columns[end] if has_interval else centres, dtype=float)[chosen] for end in ("lower", "upper")
     ]
-    lowers, uppers = (np.where(np.isfinite(end), end, centres[chosen]).tolist() for end in ends)
+    lowers, uppers = (np.where(np.abs(end) < 1e300, end, centres[chosen]).tolist() for end in ends)
     labels = result.row_labels()
     return Forest([printable(labels[row]) for row in chosen], centres[chosen].tolist(), lowers, uppers, caption)
 
@@ -48,7 +48,7 @@ def forest(result: Result, rows: Sequence[int]) -> Forest:
 @quietly
 def densities(
     result: Result, rows: dict[str, Marginal], x_label: str, backdrop: dict[str, Marginal] | None = None
-) -> Curves:
+) -> Figure:
     """`rows` are the result's first rows. The backdrop widens the view only while they stay visible."""
     backdrop = backdrop or {}
 
@@ -59,8 +59,8 @@ def densities(
         return float(np.maximum(marks[0], marks[1] - reach).min()), float(np.minimum(marks[3], marks[2] + reach).max())
 
     low, high = extent(list(rows.values()))
-    if high <= low:
-        raise BayesError("all the probability is at one point, so there is no curve to plot")
+    if not 0 < high - low < 1e300:
+        return forest(result, range(len(rows)))
     for other_low, other_high in (extent([marginal]) for marginal in backdrop.values()):
         if max(high, other_high) - min(low, other_low) < 4 * (high - low):
             low, high = min(low, other_low), max(high, other_high)
@@ -90,6 +90,9 @@ def densities(
 
     curves = [curve(label, marginal) for label, marginal in backdrop.items()]
     curves += [curve(label, marginal, stretches(row)) for row, (label, marginal) in enumerate(rows.items())]
+    if not all(np.isfinite(curve.y).all() and max(curve.y) > 0 for curve in curves[len(backdrop) :]):
+        return forest(result, range(len(rows)))
+    curves = [curve for curve in curves if np.isfinite(curve.y).all()]
     return Curves(
         printable(x_label), "probability" if counts else "density", curves, caption=f"shaded: {_interval_words(result)}"
     )
@@ -128,7 +131,7 @@ def against_prevalence(found: Weighing) -> Curves:
     posterior = np.nan_to_num(1 / (1 + (1 - x) / (x * factor)))
     curves = [
         Curve("no test", x.tolist(), x.tolist(), faint=True),
-        Curve("posterior", x.tolist(), posterior.tolist(), [(prior / 1.04, prior * 1.04)]),
+        Curve("posterior", x.tolist(), posterior.tolist(), [(prior / 1.04, prior * 1.04)] * (prior > 0)),
     ]
     return Curves(
         "prevalence",

@@ -1,5 +1,5 @@
-import hashlib
 import os
+import zlib
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -145,13 +145,8 @@ def _read(model: Model, table: Table | None, keep: bool, continued: bool) -> Kep
             model.sums[key].add(rows)
     if model.sums:
         # The same real-valued rows are the same data, so their digest can name them.
-        model.history = frozenset(
-            [
-                hashlib.sha256(
-                    b"".join(s.factor.tobytes() + s.shift.tobytes() for s in model.sums.values())
-                ).hexdigest()[:16]
-            ]
-        )
+        digest = b"".join(sums.factor.tobytes() + sums.shift.tobytes() for sums in model.sums.values())
+        model.history = frozenset([f"{zlib.crc32(digest):08x}{zlib.adler32(digest):08x}"])
     return kept
 
 

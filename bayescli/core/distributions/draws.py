@@ -73,7 +73,10 @@ class Draws(Marginal):
     def _bandwidth(self) -> Array:
         """Silverman's rule, as in R's `density`."""
         draws = self.ordered()
-        spread, quartiles = draws.std(axis=1, ddof=1), (self.quantile(0.75) - self.quantile(0.25)) / 1.34
+        spread, quartiles = (
+            draws.std(axis=1, ddof=int(draws.shape[1] > 1)),
+            (self.quantile(0.75) - self.quantile(0.25)) / 1.34,
+        )
         return np.asarray(0.9 * np.where(quartiles > 0, np.fmin(spread, quartiles), spread) * draws.shape[1] ** -0.2)
 
     @quietly

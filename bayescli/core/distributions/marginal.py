@@ -121,8 +121,12 @@ class Marginal(ABC):
     def _guess(self, p: Array, upper: bool) -> Array:
         return np.full(p.shape, np.nan)
 
+    def _score(self, x: Array) -> Array | None:
+        """The slope of the log density, if it is cheap."""
+        return None
+
     def _invert(self, p: Array, upper: bool, near: Array | None) -> Array:
-        """Newton's method on the log of the tail, kept inside a shrinking bracket."""
+        """Newton's or Halley's method on the log of the tail, kept inside a shrinking bracket."""
         floor, ceiling = (np.broadcast_to(end, p.shape) for end in self.support())
         low, high = floor.astype(float), ceiling.astype(float)
         x = self._guess(p, upper) if near is None else near
@@ -135,11 +139,14 @@ class Marginal(ABC):
             part = self if index.size == p.size else self.take(index)
             tail = part._tail(x, upper)
             error = sign * np.log(tail / p[index])
-            step = error * np.exp(np.log(tail) - part._log_density(x))
+            length = np.exp(np.log(tail) - part._log_density(x))
+            step, near_enough = error * length, 1e-6
+            if (score := part._score(x)) is not None:
+                step, near_enough = step / np.clip(1 - step * (score - sign / length) / 2, 0.5, 2), 1e-4
             low, high = np.where(error < 0, x, low), np.where(error > 0, x, high)
             room = np.minimum(x - floor[index], ceiling[index] - x)
-            # The error left after a step is about the square of the one before it.
-            close = (np.abs(error) < 1e-6) & (np.abs(step) <= 1e-6 * room)
+            # The error left after Newton's step is about the square of the one before it; after Halley's, the cube.
+            close = (np.abs(error) < near_enough) & (np.abs(step) <= near_enough * room)
             close |= (np.abs(error) < 1) & (np.abs(step) < 2e-16 * np.abs(x))
             middle, newton = midpoint(low, high), x - step
             cornered = (middle == low) | (middle == high)

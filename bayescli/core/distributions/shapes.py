@@ -62,6 +62,9 @@ class Beta(Marginal):
     def _log_density(self, x: Array) -> Array:
         return beta_log_density(self.alpha, self.beta, x)
 
+    def _score(self, x: Array) -> Array:
+        return np.asarray((self.alpha - 1) / x - (self.beta - 1) / (1 - x))
+
     def _guess(self, p: Array, upper: bool) -> Array:
         a, b = self.alpha, self.beta
         # Abramowitz and Stegun 26.5.22, for shapes that are not small.
@@ -111,6 +114,9 @@ class Gamma(Marginal):
 
     def _log_density(self, x: Array) -> Array:
         return np.asarray(gamma_log_density(self.shape, x * self.rate) + np.log(self.rate))
+
+    def _score(self, x: Array) -> Array:
+        return np.asarray((self.shape - 1) / x - self.rate)
 
     def _guess(self, p: Array, upper: bool) -> Array:
         # Wilson and Hilferty's cube, for shapes that are not small.

@@ -10,7 +10,7 @@ from bayescli.core.arrays import Array, quietly
 from bayescli.core.distributions.named import distribution
 from bayescli.core.distributions.symmetric import Point
 from bayescli.core.posterior import Posterior
-from bayescli.core.regression import solutions
+from bayescli.core.regression.closed_form import by_least_squares
 from bayescli.core.regression.design import CodedRows, Design
 from bayescli.core.regression.formula import Expression, Formula, Observations
 from bayescli.core.regression.glm import RESPONSES, Likelihood, MaximumLikelihood
@@ -21,12 +21,10 @@ from bayescli.core.regression.least_squares import (
     refuse_dependent,
     triangular_inverse,
 )
-from bayescli.core.regression.mode import joint_mode
 from bayescli.core.regression.plan import Plan
-from bayescli.core.regression.solutions import Solution
+from bayescli.core.regression.solution import Predictor, Solution
 from bayescli.core.regression.sums import Sums
 from bayescli.core.regression.tails import tail_indices
-from bayescli.core.regression.target import Target
 from bayescli.core.sampling import Effort
 from bayescli.core.spec import Priors, Spec
 from bayescli.errors import BayesError
@@ -39,7 +37,7 @@ class Regression(NamedTuple):
     plan: Plan
     family: str
     posterior: Posterior
-    predictor: solutions.Predictor | None = None
+    predictor: Predictor | None = None
     classical: LeastSquares | None = None
     rows: CodedRows | None = None
     tails: Array | None = None
@@ -146,6 +144,9 @@ def _classical_glm(
 def _mode_only(
     plan: Plan, likelihood: Likelihood | None, start: MaximumLikelihood | None
 ) -> tuple[Solution, None, Array]:
+    from bayescli.core.regression.mode import joint_mode
+    from bayescli.core.regression.target import Target
+
     if plan.scale_priors:
         raise BayesError(
             f"--map-only needs every scale fixed, and {listing(plan.scale_priors)} is not; "
@@ -168,15 +169,23 @@ def _solve(
 ) -> tuple[Solution, Array | None, Array]:
     design, noise = plan.design, plan.scale_priors.get("sigma")
     if classical and plan.flat.all() and noise and not noise.is_proper and not design.groups:
-        solution = solutions.by_least_squares(plan, classical)
-        return solution, None, np.r_[classical.coefficients, solution.posterior.marginal(len(design.names)).mode()]
+        closed = by_least_squares(plan, classical)
+        return closed, None, np.r_[classical.coefficients, closed.posterior.marginal(len(design.names)).mode()]
     if noise and noise.reaches_zero and _fits_exactly(design, classical, noise.is_proper):
         raise BayesError("the fit is exact, so the posterior of sigma piles up at 0 and is improper; give --sigma")
+    from bayescli.core.regression.mode import joint_mode
+    from bayescli.core.regression.target import Target
+
     scale_tails, tails = tail_indices(plan, separated)
-    target, found = Target(plan, likelihood, start), None
+    target, solution = Target(plan, likelihood, start), None
     if target.is_normal and not plan.has_local_scales and len(plan.start) <= 2 and len(design.groups) < 2:
-        found = solutions.by_quadrature(plan, scale_tails, tails)
-    solution = found or solutions.by_sampling(target, tails, effort)
+        from bayescli.core.regression.integrated import by_quadrature
+
+        solution = by_quadrature(plan, scale_tails, tails)
+    if solution is None:
+        from bayescli.core.regression.sampled import by_sampling
+
+        solution = by_sampling(target, tails, effort)
     modes = np.full(len(tails), np.nan) if plan.shrinkage == "horseshoe" else joint_mode(target, solution.medians)
     if plan.shrinkage == "horseshoe":
         solution.posterior.notes.append("The horseshoe's density is infinite at 0, so the coefficients have no map.")

@@ -90,7 +90,6 @@ class Poisson(Response):
 
 
 RESPONSES: dict[str, Response] = {"binomial": Binomial(), "poisson": Poisson()}
-_NODES, _WEIGHTS = np.polynomial.hermite_e.hermegauss(5)
 
 
 class Working(NamedTuple):
@@ -127,10 +126,8 @@ class Likelihood:
     @quietly
     def linearised(self, eta: Array, sd: Array | None = None) -> Working:
         """Newton's normal likelihood at eta; or, with `sd`, the one that fits best on average around it."""
-        points, shares = (
-            (eta[None], np.ones(1)) if sd is None else (eta + _NODES[:, None] * sd, _WEIGHTS / _WEIGHTS.sum())
-        )
-        points = np.clip(points, -200, 200)
+        nodes, shares = np.polynomial.hermite_e.hermegauss(1 if sd is None else 5)
+        points, shares = np.clip(eta + nodes[:, None] * (0 if sd is None else sd), -200, 200), shares / shares.sum()
         weights = self.rows.trials * np.maximum(shares @ self.family.variance(points), 1e-14)
         surprise = self.rows.response - self.rows.trials * (shares @ self.family.mean(points))
         return Working(eta + np.nan_to_num(surprise / weights), weights)

@@ -8,7 +8,6 @@ from typing import NamedTuple
 import numpy as np
 
 from bayescli.core.arrays import Array
-from bayescli.core.quadrature import Unknown
 from bayescli.core.regression.design import Design
 from bayescli.core.regression.priors import AUTO, AUTO_WIDTH, KNOWN, LOG_FLAT, ScalePrior
 from bayescli.core.spec import FLAT, Priors, Spec
@@ -185,12 +184,6 @@ class Plan:
             root = np.linalg.cholesky(matrix + max(0, 1e-6 - np.linalg.eigvalsh(matrix)[0]) * np.eye(len(matrix)))
             point += [float(np.arctanh(root[j, i] / np.linalg.norm(root[j, i:]))) for i, j in pairs]
         return np.array(point)
-
-    def unknowns(self, tail_indices: dict[str, float]) -> list[Unknown]:
-        return [
-            Unknown(prior.link, start, tail_indices[name])
-            for (name, prior), start in zip(self.scale_priors.items(), self.start)
-        ]
 
     def described(self) -> dict[str, str]:
         """Each prior in words, with the rows that have it."""

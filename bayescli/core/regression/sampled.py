@@ -1,0 +1,35 @@
+"""The posterior by sampling: independent proposals where they fit, else Gibbs and Hamiltonian steps."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from bayescli.core.arrays import Array
+from bayescli.core.distributions.draws import Draws
+from bayescli.core.posterior import Posterior
+from bayescli.core.regression import gibbs
+from bayescli.core.regression.independence import CHAINS, Independence
+from bayescli.core.regression.solution import Solution
+from bayescli.core.regression.target import Target
+from bayescli.core.sampling import Effort, run_chains, thinned
+
+
+def by_sampling(target: Target, tails: Array, effort: Effort) -> Solution:
+    plan, random = target.plan, effort.random()
+    target.settle()
+    sampler, sample = Independence(target, random), None
+    if sampler.is_efficient and not (plan.has_local_scales or target.may_run_off):
+        waste = max(sampler.waste / sampler.thinning, 1.3)
+        length = max(int(1.15 * waste * effort.ess / CHAINS), 250)
+        # A chain that sticks in a tail which the pilot missed would stay stuck; the other sampler will not.
+        sample = run_chains(sampler.advance, length, effort.ess, patience=0.1)
+    if not (sample and sample.converged):
+        length = max(4 * effort.ess // gibbs.chain_count(target), 300)
+        sample = run_chains(thinned(gibbs.states(target, sampler.proposal, random)), length, effort.ess)
+    draws = Draws(sample.chains, tails, sample.diagnostics)
+    posterior = Posterior(
+        plan.row_names(), [draws], method="sampled", converged=sample.converged, draws=lambda _: sample.chains
+    )
+    first = len(plan.located())
+    medians = np.array([posterior.marginal(first + scale).quantile(0.5)[0] for scale in range(len(plan.start))])
+    return Solution(posterior, plan.point_of(medians))
