@@ -48,6 +48,7 @@ REGRESSIONS = {
     "ridge, more columns than rows": Path("quadrature", "ridge", columns=14, rows=10),
     "random intercepts": Path("quadrature", groups="(1|g)"),
     "Laplace prior": Path("sampled", "laplace:0,0.3", rows=8),
+    "Laplace prior, 40 columns": Path("sampled", "laplace:0,0.3", columns=40, rows=60),
     "bounded prior": Path("sampled", "exponential:2", rows=8),
     "random slopes": Path("sampled", groups="(x0|g)"),
     "crossed groups": Path("sampled", groups="(1|g) + (1|h)"),

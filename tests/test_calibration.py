@@ -5,7 +5,7 @@ from calibration import PATHS, calibrate
 
 from bayescli.core.regression.priors import ScalePrior
 
-SLOW = ("Hamiltonian", "lasso", "horseshoe")
+SLOW = ("Hamiltonian", "40 columns", "lasso", "horseshoe")
 
 
 @pytest.mark.parametrize("path", PATHS)

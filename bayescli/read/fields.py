@@ -74,7 +74,7 @@ class Matcher(LabelReader):
         column = super().read(column)
         assert isinstance(column, Coded)
         absent = [cells.is_missing(value) and value != self.value for value in column.values]
-        return np.asarray(np.where(absent, np.nan, self.matches(column))[column.codes])
+        return np.asarray(np.where(absent, np.nan, self.matches(column)).take(column.codes))
 
 
 class OutcomeReader(LabelReader):
@@ -98,7 +98,7 @@ class OutcomeReader(LabelReader):
                 meanings.append(number)
             else:
                 raise _bad_value(column, code, f"is not 0/1, true/false, yes/no or H/T; {self._cure('VALUE')}")
-        return np.asarray(np.array(meanings, dtype=float)[column.codes])
+        return np.array(meanings, dtype=float).take(column.codes)
 
     def _cure(self, value: str) -> str:
         flag = f"--success {value}" if self.counted else f"{self.field.column}={value}"
@@ -141,7 +141,7 @@ class NumberReader(LabelReader):
                     hint = "; if its mark groups thousands, give --thousands" * bool(self._doubtful(column)[code])
                     raise _bad_value(column, code, problem + hint)
                 raise BadCellError(int(bad.argmax()), exact(numbers[bad.argmax()]), problem)
-        return numbers[column.codes] if isinstance(column, Coded) else numbers
+        return numbers.take(column.codes) if isinstance(column, Coded) else numbers
 
     @staticmethod
     def _doubtful(column: Coded) -> list[str | None]:

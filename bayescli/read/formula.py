@@ -1,6 +1,7 @@
 """R's formulas, parsed into data. Nothing in a formula is ever executed."""
 
 import re
+from collections import Counter
 from collections.abc import Callable
 from typing import NamedTuple, NoReturn
 
@@ -57,6 +58,7 @@ class _Parser:
     def __init__(self, text: str, columns: list[str], is_text: Callable[[str], bool]) -> None:
         self.tokens, self.position, self.depth = _tokens(text), 0, 0
         self.columns, self.is_text = columns, is_text
+        self.namesakes = Counter(map(column_key, columns))
         self.spellings: dict[str, str] = {}
         self.offsets: list[Expression] = []
         self.groupings: list[Grouping] = []
@@ -188,7 +190,7 @@ class _Parser:
         )
 
     def column(self, name: str) -> Expression:
-        if sum(column_key(other) == column_key(name) for other in self.columns[:200]) > 1:
+        if self.namesakes[column_key(name)] > 1:
             return Expression("column", name)
         return Expression("column", self.spellings.setdefault(column_key(name), name))
 

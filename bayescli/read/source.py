@@ -97,7 +97,8 @@ class Source:
     def discard(self, count: int) -> None:
         self._pending = self._pending[count:]
 
-    def blocks(self) -> Iterator[bytes]:
+    def blocks(self, columns: int = 1) -> Iterator[bytes]:
+        """Wide tables get larger blocks, because some work is done once for each column of each."""
         while self._pending or not self.ended:
             self._wait_for_a_line()
             end = _outside_quotes(self._pending, self._whole_lines(), self.ended or self.follow)
@@ -105,7 +106,7 @@ class Source:
             if block:
                 yield block
             if not self.ended:
-                self.read_more(BLOCK_BYTES)
+                self.read_more(BLOCK_BYTES * min(1 + columns // 100, 8))
 
     def everything(self, limit: int, what: str) -> bytes:
         while not self.ended:

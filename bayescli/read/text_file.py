@@ -76,7 +76,7 @@ class TextFile(File):
 
     def _parsed_blocks(self, wanted: Wanted) -> Iterator[tuple[bytes, _Parsed | None]]:
         source, dialect = self._source, self._dialect
-        blocks = (piece for block in source.blocks() for piece in self._apart_from_total(block))
+        blocks = (piece for block in source.blocks(self._width) for piece in self._apart_from_total(block))
         regular = dialect._replace(comments=False).is_plain()
         if source.ended or source.follow or not regular or not self.delimiter.isascii() or self._width < self._needed:
             return ((block, None) for block in blocks)
@@ -100,6 +100,8 @@ class TextFile(File):
     def _apart_from_total(self, block: bytes) -> list[bytes]:
         """Cut off the last rows with any text in them, if one may be a total."""
         start = max(len(block) - _TAIL_BYTES, 0)
+        if not any(word in block[start:].lower() for word in (b"total", b"sum", b"gesamt", b"all")):
+            return [block]
         # The first line of the tail may be only part of one.
         first, *lines = block[start:].rstrip(b'\r\n\t ,;|"').splitlines(keepends=True) or [b""]
         cut = start + len(first)
@@ -212,7 +214,7 @@ def _head_lines(source: Source, reading: Reading) -> list[str]:
     count = reading.skip + (1 if source.follow else 25)
     while True:
         lines = lines_of(decoded(source.head(count), source.name, 1))
-        filled = [line for line in lines[reading.skip :] if line.strip()]
+        filled = list(islice(filter(str.strip, lines[reading.skip :]), 2))
         cells = re.split(r"[\s,;|]+", filled[-1].strip()) if filled else []
         has_data = any(kind_of(cell) in ("number", "outcome") for cell in cells)
         needed = 2 - (has_data and not reading.header) if source.follow else 1

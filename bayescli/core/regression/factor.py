@@ -163,6 +163,8 @@ class Factor:
             spread, gain = self.block_maps
             dense = dense - ((gain * block[:, None]).sum(axis=0) @ self.system.rows).sum(axis=0)
             block = (spread * block[:, None]).sum(axis=0)
+        if len(self.lower) == 1:
+            return np.hstack([dense[:, :-1] @ self.inverse[0], *block])
         return np.hstack([(dense[:, None, :-1] @ self.inverse)[:, 0], *block])
 
     def whiten(self, dense: Array) -> Array:

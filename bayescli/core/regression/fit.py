@@ -59,7 +59,7 @@ def regress(
     rows = CodedRows.joined([design.code(batch) for batch in batches]) if batches else None
     classical = least_squares(design)
     facts: dict[str, float | str | None] = {"n": design.count, "df": design.count - size}
-    if dependent := dependent_columns(design, np.flatnonzero(plan.flat)):
+    if classical is None and (dependent := dependent_columns(design, np.flatnonzero(plan.flat))):
         if gaussian and not design.groups and design.count < plan.flat.sum():
             return Regression(plan, family, _not_yet(plan, facts))
         refuse_dependent(dependent)

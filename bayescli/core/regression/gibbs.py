@@ -12,28 +12,32 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from bayescli.core.arrays import Array
+from bayescli.core.arrays import Array, in_parallel
 from bayescli.core.regression.factor import Factor, rows_of
 from bayescli.core.regression.plan import LEARNED, Plan
 from bayescli.core.regression.proposal import Skewed
 from bayescli.core.regression.target import Target
-from bayescli.core.sampling import Hamiltonian
+from bayescli.core.sampling import Advance, Hamiltonian, thinned
 
 WARM_UP = 150
 _WINDOW = 40
 
 
-def chain_count(target: Target) -> int:
-    """More chains cost nothing while the interpreter, not the arithmetic, takes the time."""
-    work = (
-        target.system.size**2 + 10 * target.system.dimension + (10 * target.likelihood.size if target.likelihood else 0)
-    )
-    return 16 if work < 1500 else 8 if work < 15_000 else 4
+def sampler(target: Target, proposal: Skewed, random: np.random.Generator) -> tuple[Advance, int]:
+    """The chains, and how many they are.
+
+    More chains cost nothing while the interpreter takes the time; once arithmetic does, two threads share them.
+    """
+    rows = target.likelihood.size if target.likelihood else 0
+    work = target.system.size**2 + 10 * (target.system.dimension + rows)
+    chains, teams = (16, 1) if work < 1_500 else (8, 1) if work < 15_000 else (4, 1) if work < 100_000 else (2, 2)
+    members = [thinned(_states(target, proposal, chains, own)) for own in (random.spawn(2) if teams > 1 else [random])]
+    return lambda length: np.concatenate(in_parallel(lambda team: team(length), members), axis=1), chains * teams
 
 
-def states(target: Target, proposal: Skewed, random: np.random.Generator) -> Iterator[Array]:
+def _states(target: Target, proposal: Skewed, chains: int, random: np.random.Generator) -> Iterator[Array]:
     """Yields every row's value in every chain, once warm."""
-    system, plan, chains = target.system, target.plan, chain_count(target)
+    system, plan = target.system, target.plan
     local = np.ones((chains, len(system.learned))) if plan.has_local_scales else None
     start = proposal.centre + (proposal.draw(random, chains) - proposal.centre) / 2
     factor = Factor(system, start if start.size else start[:1], local)

@@ -14,6 +14,9 @@ from bayescli.core.spec import Spec
 def joint_mode(fitted: Target, point: Array) -> Array:
     """The value of every row."""
     target, plan = copy.copy(fitted), fitted.plan
+    if target.rotate:
+        target.rotate = False
+        target.rebuild()
     specs = {int(index): plan.located()[index] for index in target.irregular}
     centres, precisions = target.sites.means.copy(), target.sites.precisions.copy()
     if plan.shrinkage == "lasso":

@@ -11,7 +11,7 @@ from bayescli.core.regression import gibbs
 from bayescli.core.regression.independence import CHAINS, Independence
 from bayescli.core.regression.solution import Solution
 from bayescli.core.regression.target import Target
-from bayescli.core.sampling import Effort, run_chains, thinned
+from bayescli.core.sampling import Effort, run_chains
 
 
 def by_sampling(target: Target, tails: Array, effort: Effort) -> Solution:
@@ -24,8 +24,8 @@ def by_sampling(target: Target, tails: Array, effort: Effort) -> Solution:
         # A chain that sticks in a tail which the pilot missed would stay stuck; the other sampler will not.
         sample = run_chains(sampler.advance, length, effort.ess, patience=0.1)
     if not (sample and sample.converged):
-        length = max(4 * effort.ess // gibbs.chain_count(target), 300)
-        sample = run_chains(thinned(gibbs.states(target, sampler.proposal, random)), length, effort.ess)
+        advance, chains = gibbs.sampler(target, sampler.proposal, random)
+        sample = run_chains(advance, max(4 * effort.ess // chains, 300), effort.ess)
     draws = Draws(sample.chains, tails, sample.diagnostics)
     posterior = Posterior(
         plan.row_names(), [draws], method="sampled", converged=sample.converged, draws=lambda _: sample.chains

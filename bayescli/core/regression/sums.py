@@ -68,15 +68,15 @@ class Sums:
         self._add_groupings(rows, columns, slopes, None if rows.times is None and rows.noise is None else weights)
         if rows.times is not None or rows.noise is not None:
             columns *= np.sqrt(weights)
-        self._absorb(triangular(columns))
+        self._absorb(columns.T if rows.size < 2 * len(columns) else triangular(columns))
 
     def _grow(self) -> None:
         added = len(self.basis.positions) - len(self.shift)
         if added:
             self.shift, self.factor = np.pad(self.shift, (0, added)), np.pad(self.factor, (0, added))
 
-    def _absorb(self, factor: Array) -> None:
-        self.factor = triangular(np.vstack([self.factor, factor]).T) if self.factor.any() else factor
+    def _absorb(self, rows: Array) -> None:
+        self.factor = triangular(np.vstack([self.factor, rows]).T)
 
     def slope_columns(self, grouping: int) -> list[int]:
         products = {(), *Basis(self.formula.groupings[grouping].terms).products}
@@ -110,6 +110,6 @@ class Sums:
         factor, shift = np.zeros((len(other.factor), len(self.shift))), np.zeros(len(self.shift))
         factor[:, places], shift[places] = other.factor, other.shift
         factor += np.outer(factor[:, 0], shift - self.shift)
-        self.factor = triangular(np.vstack([self.factor, np.sqrt(share) * factor]).T)
+        self._absorb(np.sqrt(share) * factor)
         self.count += share * other.count
         self.log_noise += share * other.log_noise

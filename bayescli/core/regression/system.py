@@ -38,7 +38,7 @@ class Sites(NamedTuple):
 
 
 class System:
-    """With `rotate`, many shrunk slopes may become the block, which suits quadrature."""
+    """With `rotate`, many slopes may become the block, so that no matrix of their size is factored again."""
 
     @quietly
     def __init__(self, plan: Plan, products: Products, sites: Sites, rotate: bool = False) -> None:
@@ -51,8 +51,8 @@ class System:
             expand[:size, size] = plan.learned
         shrunk = np.r_[plan.learned, np.zeros(extra + 1, dtype=bool)]
         rotate &= not design.groups and not (design.intercept and sites.precisions[0] and not plan.centred_intercept)
-        precisions, self.fixed_block = sites.precisions.copy(), rotate and not shrunk.any()
-        if self.fixed_block:
+        precisions = sites.precisions.copy()
+        if rotate and not shrunk.any():
             slopes = np.flatnonzero(precisions[int(design.intercept) :]) + design.intercept
             if len(slopes) > 3 * _WORTH_ROTATING:
                 expand[slopes, slopes], expand[slopes, -1] = precisions[slopes] ** -0.5, -sites.means[slopes]

@@ -69,11 +69,13 @@ class Target:
         else:
             self._products = plan.design.products()
         self.peak, self.covariance = plan.start, np.eye(len(plan.start))
+        self.rotate = False
         self.rebuild()
 
     def rebuild(self) -> None:
         products = self.likelihood.products(self.working) if self.likelihood and self.working else self._products
-        self.system = System(self.plan, products, self.sites)
+        self.system = System(self.plan, products, self.sites, self.rotate)
+        self._mixing = None if self.system.rotation is None else self.system.rotation[1][self.irregular]
 
     @quietly
     def settle(self) -> None:
@@ -81,6 +83,9 @@ class Target:
         if self.likelihood and self._start and (expansion := Expansion.if_useful(self.likelihood, self._start)):
             self.expansion = expansion
             self._at_start = self.likelihood.beyond(self.likelihood.linearised(self.eta), self.eta[None], False)[0]
+        if self.likelihood is None and not self.plan.shrinkage and self.plan.scale_priors:
+            self.rotate = True
+            self.rebuild()
         for turn in range(40):
             if len(self.peak):
                 self.peak, self.covariance = find_peak(lambda points: log_density(self.system, points), self.peak)
@@ -114,9 +119,8 @@ class Target:
 
     def _match_priors(self, factor: Factor) -> float:
         """Expectation propagation: each stand-in gives the mean and variance that its prior would."""
-        mean, variance = (
-            moment[0] for moment in factor.moments(self.system.widened(self.system.to_priored[self.irregular]))
-        )
+        moments = factor.moments(self.system.widened(self.system.to_priored[self.irregular]), self._mixing)
+        mean, variance = (moment[0] for moment in moments)
         centres, precisions, sd = (
             self.sites.means[self.irregular],
             self.sites.precisions[self.irregular],
@@ -174,10 +178,11 @@ class Target:
                     self.likelihood.level_sums(slopes),
                 )
         beyond_priors, force = self._prior_remainder(unknowns, slope)
-        value, fixed = value + beyond_priors, fixed + force
+        value = value + beyond_priors
         if not slope:
             return np.nan_to_num(value, nan=-np.inf, neginf=-np.inf), unknowns
-        dense, block = system.widened(fixed), np.zeros_like(unknowns.block)
+        dense = system.widened(fixed + force @ system.to_priored[self.irregular])
+        block = np.zeros_like(unknowns.block) if self._mixing is None else (force @ self._mixing)[None]
         for index, level_sums in enumerate(sums):
             if index == system.block:
                 block = level_sums
@@ -185,16 +190,18 @@ class Target:
                 dense[:, system.spans[index]] = np.hstack(list(level_sums))
         return np.nan_to_num(value, nan=-np.inf, neginf=-np.inf), Unknowns(dense, block)
 
-    def _prior_remainder(self, unknowns: Unknowns, slope: bool) -> tuple[Array | float, Array | float]:
+    def _prior_remainder(self, unknowns: Unknowns, slope: bool) -> tuple[Array | float, Array]:
         if not self.irregular.size:
-            return 0.0, 0.0
+            return 0.0, np.empty(0)
         matrix, precisions = self.system.to_priored[self.irregular], self.sites.precisions[self.irregular]
         values = fixed_part(self.system, unknowns) @ matrix.T
+        if self._mixing is not None:
+            values += unknowns.block[0] @ self._mixing.T
         gaps = values - self.sites.means[self.irregular]
         value = (self.priors.log_density(values) + precisions * gaps**2 / 2).sum(axis=1)
         if not slope:
-            return value, 0.0
+            return value, gaps
         # Any force gives a valid step; a wide difference rounds off a Laplace prior's corner.
         ahead, behind = self.priors.log_density(values + 0.2 * self.widths * np.array([[[1]], [[-1]]]))
         force = np.nan_to_num((ahead - behind) / (0.4 * self.widths) + precisions * gaps, posinf=0, neginf=0)
-        return value, force @ matrix
+        return value, force
