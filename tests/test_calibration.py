@@ -17,4 +17,4 @@ def test_a_wrong_sampler_is_rejected(monkeypatch):
     """With the scales' priors stretched, the sampler still converges, but to the wrong posterior."""
     right = ScalePrior.log_density
     monkeypatch.setattr(ScalePrior, "log_density", lambda prior, u: right(prior, u - 1.5))
-    assert calibrate("crossed groups", 60, seed=1) < 0.001
+    assert calibrate("crossed groups", 120, seed=1) < 0.001

@@ -1,6 +1,7 @@
 """Every example in the manual runs, and prints what the manual shows."""
 
 import doctest
+import re
 import runpy
 
 import pytest
@@ -9,10 +10,15 @@ from conftest import ROOT
 DOCS = runpy.run_path(str(ROOT / "docs/generate.py"))
 
 
+def rounded(text):
+    """The last digits of a number at full precision depend on the processor and the libraries."""
+    return re.sub(r"\d+\.\d{10,}", lambda match: f"{float(match[0]):.7g}", text)
+
+
 @pytest.mark.parametrize("page", DOCS["PAGES"], ids=lambda page: page.name)
 def test_examples_print_what_is_shown(page):
     text = page.read_text(encoding="utf-8")
-    assert DOCS["with_fresh_output"](text) == text, "run `python docs/generate.py`, and check the difference"
+    assert rounded(DOCS["with_fresh_output"](text)) == rounded(text), "run `python docs/generate.py`, and check"
     assert "\nbug: " not in text
 
 

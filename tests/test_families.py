@@ -81,3 +81,15 @@ def test_normal_with_unknown_sigma_matches_a_grid(bayes, priors, mu_prior, sigma
         )
     if exact:
         assert outcome.facts["log_evidence"] == pytest.approx(np.log(below[-1]), abs=1e-5)
+
+
+@pytest.mark.parametrize(
+    "command", ["update beta A=3/10 B=1/2", "update dirichlet a=1 b=4 c=2", "update normal 1 2 4 7 3 5 4 4"]
+)
+def test_draws_on_request_agree_with_the_exact_rows(bayes, command):
+    exact = bayes(f"{command} --draws-file draws.csv --json").json["rows"]
+    drawn = bayes("summarize draws.csv --json").json["rows"]
+    assert len(drawn) == len(exact)
+    for row, draws in zip(exact, drawn):
+        assert draws["mean"] == pytest.approx(row["mean"], abs=4 * draws["mcse"])
+        assert draws["sd"] == pytest.approx(row["sd"], rel=0.1)

@@ -66,3 +66,7 @@ def test_a_spike_fills_the_plot(bayes):
 def test_a_figure_without_matplotlib_says_how_to_get_it(bayes, monkeypatch):
     monkeypatch.setattr("bayescli.render.plot_file.find_spec", lambda name: None)
     assert bayes("update beta 3/10 --plot-file p.png").refused("[plot]")
+
+
+def test_a_mistyped_choice_gets_a_suggestion(bayes):
+    assert bayes("regress 'y ~ x' --family binomal").refused("did you mean 'binomial'")

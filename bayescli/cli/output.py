@@ -90,7 +90,7 @@ class Reporter:
                 from bayescli.render.delimited import delimited
 
                 if result.draws is None:
-                    raise BayesError(f"this result is {result.facts.get('method')}, so there are no draws to write")
+                    raise BayesError("this result has no joint draws for --draws-file to write")
                 draws = result.draws()
                 with open(self.draws_file, "w", encoding="utf-8") as file:
                     file.writelines(delimited(draws, ","))

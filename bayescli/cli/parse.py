@@ -47,6 +47,15 @@ def _as_text(word: str) -> str:
         raise BayesError(f"the argument '{word}' is not UTF-8 text") from None
 
 
+def _chosen(flag: TyperOption, value: str) -> str:
+    """A placeholder in small letters, such as eti|hdi, lists the choices."""
+    if not flag.metavar or not flag.metavar.islower():
+        return value
+    if value.lower() not in (choices := flag.metavar.split("|")):
+        raise BayesError(f"{flag.opts[0]} has no choice '{value}'; {suggestion(value, choices)}")
+    return value.lower()
+
+
 def _flags_first(command: TyperCommand, words: list[str]) -> list[str]:
     """Put the arguments after `--`, or Typer would take -1.5 for a flag."""
     known = {name: flag for flag in flags(command) for name in flag.opts + flag.secondary_opts}
@@ -72,5 +81,5 @@ def _flags_first(command: TyperCommand, words: list[str]) -> list[str]:
             if known[name] in seen and not known[name].multiple:
                 raise BayesError(f"{name} is given twice; give it once")
             seen.add(known[name])
-            options += [word] if has_value else [word, value]
+            options += [name, _chosen(known[name], value)]
     return [*options, "--", *arguments]

@@ -130,6 +130,7 @@ class Fit:
         order = np.arange(len(blank)) if posterior.order is None else posterior.order
         posterior.order = np.where(blank, sum(map(len, posterior.parts)), order)
         posterior.parts.append(Point(np.nan))
+        posterior.draws = None
         posterior.columns = {name: np.where(blank, np.nan, column) for name, column in posterior.columns.items()}
         posterior.facts = {name: value if isinstance(value, str) else None for name, value in posterior.facts.items()}
         posterior.warnings.append(f"{error}; its figures are null until more data come")

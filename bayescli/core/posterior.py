@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from bayescli import limits
 from bayescli.core.arrays import Array, in_parallel, quietly, spans
 from bayescli.core.distributions.marginal import Marginal
 
+EXACT_DRAWS = (4, 1_000)
+"""The chains and draws given on request, where the posterior needed none."""
 _NUMBERS_PER_CHUNK = 40_000
 _COLUMN_ORDER = ("mle", "se", "mean", "sd", "median", "map", "lower", "upper", "gap_lower", "gap_upper")
 
@@ -42,7 +46,13 @@ class Posterior:
     method: str = "exact"
     converged: bool = True
     draws: Callable[[np.random.Generator], Array] | None = None
-    """Joint draws of shape (rows, chains, draws), where the rows are not independent."""
+    """Joint draws of shape (rows, chains, draws)."""
+
+    def independent_draws(self, random: np.random.Generator) -> Array:
+        """For a model whose rows are independent."""
+        limits.check(len(self.names) * math.prod(EXACT_DRAWS), limits.KEPT_NUMBERS, "draws")
+        draws = [self.marginal(row).sample(random, math.prod(EXACT_DRAWS)) for row in range(len(self.names))]
+        return np.reshape(draws, (-1, *EXACT_DRAWS))
 
     def keep_rows(self, rows: Array) -> None:
         self.order = rows if self.order is None else self.order[rows]

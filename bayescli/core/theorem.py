@@ -110,3 +110,11 @@ class Test(NamedTuple):
             "lr_positive": ratio(hit, alarm),
             "lr_negative": ratio(miss, clear),
         }
+
+
+class Survey(NamedTuple):
+    positives: int
+    tested: int
+    test: Test
+    prior: tuple[float, float]
+    """The prevalence's beta distribution."""

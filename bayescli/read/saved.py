@@ -15,6 +15,7 @@ from bayescli.core.families import family_named
 from bayescli.core.fit import Fit
 from bayescli.core.spec import Priors, Spec
 from bayescli.core.statistics import Statistics
+from bayescli.core.theorem import Rate, Survey, Test
 from bayescli.errors import BayesError
 from bayescli.result import FORMAT
 
@@ -36,7 +37,8 @@ class Saved(NamedTuple):
     @contextmanager
     def opened(self, *kinds: str) -> Iterator[State]:
         if self.kind not in kinds:
-            raise BayesError(f"{self.name} is a result of `bayes {self.command}`, which this command cannot continue")
+            why = "this command cannot continue" if self.kind else "saves no posterior"
+            raise BayesError(f"{self.name} is a result of `bayes {self.command}`, which {why}")
         try:
             yield self.state
         except (LookupError, TypeError, ValueError, AttributeError) as error:
@@ -128,3 +130,21 @@ def fit_from(saved: Saved) -> Fit:
         if (counts < 0).any() or set(empty.statistics.columns) - set(statistics.columns) or not statistics.keys:
             raise ValueError("its counts are impossible")
         return Fit(empty.family, empty.priors, statistics, frozenset(texts(state["history"])))
+
+
+def survey_state(survey: Survey) -> State:
+    rates = {name: rate._asdict() for name, rate in survey.test._asdict().items()}
+    return {"kind": "survey", "positives": survey.positives, "tested": survey.tested, "prior": survey.prior} | rates
+
+
+def survey_from(saved: Saved) -> Survey:
+    def pair(values: Any) -> tuple[float, float]:
+        first, second = finite(values).tolist()
+        return first, second
+
+    with saved.opened("survey") as state:
+        rates = (state[name] for name in Test._fields)
+        test = Test(
+            *(Rate(*pair([rate["yes"], rate["no"]]), rate["counts"] and pair(rate["counts"])) for rate in rates)
+        )
+        return Survey(int(state["positives"]), int(state["tested"]), test, pair(state["prior"]))

@@ -74,7 +74,7 @@ def densities(
 
     def curve(label: str, marginal: Marginal, shaded: Sequence[tuple[float, float]] = ()) -> Curve:
         # Each curve also gets points of its own, so that a narrow one keeps its peak.
-        own = marginal.quantile(np.linspace(0.02, 0.98, 49)[:, None])[:, 0]
+        own = np.r_[marginal.quantile(np.linspace(0.02, 0.98, 49)[:, None])[:, 0], np.ravel(shaded)]
         points = x if counts else np.unique(np.r_[x[1:-1], own[(own > x[1]) & (own < x[-2])], x[[0, -1]]])
         y = np.exp(marginal.log_density((np.round(points) if counts else points)[:, None])[:, 0])
         # A density that is infinite at an end is cut a little way in.

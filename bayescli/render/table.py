@@ -72,7 +72,9 @@ def _panels(widths: dict[str, int], room: int) -> list[list[str]]:
     labels = [name for name in widths if name in ("group", "name")]
     panels = [labels.copy()]
     for name in list(widths)[len(labels) :]:
-        wanted = [*panels[-1], name, "upper"] if name == "lower" else [*panels[-1], name]
+        # An interval stays together, and with its estimate where they share a name.
+        companions = ["upper"] if name == "lower" else [f"{name}_lower", f"{name}_upper"]
+        wanted = [*panels[-1], name, *(other for other in companions if other in widths)]
         if panels[-1] != labels and sum(widths[n] + len(_GAP) for n in wanted) - len(_GAP) > room:
             panels.append(labels.copy())
         panels[-1].append(name)

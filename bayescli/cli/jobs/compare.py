@@ -134,6 +134,7 @@ def _contest(options: Compare, whole: Fit, rows: list[int], key: str, typed: boo
     metric, posterior.names, posterior.groups, posterior.notes = posterior.names[0], names, None, []
     if isinstance(arms, Marginal):
         posterior.method, columns = "quadrature", contest(arms, rules, questions)
+        posterior.draws = posterior.independent_draws
     else:
         draws = arms(effort.random(), max(min(_DRAWS // len(names), 400_000), 2 * effort.ess) // 4 * 4)
         chains = draws.T.reshape(len(names), 4, -1)

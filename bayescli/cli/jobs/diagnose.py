@@ -5,7 +5,7 @@ from functools import partial
 
 from bayescli.cli.commands.diagnose import Diagnose
 from bayescli.cli.jobs.settings import effort_of, questions_of
-from bayescli.core.theorem import Hypothesis, Rate, Test, Weighing, weigh
+from bayescli.core.theorem import Hypothesis, Rate, Survey, Test, Weighing, weigh
 from bayescli.errors import BayesError
 from bayescli.figure import Figure
 from bayescli.read import evidence
@@ -154,8 +154,7 @@ def _add_uncertainty(
 
 
 def _survey(options: Diagnose) -> Result:
-    from bayescli.cli.jobs.results import overlaid, result_of
-    from bayescli.core.screening import true_prevalence
+    from bayescli.cli.jobs.survey import result_of_survey
 
     tests, _ = _tests(options)
     positives, tested = successes_in_trials(options.survey or "", "--survey")
@@ -164,27 +163,5 @@ def _survey(options: Diagnose) -> Result:
     belief = evidence.prevalence(options.prior or "beta:1,1", None).counts
     if belief is None:
         raise BayesError("the prior of a survey is a distribution of the prevalence, such as --prior beta:1,20")
-    prior = (belief[0] + 1, belief[1] + 1)
-    posterior = true_prevalence(positives, tested, tests[0], prior)
-    result = result_of("diagnose", posterior, questions_of(options))
-    hit, alarm = tests[0].likelihoods(True)
-    result.facts |= {
-        "apparent_prevalence": positives / tested,
-        "sensitivity": hit,
-        "specificity": tests[0].specificity.yes,
-    }
-    result.lead = {
-        "prior": f"beta(alpha={show(prior[0], 6)}, beta={show(prior[1], 6)})",
-        "data": f"{positives:,} of {tested:,} tested positive",
-    }
-    result.explanation = lambda: [
-        "A positive result is true or false, so its chance is "
-        "prevalence * sensitivity + (1 - prevalence) * (1 - specificity). "
-        "Solving for the prevalence at face value, within 0 and 1, gives the MLE.\n"
-        f"({show(positives / tested)} - {show(alarm)}) / ({show(hit)} - {show(alarm)}) "
-        f"gives {show(posterior.columns['mle'][0])}",
-        "The posterior weighs every prevalence by how likely it makes the survey, averaged over any uncertain rate.\n"
-        f"mean = {show(result.columns['mean'][0])}",
-    ]
-    overlaid(result, posterior, "prevalence")
-    return result
+    survey = Survey(positives, tested, tests[0], (belief[0] + 1, belief[1] + 1))
+    return result_of_survey("diagnose", survey, questions_of(options), effort_of(options))

@@ -97,7 +97,7 @@ def _formula_and_files(options: Regress, template: Model | None) -> tuple[str, l
     if len(formulas) + bool(options.target) > 1:
         raise BayesError("give one formula, in quotes, or --target; not both")
     if options.target:
-        formulas = [f"`{options.target}` ~ ."]
+        formulas = [f"{options.target} ~ ." if options.target.isidentifier() else f"`{options.target}` ~ ."]
     if not formulas and not template:
         raise NoDataError("give a formula, in quotes, such as 'y ~ x1 + x2'; or --target COL")
     return formulas[0] if formulas else template.text if template else "", [

@@ -84,6 +84,10 @@ def of_distributions(command: str, specs: dict[str, Spec], questions: Questions)
 def _of_saved(earlier: saved.Saved, questions: Questions) -> Result:
     if earlier.kind == "distributions":
         return of_distributions("summarize", saved.distributions_from(earlier), questions)
+    if earlier.kind == "survey":
+        from bayescli.cli.jobs.survey import result_of_survey
+
+        return result_of_survey("summarize", saved.survey_from(earlier), questions, Effort())
     if earlier.kind == "regression":
         from bayescli.cli.jobs.regression_result import of_saved
 

@@ -6,11 +6,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
-from bayescli.core.arrays import Array, quietly
+from bayescli.core.arrays import Array, distinct, quietly
 from bayescli.core.distributions.marginal import Marginal
 
 _WORTH_COMPRESSING = 300_000
-_PROBES = 12
 
 
 class Mixture(Marginal):
@@ -74,15 +73,19 @@ def mix(
     weights: Array,
     groups: int,
     tail_index: ArrayLike = np.inf,
-    tolerance: float = 1e-7,
+    sampled: bool = False,
 ) -> Mixture:
-    """The mixture of `components(nodes, groups)`; over many groups, on the few nodes that give the same."""
+    """The mixture of `components(nodes, groups)`; over many groups, on the few nodes that give the same.
+
+    If the nodes are `sampled`, their own error is larger, and a looser match will do.
+    """
+    tolerance, count = (3e-5, 3) if sampled else (1e-7, 12)
     nodes, everyone = np.arange(len(weights)), np.arange(groups)
-    if len(weights) * groups > _WORTH_COMPRESSING and groups > 4 * _PROBES:
+    if len(weights) * groups > _WORTH_COMPRESSING * count / 12 and groups > 4 * count:
         typical = components(np.array([weights.argmax()]), everyone)
-        ranks = np.linspace(0, groups - 1, _PROBES).astype(int)
+        ranks = np.linspace(0, groups - 1, count).astype(int)
         traits = (typical.mean()[0], typical.sd()[0], typical.sd()[0] / np.abs(typical.mean()[0]))
-        probes = np.unique([np.argsort(trait)[ranks] for trait in traits])
+        probes = distinct(np.array([np.argsort(trait)[ranks] for trait in traits]))
         nodes, weights = _few_nodes(Mixture(components(nodes, probes), weights[:, None]), tolerance)
     return Mixture(components(nodes, everyone), weights[:, None], tail_index)
 

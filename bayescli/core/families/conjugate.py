@@ -77,7 +77,7 @@ class Conjugate(Family):
         parameters = self.updated(prior, statistics)
         posterior.parts = [self.marginal(*parameters[kept].T)]
         posterior.columns |= dict(zip(PARAMETERS[self.name], parameters.T))
-        posterior.facts["prior"] = str(prior)
+        posterior.facts["prior"], posterior.draws = str(prior), posterior.independent_draws
         if min(prior.parameters) > 0:
             per_group(posterior, "log_evidence", self.log_evidence(statistics.values[kept], prior.parameters)[order])
         else:

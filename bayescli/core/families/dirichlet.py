@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+from functools import partial
 from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
@@ -20,7 +22,7 @@ from bayescli.core.families.family import (
     per_group,
     row_groups,
 )
-from bayescli.core.posterior import Posterior
+from bayescli.core.posterior import EXACT_DRAWS, Posterior
 from bayescli.core.spec import Priors, Spec
 from bayescli.core.special import beta_binomial_log_probability, binomial_log_probability
 from bayescli.core.statistics import UNGROUPED, Statistics
@@ -70,6 +72,11 @@ def by_category(spec: Spec, categories: list[str], what: str) -> Array:
     if absent := [category for category in categories if category not in named]:
         raise BayesError(f"{what} has no number for the category '{absent[0]}'; {suggestion(absent[0], named)}")
     return np.array([named[category] for category in categories])
+
+
+def _draws(alpha: Array, random: np.random.Generator) -> Array:
+    limits.check(alpha.size * math.prod(EXACT_DRAWS), limits.KEPT_NUMBERS, "draws")
+    return np.concatenate([np.moveaxis(random.dirichlet(group, EXACT_DRAWS), -1, 0) for group in alpha])
 
 
 class DirichletFamily(Family):
@@ -139,7 +146,7 @@ class DirichletFamily(Family):
             )
         posterior.columns |= {"map": joint_mode(alpha).ravel(), "alpha": alpha.ravel()}
         posterior.notes.append(JOINT_MODE)
-        posterior.facts["prior"] = str(prior)
+        posterior.facts["prior"], posterior.draws = str(prior), partial(_draws, alpha)
         first = by_category(prior, statistics.columns, "the prior")
         if alpha.size and first.min() > 0:
             steps = beta_binomial_log_probability(counts, later(counts), first, later(first))[:, :-1]

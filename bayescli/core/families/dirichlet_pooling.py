@@ -1,15 +1,16 @@
 """Learning a Dirichlet prior from many groups: its best value, or its posterior by sampling."""
 
+import itertools
 from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
 from scipy import special
 
-from bayescli.core.arrays import Array, quietly
+from bayescli.core.arrays import Array, distinct_rows, in_parallel, quietly
 from bayescli.core.distributions.draws import Draws
 from bayescli.core.distributions.marginal import Marginal
-from bayescli.core.distributions.mixture import mix
+from bayescli.core.distributions.mixture import Mixture, mix
 from bayescli.core.distributions.shapes import Beta
 from bayescli.core.distributions.simulated import successes_to_come
 from bayescli.core.families.dirichlet import others
@@ -121,7 +122,7 @@ class MultinomialPool:
         tried = pull(np.zeros((len(STRENGTHS_TO_TRY), len(self.totals))), STRENGTHS_TO_TRY[:, None])[0]
         log_strength = np.full((_CHAINS, 1), STRENGTHS_TO_TRY[np.nanargmax(tried)])
         proposal, history = HeavyTailed(log_strength[0], np.eye(1), 3.0), []
-        for turn in range(2**62):
+        for turn in itertools.count():
             target = partial(value_and_slope, log_strength)
             points, value, _ = kernel.move(target, points, target(points), turn < _WARM_UP)
             for independent in (True, False):
@@ -152,13 +153,18 @@ class MultinomialPool:
         alpha, groups = (flat[:-1] * flat[-1]).T, len(self.data)
         rest, weights = others(alpha), np.full(len(alpha), 1 / len(alpha))
         order = np.empty(self.data.shape, dtype=np.intp)
-        for category, counts in enumerate(np.stack([self.data, others(self.data)], axis=2).transpose(1, 0, 2)):
-            counts, kinds = np.unique(counts, axis=0, return_inverse=True)
+        pairs = np.stack([self.data, others(self.data)], axis=2)
 
-            def components(nodes: Array, rows: Array, k: int = category, data: Array = counts) -> Marginal:
-                return Beta(alpha[nodes, k, None] + data[rows, 0], rest[nodes, k, None] + data[rows, 1])
+        def averaged(category: int) -> tuple[Mixture, Array]:
+            kept, kinds = distinct_rows(pairs[:, category])
+            own, other = pairs[kept, category].T
 
-            mixture = mix(components, weights, len(counts), tolerance=1e-5)
+            def components(nodes: Array, rows: Array) -> Marginal:
+                return Beta(alpha[nodes, category, None] + own[rows], rest[nodes, category, None] + other[rows])
+
+            return mix(components, weights, len(kept), sampled=True), kinds
+
+        for category, (mixture, kinds) in enumerate(in_parallel(averaged, range(len(self.totals)))):
             order[:, category] = kinds + sum(map(len, posterior.parts))
             if trials and isinstance(shares := mixture.components, Beta):
                 future = successes_to_come(trials, shares.alpha, shares.beta, mixture.weights[:, 0], effort)

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import math
+from functools import partial
 from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
 import numpy as np
 
+from bayescli import limits
 from bayescli.core.arrays import Array, quietly
 from bayescli.core.distributions.marginal import Marginal
 from bayescli.core.distributions.mixture import Mixture
@@ -13,7 +16,7 @@ from bayescli.core.distributions.named import distribution
 from bayescli.core.distributions.shapes import InverseGamma
 from bayescli.core.distributions.symmetric import Normal, StudentT
 from bayescli.core.families.family import Family, Future, ImproperError, JointDraws, first_of, per_group, row_groups
-from bayescli.core.posterior import Posterior
+from bayescli.core.posterior import EXACT_DRAWS, Posterior
 from bayescli.core.regression.priors import AUTO, AUTO_WIDTH, KNOWN, LOG_FLAT, ScalePrior
 from bayescli.core.spec import FLAT, PARAMETERS, Priors, Spec
 from bayescli.core.special import LOG_ROOT_TWO_PI
@@ -149,7 +152,7 @@ class NormalFamily(Family):
         solutions = self._solutions(priors, statistics)
         posterior.parts = [s.mu for s in solutions] + [s.sigma for s in solutions if s.sigma is not None]
         posterior.order = np.arange(mle.size).reshape(len(names), -1).T.ravel()
-        posterior.method = solutions[0].method
+        posterior.method, posterior.draws = solutions[0].method, partial(self._draws, priors, statistics)
         per_group(posterior, "n", count, len(names))
         if evidence := [s.log_evidence for s in solutions if s.log_evidence is not None]:
             per_group(posterior, "log_evidence", np.concatenate(evidence), len(names))
@@ -157,6 +160,18 @@ class NormalFamily(Family):
             posterior.facts["log_evidence"] = None
             posterior.notes.append("log_evidence is undefined, because the prior is improper.")
         return posterior
+
+    @quietly
+    def _draws(self, priors: Priors, statistics: Statistics, random: np.random.Generator) -> Array:
+        """Sigma, and then mu given it."""
+        model, count = _Model(priors, statistics), math.prod(EXACT_DRAWS)
+        limits.check(2 * count * len(statistics.keys), limits.KEPT_NUMBERS, "draws")
+        solution = model.solve()
+        if solution.sigma is None:
+            return solution.mu.sample(random, count).T.reshape(-1, *EXACT_DRAWS)
+        sigma = solution.sigma.sample(random, count)
+        mu = model.given(sigma)[0]
+        return np.stack([random.normal(mu.location, mu.scale).T, sigma.T], axis=1).reshape(-1, *EXACT_DRAWS)
 
     @staticmethod
     def _prior_text(priors: Priors) -> str:

@@ -10,11 +10,11 @@ from bayescli.core.arrays import Array
 from bayescli.core.distributions.marginal import Marginal
 from bayescli.core.distributions.shapes import InverseGamma
 from bayescli.core.distributions.symmetric import Point, StudentT
-from bayescli.core.posterior import Posterior
+from bayescli.core.posterior import EXACT_DRAWS, Posterior
 from bayescli.core.regression.design import CodedRows
 from bayescli.core.regression.least_squares import LeastSquares
 from bayescli.core.regression.plan import Plan
-from bayescli.core.regression.solution import EXACT_DRAWS, Solution
+from bayescli.core.regression.solution import Solution
 from bayescli.core.spec import FLAT
 from bayescli.errors import BayesError
 

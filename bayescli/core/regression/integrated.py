@@ -11,13 +11,13 @@ from bayescli.core.arrays import Array, in_parallel, spans
 from bayescli.core.distributions.marginal import Marginal
 from bayescli.core.distributions.mixture import mix
 from bayescli.core.distributions.symmetric import Normal
-from bayescli.core.posterior import Posterior
+from bayescli.core.posterior import EXACT_DRAWS, Posterior
 from bayescli.core.quadrature import Grid, Unknown, integrate
 from bayescli.core.regression.design import CodedRows
 from bayescli.core.regression.factor import Factor, log_density
 from bayescli.core.regression.independence import conditional_draws
 from bayescli.core.regression.plan import Plan
-from bayescli.core.regression.solution import EXACT_DRAWS, Solution
+from bayescli.core.regression.solution import Solution
 from bayescli.core.regression.system import Sites, System
 
 

@@ -10,9 +10,6 @@ from bayescli.core.distributions.marginal import Marginal
 from bayescli.core.posterior import Posterior
 from bayescli.core.regression.design import CodedRows
 
-EXACT_DRAWS = (4, 1_000)
-"""The chains and draws given on request, where the posterior needed none."""
-
 Predictor = Callable[[CodedRows, bool], Marginal]
 """The distribution of new rows' responses, or with True of their means."""
 
