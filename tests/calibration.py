@@ -57,6 +57,7 @@ REGRESSIONS = {
     "logistic with groups, Hamiltonian": Path("sampled", groups="(1|g)", family="binomial", hamiltonian=True),
     "lasso": Path("sampled", "lasso", columns=3, rows=10),
     "horseshoe": Path("sampled", "horseshoe", columns=3, rows=10),
+    "lasso, more columns than rows": Path("sampled", "lasso", columns=14, rows=6),
 }
 
 

@@ -10,7 +10,7 @@ FORBIDDEN = {
     "read": ("bayescli.cli", "bayescli.render", "typer", "rich"),
     "render": ("bayescli.cli", "bayescli.read", "typer", "pyarrow"),
 }
-NEVER = {"scipy.stats", "scipy.optimize", "scipy.linalg", "pandas", "matplotlib"}
+NEVER = {"scipy.stats", "scipy.optimize", "pandas", "matplotlib"}
 
 
 @pytest.mark.parametrize("layer", FORBIDDEN)

@@ -10,7 +10,7 @@ SLOW = ("Hamiltonian", "40 columns", "lasso", "horseshoe")
 
 @pytest.mark.parametrize("path", PATHS)
 def test_true_values_fall_uniformly_in_the_posterior(path):
-    assert calibrate(path, 20 if path.endswith(SLOW) else 40, seed=1) > 0.001
+    assert calibrate(path, 20 if any(word in path for word in SLOW) else 40, seed=1) > 0.001
 
 
 def test_a_wrong_sampler_is_rejected(monkeypatch):

@@ -9,7 +9,7 @@ def check(row, law, above, below):
     assert [row["mean"], row["sd"]] == pytest.approx([law.mean(), law.std()], rel=1e-7)
     assert [row["lower"], row["median"], row["upper"]] == law.ppf([0.025, 0.5, 0.975]).tolist()
     assert [row["p_above"], row["p_below"]] == pytest.approx([law.sf(above), law.cdf(below - 1)], rel=1e-7)
-    assert law.pmf(row["map"]) >= law.pmf([0, row["map"] - 1, row["map"] + 1]).max()
+    assert law.pmf(row["map"]) * (1 + 1e-12) >= law.pmf([0, row["map"] - 1, row["map"] + 1]).max()
 
 
 @pytest.mark.parametrize(

@@ -31,7 +31,9 @@ def test_least_squares_keeps_its_digits_on_a_polynomial_of_degree_ten(bayes):
         truth = [float(value) for value in mpmath.lu_solve(powers.T * powers, powers.T * mpmath.matrix(y.tolist()))]
     formula = "y ~ x + " + " + ".join(f"I(x^{k})" for k in range(2, 11))
     rows = bayes(f"regress '{formula}' --json", pd.DataFrame({"x": x, "y": y}).to_csv(index=False)).json["rows"]
-    assert [row["mle"] for row in rows[:11]] == pytest.approx(truth, rel=1e-5)
+    # Rounding the powers to doubles already moves the answer by about 1e-7 standard errors.
+    for row, value in zip(rows, truth):
+        assert row["mle"] == pytest.approx(value, abs=1e-5 * row["se"])
 
 
 def test_flat_prior_gives_the_classical_intervals(bayes, frame):
@@ -253,3 +255,16 @@ def test_a_sampler_that_gives_up_exits_with_3_and_saves_no_state(bayes, frame, t
     monkeypatch.setattr("bayescli.core.sampling._MOST_DRAWS_PER_EFFECTIVE", 1)
     result = bayes("regress 'y ~ a' d.csv --prior laplace:0,1 --state s.json --require 'a.mean<0'")
     assert (result.status, "sigma" in result.out, (tmp_path / "s.json").exists()) == (3, True, False)
+
+
+def test_the_sampler_for_few_rows_agrees_with_the_general_one(bayes, monkeypatch):
+    random = np.random.default_rng(6)
+    x = random.normal(size=(8, 20))
+    table = pd.DataFrame(x).add_prefix("x").assign(y=5 + 3 * x[:, 0] + random.normal(size=8)).to_csv(index=False)
+    dual = bayes("regress 'y ~ .' --prior lasso --json", table).rows
+    monkeypatch.setattr("bayescli.core.regression.gibbs.few_rows", lambda system: None)
+    general = bayes("regress 'y ~ .' --prior lasso --json", table).rows
+    assert dual != general
+    for name, row in general.items():
+        assert dual[name]["mean"] == pytest.approx(row["mean"], abs=4 * np.hypot(row["mcse"], dual[name]["mcse"]))
+        assert dual[name]["sd"] == pytest.approx(row["sd"], rel=0.12)

@@ -47,7 +47,7 @@ def _inverse_root(reach: Array) -> Array:
     return inverse
 
 
-def _cholesky(matrices: Array) -> tuple[Array, Array]:
+def cholesky(matrices: Array) -> tuple[Array, Array]:
     """Also says which could be factored; scales far out in a tail may be too extreme."""
     try:
         factors = np.linalg.cholesky(matrices)
@@ -57,7 +57,7 @@ def _cholesky(matrices: Array) -> tuple[Array, Array]:
         pass
     if len(matrices) == 1:
         return np.eye(matrices.shape[1])[None], np.zeros(1, dtype=bool)
-    first, second = (_cholesky(half) for half in np.array_split(matrices, 2))
+    first, second = (cholesky(half) for half in np.array_split(matrices, 2))
     return np.concatenate([first[0], second[0]]), np.r_[first[1], second[1]]
 
 
@@ -66,7 +66,7 @@ class Factor:
 
     @quietly
     def __init__(self, system: System, points: Array, local: Array | None = None) -> None:
-        self.system, self.points, plan = system, points, system.plan
+        self.system, self.points, self.local, plan = system, points, local, system.plan
         scales = plan.scales(points)
         self.noise = scales.noise
         gram = system.within / self.noise[:, None, None] ** 2
@@ -93,11 +93,14 @@ class Factor:
             log_density += np.log(np.einsum("ii...->i...", whitener)).sum(axis=0) @ system.repeats
         # The last pivot is the misfit; the 1 keeps it positive when the fit is exact.
         gram[:, -1, -1] += 1
-        self.lower, factored = _cholesky(gram)
+        self.lower, factored = cholesky(gram)
         pivots = np.einsum("bii->bi", self.lower)
         log_density -= np.log(pivots[:, :-1]).sum(axis=1) + (pivots[:, -1] ** 2 - 1) / 2
         self.log_density: Array = np.where(factored & np.isfinite(log_density), log_density, -np.inf)
         """The log of the prior of the scales times the marginal likelihood."""
+
+    def at(self, points: Array) -> Factor:
+        return Factor(self.system, points, self.local)
 
     def _reach(self) -> Array:
         return _times(self.system.roots, self.root / self.noise[:, None])
@@ -155,6 +158,9 @@ class Factor:
             spread, gain = self.block_maps
             block = (spread * block).sum(axis=1) - (gain * (dense @ system.rows.swapaxes(1, 2))).sum(axis=1)
         return Unknowns(dense, block)
+
+    def draw(self, random: np.random.Generator) -> Unknowns:
+        return self.transport(random.standard_normal((len(self.points), self.system.dimension)))
 
     def pull_back(self, gradient: Unknowns) -> Array:
         """A gradient in the unknowns, as one in the standard normals."""

@@ -6,13 +6,14 @@ scales with those normals held carries every effect along, so there is no funnel
 
 from __future__ import annotations
 
-import itertools
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from typing import TypeVar
 
 import numpy as np
 
 from bayescli.core.arrays import Array, in_parallel
+from bayescli.core.regression.dual import DualFactor, few_rows
 from bayescli.core.regression.factor import Factor, rows_of
 from bayescli.core.regression.plan import LEARNED, Plan
 from bayescli.core.regression.proposal import Skewed
@@ -21,6 +22,7 @@ from bayescli.core.sampling import Advance, Hamiltonian, thinned
 
 WARM_UP = 150
 _WINDOW = 40
+_Factor = TypeVar("_Factor", Factor, DualFactor)
 
 
 def sampler(target: Target, proposal: Skewed, random: np.random.Generator) -> tuple[Advance, int]:
@@ -28,62 +30,106 @@ def sampler(target: Target, proposal: Skewed, random: np.random.Generator) -> tu
 
     More chains cost nothing while the interpreter takes the time; once arithmetic does, two threads share them.
     """
+    system = target.system
+    few = few_rows(system) if target.is_normal and target.plan.has_local_scales else None
     rows = target.likelihood.size if target.likelihood else 0
-    work = target.system.size**2 + 10 * (target.system.dimension + rows)
+    work = (system.size if few is None else len(few)) ** 2 + 10 * (system.dimension + rows)
     chains, teams = (16, 1) if work < 1_500 else (8, 1) if work < 15_000 else (4, 1) if work < 100_000 else (2, 2)
-    members = [thinned(_states(target, proposal, chains, own)) for own in (random.spawn(2) if teams > 1 else [random])]
+    members = []
+    for own in random.spawn(2) if teams > 1 else [random]:
+        walker = _Walker(proposal, chains, own)
+        members.append(thinned(_exact_steps(target, walker, few) if target.is_normal else _steps(target, walker)))
     return lambda length: np.concatenate(in_parallel(lambda team: team(length), members), axis=1), chains * teams
 
 
-def _states(target: Target, proposal: Skewed, chains: int, random: np.random.Generator) -> Iterator[Array]:
-    """Yields every row's value in every chain, once warm."""
-    system, plan = target.system, target.plan
-    local = np.ones((chains, len(system.learned))) if plan.has_local_scales else None
-    start = proposal.centre + (proposal.draw(random, chains) - proposal.centre) / 2
+class _Walker:
+    """Metropolis-Hastings on the scales. While warming up it learns their shape, and which kind of step suits."""
+
+    def __init__(self, proposal: Skewed, chains: int, random: np.random.Generator) -> None:
+        self.proposal, self.random, self.turn = proposal, random, 0
+        self.start = proposal.centre + (proposal.draw(random, chains) - proposal.centre) / 2
+        self.stride, self.success = 1.5 / math.sqrt(max(len(proposal.centre), 1)), 0.5
+        self.history: list[Array] = []
+
+    @property
+    def warming(self) -> bool:
+        return self.turn < WARM_UP
+
+    def step(self, factor: _Factor, beyond: Callable[[_Factor], Array | float] = lambda _: 0.0) -> _Factor:
+        """`beyond` is what a move gains apart from the factor's own density."""
+        random, proposal, warming = self.random, self.proposal, self.warming
+        self.turn += 1
+        if not self.start.size:
+            return factor
+        if independent := self.turn % 2 == 1 if warming else random.random() < min(2 * self.success, 0.9):
+            points = proposal.draw(random, len(self.start))
+            bias = proposal.log_density(factor.points) - proposal.log_density(points)
+        else:
+            points, bias = proposal.walk(random, factor.points, self.stride)
+        moved = factor.at(points)
+        taken = moved.log_density - factor.log_density + bias + beyond(moved) + random.exponential(size=len(bias)) > 0
+        factor = moved.where(taken, factor)
+        if warming:
+            self._learn(factor.points, independent, float(taken.mean()))
+        return factor
+
+    def _learn(self, points: Array, independent: bool, accepted: float) -> None:
+        if independent:
+            self.success += 0.1 * (accepted - self.success)
+        else:
+            self.stride *= math.exp(0.4 * (accepted - 0.35))
+        self.history.append(points)
+        if self.turn % _WINDOW == 0:
+            past = np.concatenate(self.history[len(self.history) // 3 :])
+            self.proposal = self.proposal.fitted(past, np.ones(len(past)))
+
+
+def _first_local(target: Target, chains: int) -> Array | None:
+    return np.ones((chains, len(target.system.learned))) if target.plan.has_local_scales else None
+
+
+def _exact_steps(target: Target, walker: _Walker, few: Array | None) -> Iterator[Array]:
+    """Where the system is exact, the scales move with all else integrated out, and all else is drawn afresh."""
+    system, random = target.system, walker.random
+    points, local = walker.start, _first_local(target, len(walker.start))
+    factor: Factor | DualFactor | None = None
+    while True:
+        if few is not None and local is not None:
+            factor = walker.step(DualFactor(system, few, points, local))
+        else:
+            unchanged = factor if local is None and isinstance(factor, Factor) else None
+            factor = walker.step(unchanged or Factor(system, points, local))
+        unknowns, points = factor.draw(random), factor.points
+        if not walker.warming:
+            yield rows_of(system, points, unknowns)
+        if local is not None:
+            points, local = _update_local(target.plan, points, unknowns.dense[:, system.learned], local, random)
+
+
+def _steps(target: Target, walker: _Walker) -> Iterator[Array]:
+    """Elsewhere the standard normals take Hamiltonian steps, and are held while the scales move."""
+    system, random, start = target.system, walker.random, walker.start
+    local, kernel = _first_local(target, len(start)), Hamiltonian(random)
     factor = Factor(system, start if start.size else start[:1], local)
-    normals: Array = np.zeros((chains, system.dimension))
-    kernel = Hamiltonian(random)
-    history, stride, success = [], 1.5 / math.sqrt(max(len(proposal.centre), 1)), 0.5
+    normals: Array = np.zeros((len(start), system.dimension))
 
     def pull(point: Array) -> tuple[Array, Array]:
         value, gradient = target.remainder(factor.transport(point), slope=True)
         return value, factor.pull_back(gradient)
 
-    for turn in itertools.count():
-        warming = turn < WARM_UP
-        if target.is_normal:
-            normals = random.standard_normal((chains, system.dimension))
-        else:
-            normals, value, _ = kernel.move(pull, normals, pull(normals), tune=warming)
-            if target.may_run_off:
-                normals, value = _stretch(target, factor, normals, value, random)
-        if start.size:
-            independent = turn % 2 == 0 if warming else random.random() < min(2 * success, 0.9)
-            if independent:
-                points = proposal.draw(random, chains)
-                bias = proposal.log_density(factor.points) - proposal.log_density(points)
-            else:
-                points, bias = proposal.walk(random, factor.points, stride)
-            moved = Factor(system, points, local)
-            gain = moved.log_density - factor.log_density + bias
-            if not target.is_normal:
-                gain += target.remainder(moved.transport(normals))[0] - value
-            taken = gain + random.exponential(size=chains) > 0
-            factor = moved.where(taken, factor)
-            if warming and independent:
-                success += 0.1 * (taken.mean() - success)
-            elif warming:
-                stride *= math.exp(0.4 * (taken.mean() - 0.35))
+    def gain(moved: Factor) -> Array:
+        return np.asarray(target.remainder(moved.transport(normals))[0] - value)
+
+    while True:
+        normals, value, _ = kernel.move(pull, normals, pull(normals), tune=walker.warming)
+        if target.may_run_off:
+            normals, value = _stretch(target, factor, normals, value, random)
+        factor = walker.step(factor, gain)
         unknowns, points = factor.transport(normals), factor.points if start.size else start
-        if warming:
-            history.append(points)
-            if start.size and turn % _WINDOW == _WINDOW - 1:
-                past = np.concatenate(history[len(history) // 3 :])
-                proposal = proposal.fitted(past, np.ones(len(past)))
-        else:
+        if not walker.warming:
             yield rows_of(system, points, unknowns)
         if local is not None:
-            points, local = _update_local(plan, points, unknowns.dense[:, system.learned], local, random)
+            points, local = _update_local(target.plan, points, unknowns.dense[:, system.learned], local, random)
             factor = Factor(system, points, local)
             normals[:, : system.size] = factor.whiten(unknowns.dense)
 
