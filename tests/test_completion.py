@@ -38,5 +38,16 @@ def test_fish(shell, line, word):
 
 
 @pytest.mark.skipif(not shutil.which("zsh"), reason="zsh is not installed")
-def test_zsh_can_parse_its_script(shell):
-    assert shell(f"zsh -n {ROOT}/completions/_bayes") == (0, "", "")
+@pytest.mark.parametrize(("line", "word"), CASES)
+def test_zsh(shell, tmp_path, line, word):
+    """zsh completes only in a terminal, so type the line into one, and have `bayes` echo what it became."""
+    (tmp_path / "type.zsh").write_text(f"""
+        zmodload zsh/zpty
+        zpty inner zsh -f
+        zpty -w inner 'fpath=({ROOT}/completions $fpath); autoload -U compinit; compinit -u -D'
+        zpty -w inner 'bayes() {{ echo "$*" > typed; exit }}; echo RE""ADY'
+        zpty -r inner seen '*READY*'
+        zpty -w inner $'{line}\\t'
+        zpty -r inner > /dev/null
+    """)
+    assert word in shell("touch draws.csv; TERM=xterm timeout 20 zsh -f type.zsh; cat typed").out

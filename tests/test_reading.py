@@ -127,3 +127,9 @@ def test_a_large_file_keeps_its_total_and_its_line_numbers(bayes):
     text = "g,successes,trials\n" + "a,3,10\n" * 50_000
     assert bayes(BETA, text + "Total,150000,500000\nSource: sales,,\n").out == "150001\t350001\n"
     assert bayes(BETA, text + "b,0x10,20\n" + "a,3,10\n" * 9).refused("line 50002", "'successes'", "'0x10'")
+
+
+def test_labels_that_differ_only_in_case_are_kept_apart_with_a_warning(bayes):
+    result = bayes("update dirichlet --json", "region,count\nnorth,3\nNorth,1\nsouth,2\n")
+    assert [row["alpha"] for row in result.json["rows"]] == [4, 2, 3]
+    assert "'north' and 'North' in column 'region'" in result.err

@@ -6,9 +6,9 @@ from collections.abc import Iterable
 
 from bayescli.cli import terminal
 from bayescli.cli.options import Output
-from bayescli.errors import BayesError, suggestion
+from bayescli.errors import BayesError
 from bayescli.read.numbers import number, whole
-from bayescli.render.formats import FORMATS, render
+from bayescli.render.formats import render
 from bayescli.render.select import Requirement, render_values
 from bayescli.result import Result
 from bayescli.text import exact, listing
@@ -19,10 +19,8 @@ class Reporter:
 
     def __init__(self, options: Output) -> None:
         self.options = options
-        self.form = "json" if options.json else options.format.lower()
-        if self.form not in FORMATS:
-            raise BayesError(f"no format '{self.form}'; {suggestion(self.form, FORMATS)}")
-        if options.json and options.format.lower() not in ("table", "json"):
+        self.form = "json" if options.json else options.format
+        if options.json and options.format not in ("table", "json"):
             raise BayesError(f"--json and --format {options.format} disagree; give one")
         self.digits = whole(options.digits, "--digits", 1, 17) if options.digits else None
         self.requirements = [_requirement(text) for text in options.require or []]

@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +13,7 @@ from bayescli.read import cells
 from bayescli.read.cells import EITHER_OUTCOME, OUTCOMES, Marks
 from bayescli.read.chunks import Cells, Coded, File
 from bayescli.read.settings import Reading
-from bayescli.text import exact, listing
+from bayescli.text import exact, listing, quoted
 
 _PLAIN_NUMBERS = re.compile(r"[0-9.eE+\- ]*")
 
@@ -43,6 +44,26 @@ class LabelReader:
     def read(self, column: Cells) -> Cells:
         assert isinstance(column, Coded)
         return column.renamed(cells.labels(column.values))
+
+
+class NameReader(LabelReader):
+    """Labels stay as typed, but two that differ only in letter case or a final stop are probably one."""
+
+    _MOST_WATCHED = 2_000
+
+    def __init__(self, column: str) -> None:
+        self.column, self.warning = column, ""
+        self._spellings: dict[str, str] = {}
+
+    def read(self, column: Cells) -> Cells:
+        column = super().read(column)
+        assert isinstance(column, Coded)
+        for value in column.values[: max(self._MOST_WATCHED - len(self._spellings), 0)]:
+            key = unicodedata.normalize("NFKC", value).casefold().rstrip(".")
+            # Single letters often differ by case on purpose, and a regression takes true and TRUE for one.
+            if len(key) > 1 and key not in OUTCOMES and (first := self._spellings.setdefault(key, value)) != value:
+                self.warning = f"{quoted(first)} and {quoted(value)} in column '{self.column}' are kept apart"
+        return column
 
 
 class Matcher(LabelReader):

@@ -12,7 +12,7 @@ from bayescli.core.statistics import KEY_SEPARATOR
 from bayescli.errors import BayesError, suggestion
 from bayescli.read import cells
 from bayescli.read.chunks import Batch, Cells, Chunk, Coded, File
-from bayescli.read.fields import BadCellError, Field, LabelReader, Matcher, NumberReader, OutcomeReader
+from bayescli.read.fields import BadCellError, Field, LabelReader, Matcher, NameReader, NumberReader, OutcomeReader
 from bayescli.read.settings import Reading
 from bayescli.read.source import Source
 from bayescli.read.text_file import TextFile
@@ -141,6 +141,7 @@ class Table:
                 yield batch
         self.rows_dropped += totals.dropped
         self.warnings += totals.warnings
+        self.warnings += [r.warning for r in readers.values() if isinstance(r, NameReader) and r.warning]
         # Groups and filters may well keep a summary row apart.
         if not (self.by or self._filters):
             self.warnings += totals.suspicions(file.sample)
@@ -198,7 +199,9 @@ class Table:
             return self._matchers[role]
         if field.kind == "outcome":
             return OutcomeReader(field, file, sample)
-        return LabelReader() if field.kind == "label" else NumberReader(field, file, sample, self.reading, hint)
+        if field.kind != "label":
+            return NumberReader(field, file, sample, self.reading, hint)
+        return LabelReader() if role.startswith(_WHERE) else NameReader(field.column)
 
     def _kept(
         self, position: int, file: File, chunk: Chunk, fields: dict[str, Field], values: dict[str, Cells]

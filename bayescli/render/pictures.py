@@ -118,7 +118,8 @@ def likelihood_curve(result: Result, relative: Callable[[Array], Array], support
     best, lower, upper = (float(result.columns[name][0]) for name in ("mle", "lower", "upper"))
     top = upper if np.isfinite(upper) else 10 * best
     x = np.linspace(max(best - 1.8 * (best - lower), support[0]), min(best + 1.8 * (top - best), support[1]), 120)
-    curve = Curve("likelihood", x.tolist(), np.nan_to_num(np.exp(relative(x))).tolist(), [(lower, top)])
+    x = np.sort(np.r_[x, best])
+    curve = Curve("likelihood", x.tolist(), np.nan_to_num(np.exp(relative(x))).round(3).tolist(), [(lower, top)])
     return Curves(
         printable(result.names[0]), "relative likelihood", [curve], caption=f"shaded: {_interval_words(result)}"
     )

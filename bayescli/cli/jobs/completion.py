@@ -92,8 +92,8 @@ complete -F _bayes bayes
 
 def _zsh(commands: list[Command]) -> str:
     def action(choices: str, files: bool) -> str:
-        parts = [f'"words:word:({choices})"'] * bool(choices) + ['"files:file:_files"'] * files
-        return f" _alternative {' '.join(parts)}" if parts else " "
+        parts = [f"compadd {choices}"] * bool(choices) + ["_files"] * files
+        return f"{{{'; '.join(parts)}}}" if parts else " "
 
     cases = []
     for command in commands:

@@ -60,19 +60,15 @@ class Simulator:
         if self.family is None:
             values = eta if mean_only else eta + self.noise * rows.noise * random.standard_normal(eta.shape)
             return Draws(values.T.reshape(-1, *self.shape), tail_index)
-        if self.family is RESPONSES["poisson"]:
-            # The exponential of a fresh effect has no mean unless its sd is bounded.
-            tail_index = np.where(np.any([levels < 0 for levels in rows.levels], axis=0), 0, tail_index)  # type: ignore[assignment]
+        # Counts of trials are bounded; the exponential of a fresh effect has no mean unless its sd is.
+        unseen = np.any([levels < 0 for levels in rows.levels], axis=0)
+        tails = np.inf if self.family is RESPONSES["binomial"] else np.where(unseen, 0, tail_index)
         if mean_only:
-            return Draws(
-                (self.family.mean(eta) * rows.trials).T.reshape(-1, *self.shape),
-                tail_index if self.family is RESPONSES["poisson"] else np.inf,
-            )
+            return Draws((self.family.mean(eta) * rows.trials).T.reshape(-1, *self.shape), tails)
         if self.family is RESPONSES["binomial"] and (rows.trials == 1).all():
             chance = self.family.mean(eta).mean(axis=0)
             return BetaBinomial(1, np.maximum(chance, 1e-300), np.maximum(1 - chance, 1e-300))
-        counts = self.family.simulate(random, eta, rows.trials).T.reshape(-1, *self.shape)
-        return CountDraws(counts, tail_index if self.family is RESPONSES["poisson"] else np.inf)
+        return CountDraws(self.family.simulate(random, eta, rows.trials).T.reshape(-1, *self.shape), tails)
 
     def log_likelihood(self, rows: CodedRows) -> Array:
         eta = linear_predictor(rows, self.centred, self.effects)
