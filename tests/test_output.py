@@ -71,3 +71,9 @@ def test_an_argument_that_is_not_text_is_refused(bayes):
 )
 def test_closed_streams(shell, ending, status):
     assert shell(f"set -o pipefail; bayes {COIN} {ending}").status == status
+
+
+def test_escaped_labels_keep_an_ascii_table_aligned(shell):
+    lines = shell("bayes update beta café=3/10 B=5/12", PYTHONIOENCODING="ascii").out.splitlines()
+    rows = [line for line in lines if line.startswith(("group", "caf\\xe9", "B "))]
+    assert (len(rows), len(set(map(len, rows)))) == (3, 1)

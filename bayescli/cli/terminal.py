@@ -39,7 +39,7 @@ def style_of(stream: TextIO) -> Style:
     except OSError:
         columns = 0
     colour = stream.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
-    return Style(width=columns or 100, colour=colour, unicode="utf" in (stream.encoding or "utf").lower())
+    return Style(width=columns or 100, colour=colour, encoding=stream.encoding or "utf-8")
 
 
 def write(stream: TextIO, pieces: Iterable[str]) -> bool:

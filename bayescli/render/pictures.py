@@ -56,7 +56,10 @@ def densities(
         marks = np.hstack([marginal.quantile(np.array([[0.001], [0.25], [0.75], [0.999]])) for marginal in marginals])
         # Heavy tails would leave the body a thin spike.
         reach = 5 * (marks[2] - marks[1]) + marginals[0].counts * 9
-        return float(np.maximum(marks[0], marks[1] - reach).min()), float(np.minimum(marks[3], marks[2] + reach).max())
+        lows, highs = np.maximum(marks[0], marks[1] - reach), np.minimum(marks[3], marks[2] + reach)
+        # So would one curve that is far wider than the rest; its quartiles are enough.
+        usual = highs - lows <= 3 * np.median(highs - lows)
+        return float(np.where(usual, lows, marks[1]).min()), float(np.where(usual, highs, marks[2]).max())
 
     low, high = extent(list(rows.values()))
     if not 0 < high - low < 1e300:

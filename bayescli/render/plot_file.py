@@ -49,6 +49,8 @@ def _curves(axes: Any, figure: Curves) -> None:
         inside = [any(start <= x <= end for start, end in curve.shaded) for x in curve.x]
         axes.fill_between(curve.x, curve.y, where=inside, color=style["color"], alpha=0.2, linewidth=0)
     axes.set(xlabel=figure.x_label, ylabel=figure.y_label, xscale="log" if figure.log_x else "linear")
+    if figure.log_x:
+        axes.xaxis.set_major_formatter("{x:g}")
     axes.margins(x=0)
     if peaks := [max(curve.y) for curve in figure.curves if curve.shaded]:
         axes.set_ylim(0, min(axes.get_ylim()[1], 2 * max(peaks)) or None)

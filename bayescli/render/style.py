@@ -7,8 +7,12 @@ class Style(NamedTuple):
     digits: int | None = None
     width: int = 80
     colour: bool = False
-    unicode: bool = True
+    encoding: str = "utf-8"
     following: bool = False
     """This is one of a stream of reports."""
     continuing: bool = False
     """And it is not the first."""
+
+    @property
+    def unicode(self) -> bool:
+        return "utf" in self.encoding.lower()

@@ -18,6 +18,11 @@ def render_table(result: Result, style: Style) -> Iterator[str]:
     left = {name for name, column in result.table().items() if is_text(column)}
     if result.groups is not None and len(set(result.names)) == 1:
         del table["name"]
+    for name in ("mle", "se"):
+        if name in table and "mean" in table and set(table[name]) == {"-"}:
+            del table[name]
+    if not style.unicode:
+        table |= {name: [_writable(cell, style) for cell in table[name]] for name in left & table.keys()}
     widths = {name: max(len(name), _widest(cells)) for name, cells in table.items()}
     yield _lead(result.lead, style)
     # A long table is for a pager or a filter, which wants each row on one line.
@@ -65,7 +70,12 @@ def _wrapped(text: str, style: Style, label: str = "") -> str:
     wrapper = textwrap.TextWrapper(
         max(style.width, 20), label, " " * len(label), break_long_words=False, break_on_hyphens=False
     )
-    return wrapper.fill(text) + "\n"
+    return wrapper.fill(_writable(text, style)) + "\n"
+
+
+def _writable(text: str, style: Style) -> str:
+    """Escape now what the stream would escape later, so that widths are measured on what is seen."""
+    return text.encode(style.encoding, "backslashreplace").decode(style.encoding)
 
 
 def _panels(widths: dict[str, int], room: int) -> list[list[str]]:

@@ -46,7 +46,7 @@ def _priors(fit: Regression, row: int, modes: Array) -> list[str]:
     if plan.shrinkage == "horseshoe":
         return ["The horseshoe gives each slope its own scale: noise is pressed towards 0, and clear effects stay."]
     if plan.base.name not in ("laplace", "lasso"):
-        mle = fit.posterior.columns.get("mle", np.full(len(modes), np.nan))[row]
+        mle = fit.posterior.columns["mle"][row]
         sums = f"\n{names[row]}: the MLE {show(mle)} becomes {show(modes[row])}" * bool(np.isfinite(mle))
         return [
             f"Each prior adds its log density; a normal one is a ridge penalty, which pulls towards its mean.{sums}"

@@ -82,9 +82,8 @@ def regress(
         solution, tails, modes = _solve(plan, likelihood, start, classical, separated, effort)
     posterior = solution.posterior
     padding = np.full(len(posterior.names) - size, np.nan)
-    posterior.columns |= {"map": modes} | (
-        {} if design.groups else {"mle": np.r_[mle, padding], "se": np.r_[se, padding]}
-    )
+    shown = np.nan if design.groups else 1.0  # these ignore the group terms
+    posterior.columns |= {"map": modes, "mle": np.r_[shown * mle, padding], "se": np.r_[shown * se, padding]}
     if classical and "sigma" in plan.scale_priors and not design.groups:
         posterior.columns["mle"][posterior.names.index("sigma")] = np.sqrt(classical.squares / design.count)
     if plan.base.name == "laplace" and gaussian and not sums.log_noise:
