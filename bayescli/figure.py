@@ -1,11 +1,10 @@
 """What a picture shows, apart from how it is drawn."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 
-@dataclass
-class Curve:
+class Curve(NamedTuple):
     label: str
     x: Sequence[float]
     y: Sequence[float]
@@ -14,8 +13,7 @@ class Curve:
     faint: bool = False
 
 
-@dataclass
-class Curves:
+class Curves(NamedTuple):
     x_label: str
     y_label: str
     curves: list[Curve]
@@ -23,8 +21,7 @@ class Curves:
     caption: str = ""
 
 
-@dataclass
-class Forest:
+class Forest(NamedTuple):
     """A point and an interval for each label."""
 
     labels: list[str]

@@ -1,22 +1,14 @@
-"""Options that commands share. A command is a dataclass that inherits the groups it needs."""
+"""Options that commands share. A command is a class that inherits the groups it needs."""
 
-from dataclasses import dataclass
 from functools import partial
-from typing import Annotated, Any, ClassVar, Literal, TypeVar, dataclass_transform
+from typing import Annotated, Any, ClassVar, Literal
 
 import typer
 
 from bayescli.render.formats import FORMATS
 
-_Class = TypeVar("_Class", bound=type)
 Text = str | None
 Texts = list[str] | None
-
-
-@dataclass_transform(kw_only_default=True)
-def options(cls: _Class) -> _Class:
-    dataclass(kw_only=True, eq=False, repr=False)(cls)
-    return cls
 
 
 def option(section: str, names: str, text: str) -> Any:
@@ -48,7 +40,6 @@ class Options:
     """Arguments that Tab completes, beside file names."""
 
 
-@options
 class Output(Options):
     format: Annotated[str, _output(f"--format {'|'.join(FORMATS)}", "The form of the output.")] = "table"
     json: Annotated[bool, _output("--json", "Short for --format json.")] = False
@@ -61,12 +52,10 @@ class Output(Options):
     plot_file: Annotated[Text, _output("--plot-file FILE", "Write a figure: .png, .svg or .pdf.")] = None
 
 
-@options
 class Level(Options):
     level: Annotated[str, _posterior("--level P", "The probability inside the interval.")] = "0.95"
 
 
-@options
 class Summary(Level):
     interval: Annotated[Literal["eti", "hdi"], _posterior("--interval eti|hdi", "Equal tails, or highest density.")] = (
         "eti"
@@ -78,7 +67,6 @@ class Summary(Level):
     at: Annotated[Text, _posterior("--at X", "Add the density at X.")] = None
 
 
-@options
 class Files(Options):
     by: Annotated[Texts, in_data("--by COL", "Repeat the analysis for each group.")] = None
     where: Annotated[Texts, in_data("--where COL=VALUE", "Keep only the rows that match.")] = None
@@ -95,7 +83,6 @@ class Files(Options):
     skip: Annotated[Text, _reading("--skip N", "Pass over the first N lines.")] = None
 
 
-@options
 class Trials(Options):
     successes: Annotated[Text, in_data("--successes N|COL", "The number of successes.")] = None
     failures: Annotated[Text, in_data("--failures N|COL", "The number of failures.")] = None
@@ -104,39 +91,32 @@ class Trials(Options):
     success: Annotated[Text, in_data("--success LABEL", "Which label counts as a success.")] = None
 
 
-@options
 class Categories(Options):
     category: Annotated[Text, in_data("--category COL", "The column of category labels.")] = None
 
 
-@options
 class Values(Options):
     value: Annotated[Text, in_data("--value COL", "The column of values or event counts.")] = None
 
 
-@options
 class Exposure(Values):
     exposure: Annotated[Text, in_data("--exposure N|COL", "The time or size in which events were counted.")] = None
 
 
-@options
 class EachRow(Options):
     each_row: Annotated[bool, in_data("--each-row", "Make each row a group.")] = False
 
 
-@options
 class Learning(Options):
     state: Annotated[Text, _learning("--state FILE", "Continue from this file, and replace it safely.")] = None
     discount: Annotated[Text, _learning("--discount P", "Keep this share of the earlier data's weight.")] = None
 
 
-@options
 class Stream(Options):
     steps: Annotated[bool, _learning("--steps", "Print the posterior after each batch.")] = False
     follow: Annotated[bool, _learning("--follow", "Report, and save any state, as lines arrive.")] = False
 
 
-@options
 class Sampling(Options):
     seed: Annotated[str, _sampling("--seed N", "The seed, where the method is sampled.")] = "0"
     ess: Annotated[str, _sampling("--ess N", "The effective sample size to reach.")] = "2000"

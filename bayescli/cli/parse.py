@@ -1,10 +1,14 @@
 """From the words typed to a command's options, through Typer."""
 
+import inspect
 import os
 import re
+from collections.abc import Collection
+from typing import Annotated, get_args, get_origin
 
 import typer
 from typer.core import TyperCommand, TyperOption
+from typer.models import OptionInfo
 
 from bayescli.cli.options import Options
 from bayescli.cli.tree import options_class
@@ -15,13 +19,35 @@ _NEGATIVE_NUMBER = re.compile(r"-(\.?\d|inf$|nan$)", re.IGNORECASE)
 _MAY_BE_EMPTY = ("--delimiter", "--by", "--arm", "--category")
 
 
-def build(path: str) -> TyperCommand:
-    """The command's callback is its dataclass, so running it only fills in the options."""
+def build(path: str, only: Collection[str] | None = None) -> TyperCommand:
+    """Running the command only fills in its class. Building `only` the flags typed saves a twentieth of a one-liner."""
+    declared = options_class(path)
+    hints = {name: hint for base in declared.__mro__[::-1] for name, hint in inspect.get_annotations(base).items()}
+    hints = {name: hint for name, hint in hints.items() if get_origin(hint) is Annotated and _is_wanted(hint, only)}
+
+    def fill(**values: object) -> Options:
+        options = declared()
+        vars(options).update(values)
+        return options
+
+    keyword, required = inspect.Parameter.KEYWORD_ONLY, inspect.Parameter.empty
+    vars(fill)["__signature__"] = inspect.Signature(
+        [inspect.Parameter(n, keyword, default=getattr(declared, n, required), annotation=h) for n, h in hints.items()]
+    )
+    fill.__annotations__ = hints
     app = typer.Typer(add_completion=False, rich_markup_mode=None)
-    app.command(add_help_option=False)(options_class(path))
+    app.command(add_help_option=False)(fill)
     command = typer.main.get_command(app)
     assert isinstance(command, TyperCommand)
     return command
+
+
+def _is_wanted(hint: object, only: Collection[str] | None) -> bool:
+    info = get_args(hint)[1]
+    if only is None or not isinstance(info, OptionInfo):
+        return True
+    # Inside Annotated, Typer keeps a flag's first name in `default`.
+    return any(name in only for names in (info.default, *(info.param_decls or ())) for name in str(names).split("/"))
 
 
 def flags(command: TyperCommand) -> list[TyperOption]:
@@ -29,7 +55,11 @@ def flags(command: TyperCommand) -> list[TyperOption]:
 
 
 def parse(path: str, words: list[str]) -> Options:
-    command, words = build(path), list(map(_as_text, words))
+    words = list(map(_as_text, words))
+    typed = {word.partition("=")[0] for word in words if word.startswith("-") and not _NEGATIVE_NUMBER.match(word)}
+    command = build(path, typed)
+    if typed - {name for flag in flags(command) for name in flag.opts + flag.secondary_opts} - {"-"}:
+        command = build(path)  # a suggestion needs them all
     try:
         parsed: Options = command.main(_flags_first(command, words), f"bayes {path}", standalone_mode=False)
     except typer.TyperException as error:

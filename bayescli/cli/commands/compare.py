@@ -13,11 +13,9 @@ from bayescli.cli.options import (
     arguments,
     in_data,
     in_model,
-    options,
 )
 
 
-@options
 class Compare(Files, Exposure, Trials, Summary, Learning, Sampling, Output):
     """Examples:
     bayes compare A=50/1000 B=65/1000 C=58/1000

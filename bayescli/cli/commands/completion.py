@@ -1,9 +1,8 @@
 from typing import Annotated
 
-from bayescli.cli.options import Options, arguments, options
+from bayescli.cli.options import Options, arguments
 
 
-@options
 class Completion(Options):
     """Examples:
     bayes completion bash > ~/.local/share/bash-completion/completions/bayes

@@ -1,9 +1,8 @@
 from typing import Annotated
 
-from bayescli.cli.options import Files, Output, Sampling, Summary, Text, Texts, arguments, in_model, options
+from bayescli.cli.options import Files, Output, Sampling, Summary, Text, Texts, arguments, in_model
 
 
-@options
 class Diagnose(Files, Summary, Sampling, Output):
     """Examples:
     bayes diagnose --prior 0.00001 --sens 0.999 --spec 0.999

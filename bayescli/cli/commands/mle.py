@@ -13,11 +13,9 @@ from bayescli.cli.options import (
     arguments,
     in_data,
     in_model,
-    options,
 )
 
 
-@options
 class Mle(EachRow, Files, Categories, Trials, Exposure, Level, Output):
     """Examples:
     bayes mle 3/10

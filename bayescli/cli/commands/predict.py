@@ -1,9 +1,8 @@
 from typing import Annotated
 
-from bayescli.cli.options import Files, Output, Sampling, Summary, Text, Texts, arguments, in_model, options
+from bayescli.cli.options import Files, Output, Sampling, Summary, Text, Texts, arguments, in_model
 
 
-@options
 class Predict(Files, Summary, Sampling, Output):
     """Examples:
     bayes predict beta:8,12 --trials 20 --above 10

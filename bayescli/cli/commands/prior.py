@@ -11,11 +11,9 @@ from bayescli.cli.options import (
     Trials,
     arguments,
     in_model,
-    options,
 )
 
 
-@options
 class Prior(Level, Output):
     family: ClassVar[str]
     interval: Annotated[
@@ -23,7 +21,6 @@ class Prior(Level, Output):
     ] = "eti"
 
 
-@options
 class Beliefs(Prior):
     mean: Annotated[Text, in_model("--mean X", "The mean.")] = None
     median: Annotated[Text, in_model("--median X", "The median.")] = None
@@ -36,13 +33,11 @@ class Beliefs(Prior):
     quantile: Annotated[Texts, in_model("--quantile P=X", "It is below X with probability P.")] = None
 
 
-@options
 class FromGroups(Files, Prior):
     data: Annotated[Texts, arguments("DATA...", "Many groups, one to a row or argument.")] = None
     strength: Annotated[Text, in_model("--strength N", "How many trials, or events, the prior is worth.")] = None
 
 
-@options
 class PriorBeta(FromGroups, Beliefs, Trials):
     """Examples:
     bayes prior beta --mean 0.5 --strength 10
@@ -56,7 +51,6 @@ class PriorBeta(FromGroups, Beliefs, Trials):
     family = "beta"
 
 
-@options
 class PriorGamma(FromGroups, Beliefs, Exposure):
     """Examples:
     bayes prior gamma --between 2,10 --sure 90%
@@ -69,7 +63,6 @@ class PriorGamma(FromGroups, Beliefs, Exposure):
     family = "gamma"
 
 
-@options
 class PriorDirichlet(FromGroups, Categories):
     """Examples:
     bayes prior dirichlet --mean red=0.5,green=0.3,blue=0.2 --strength 10
@@ -82,7 +75,6 @@ class PriorDirichlet(FromGroups, Categories):
     mean: Annotated[Text, in_model("--mean P,...", "The mean share of each category.")] = None
 
 
-@options
 class PriorNormal(Beliefs):
     """Examples:
     bayes prior normal --between -2,6 --sure 90%
@@ -94,7 +86,6 @@ class PriorNormal(Beliefs):
     family = "normal"
 
 
-@options
 class PriorLognormal(Beliefs):
     """Examples:
     bayes prior lognormal --between 2,10 --sure 90%

@@ -10,11 +10,9 @@ from bayescli.cli.options import (
     Texts,
     arguments,
     in_model,
-    options,
 )
 
 
-@options
 class Regress(Files, Summary, Learning, Sampling, Output):
     """Examples:
     bayes regress 'y ~ x1 + x2' data.csv

@@ -1,9 +1,8 @@
 from typing import Annotated
 
-from bayescli.cli.options import Files, Output, Summary, Text, Texts, arguments, in_data, options
+from bayescli.cli.options import Files, Output, Summary, Text, Texts, arguments, in_data
 
 
-@options
 class Summarize(Files, Summary, Output):
     """Examples:
     bayes summarize beta:8,12 --interval hdi --above 0.5

@@ -16,11 +16,9 @@ from bayescli.cli.options import (
     Values,
     arguments,
     in_model,
-    options,
 )
 
 
-@options
 class Update(EachRow, Files, Summary, Stream, Learning, Sampling, Output):
     family: ClassVar[str]
     data: Annotated[Texts, arguments("DATA...", "Data as above, or files; else standard input.")] = None
@@ -28,7 +26,6 @@ class Update(EachRow, Files, Summary, Stream, Learning, Sampling, Output):
     null: Annotated[Text, in_model("--null X", "Add the Bayes factor of the prior against this point.")] = None
 
 
-@options
 class UpdateBeta(Update, Trials):
     """Examples:
     bayes update beta 3/10 --prior 5,5
@@ -45,7 +42,6 @@ class UpdateBeta(Update, Trials):
     family = "beta"
 
 
-@options
 class UpdateDirichlet(Update, Categories):
     """Examples:
     bayes update dirichlet red=3 green=5 blue=2 --prior jeffreys
@@ -60,7 +56,6 @@ class UpdateDirichlet(Update, Categories):
     family = "dirichlet"
 
 
-@options
 class UpdateGamma(Update, Exposure):
     """Examples:
     bayes update gamma 12/3.5
@@ -74,7 +69,6 @@ class UpdateGamma(Update, Exposure):
     family = "gamma"
 
 
-@options
 class UpdateNormal(Update, Values):
     """Examples:
     bayes update normal 4.1 5.3 4.8
