@@ -268,3 +268,8 @@ def test_the_sampler_for_few_rows_agrees_with_the_general_one(bayes, monkeypatch
     for name, row in general.items():
         assert dual[name]["mean"] == pytest.approx(row["mean"], abs=4 * np.hypot(row["mcse"], dual[name]["mcse"]))
         assert dual[name]["sd"] == pytest.approx(row["sd"], rel=0.12)
+
+
+def test_groups_that_explain_everything_are_refused(bayes, frame):
+    frame["y"] = frame.groupby("g").y.transform("mean") + 2 * frame.a
+    assert bayes("regress 'y ~ a + (1|g)'", frame.to_csv(index=False)).refused("--sigma")

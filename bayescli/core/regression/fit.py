@@ -177,6 +177,8 @@ def _solve(
 
     scale_tails, tails = tail_indices(plan, separated)
     target, solution = Target(plan, likelihood, start), None
+    if noise and noise.reaches_zero and design.groups and target.system.leaves_no_noise():
+        raise BayesError("the groups explain all but a millionth of the spread, so sigma cannot be found; give --sigma")
     if target.is_normal and not plan.has_local_scales and len(plan.start) <= 2 and len(design.groups) < 2:
         from bayescli.core.regression.integrated import by_quadrature
 

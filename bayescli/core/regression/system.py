@@ -20,6 +20,7 @@ from bayescli.core.regression.sums import triangular
 from bayescli.core.special import LOG_ROOT_TWO_PI
 
 _WORTH_ROTATING = 12
+_MOST_CHECKED = 600
 _DENSE_OUTER_PRODUCTS = 2_000_000
 
 
@@ -102,6 +103,14 @@ class System:
         )
         self._outer = self._outer_products()
         self.dimension = self.size + self.rows[..., 0].size
+
+    def leaves_no_noise(self) -> bool:
+        """There are rows to spare, yet what the groups leave unexplained is lost in the sums' rounding."""
+        design, within = self.plan.design, self.within
+        if design.count < self.dimension + 1 or self.size > _MOST_CHECKED:
+            return False
+        explained = within[-1, :-1] @ np.linalg.lstsq(within[:-1, :-1], within[-1, :-1], rcond=1e-10)[0]
+        return bool(within[-1, -1] - explained < 1e-12 * (within[-1, -1] + (self.rows[..., -1] ** 2).sum()))
 
     def widened(self, matrix: Array) -> Array:
         """Make room, before the last column, for the dense groupings."""
