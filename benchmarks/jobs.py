@@ -227,7 +227,7 @@ WIDE = {
     "1,000 predictors, flat": "bayes regress wide.csv --target y",
     "1,000 predictors, ridge": "bayes regress wide.csv --target y --prior ridge",
     "1,000 predictors, LASSO mode": "bayes regress wide.csv --target y --sigma 3 --prior laplace:0,0.05 --map-only",
-    "200 predictors, 50 rows, lasso": "head -n 51 wide.csv | cut -d, -f1-200,1001 | bayes regress --target y --prior lasso",
+    "200 predictors, 50 rows, lasso": "head -51 wide.csv | cut -d, -f1-200,1001 | bayes regress y~. --prior lasso",
     "10 predictors, horseshoe": "bayes regress small.csv --target y --prior horseshoe",
     "5,000 levels, intercepts": "bayes regress 'y ~ x + (1|g)' levels.csv",
     "5,000 levels, slopes": "bayes regress 'y ~ x + (x|g)' levels.csv",
