@@ -58,6 +58,11 @@ def distinct_rows(table: Array) -> tuple[Array, Array]:
     return order[starts], kinds
 
 
+def nan_as_impossible(logs: Array) -> Array:
+    """A log density that cannot be computed counts as that of a zero density."""
+    return np.where(np.isnan(logs), -np.inf, logs)
+
+
 def log_sum_exp(logs: Array, axis: int | None = None) -> Array:
     top = np.nan_to_num(np.max(logs, axis=axis, keepdims=True), neginf=0.0, posinf=0.0)
     with np.errstate(divide="ignore", over="ignore"):

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bayescli.core.arrays import Array, log_sum_exp, quietly
+from bayescli.core.arrays import Array, log_sum_exp, nan_as_impossible, quietly
 from bayescli.core.distributions.tabulated import Tabulated, log_stretch, stretched, unstretched
 from bayescli.core.distributions.transformed import Link
 from bayescli.core.optimize import LogDensity, find_peak
@@ -37,10 +37,6 @@ class Grid(NamedTuple):
     settled: bool
 
 
-def _no_nan(logs: Array) -> Array:
-    return np.where(np.isnan(logs), -np.inf, logs)
-
-
 @quietly
 def narrow(
     log_density: Callable[[Array], Array], low: Array, high: Array, fall: float, count: int = 17
@@ -48,7 +44,7 @@ def narrow(
     """Shrink each range, for many functions at once, to where the function is within `fall` of its peak."""
     shares = np.linspace(0, 1, count).reshape((-1,) + (1,) * low.ndim)
     for _ in range(40):
-        values = _no_nan(log_density(low + (high - low) * shares))
+        values = nan_as_impossible(log_density(low + (high - low) * shares))
         inside = values >= values.max(axis=0) - fall
         first = np.maximum(inside.argmax(axis=0) - 1, 0) / (count - 1)
         last = 1 - np.maximum(inside[::-1].argmax(axis=0) - 1, 0) / (count - 1)
@@ -71,7 +67,7 @@ def tabulate(
     moments = _moments_that_matter(link, tail_index)
 
     def log_mass(t: Array) -> Array:
-        return _no_nan(log_density(centre + width * stretched(t)) + log_stretch(t))
+        return nan_as_impossible(log_density(centre + width * stretched(t)) + log_stretch(t))
 
     first, last = narrow(
         lambda t: log_mass(t) + moments * np.maximum(width * stretched(t), 0) * (t > 1),
@@ -115,7 +111,7 @@ def integrate(log_density: LogDensity, unknowns: Sequence[Unknown]) -> Grid:
 def _integrate_plane(log_density: LogDensity, unknowns: Sequence[Unknown]) -> Grid:
     def on_grid(first: Array, second: Array) -> Array:
         points = np.stack(np.meshgrid(first, second, indexing="ij"), axis=-1)
-        return _no_nan(log_density(points.reshape(-1, 2))).reshape(len(first), -1)
+        return nan_as_impossible(log_density(points.reshape(-1, 2))).reshape(len(first), -1)
 
     scans = [unknown.start + 2 * np.sinh(np.linspace(-2.5, 2.5, 13)) for unknown in unknowns]
     scanned = on_grid(*scans)

@@ -107,8 +107,8 @@ class Hamiltonian:
         self.step = 0.6
 
     @quietly
-    def move(self, pull: Pull, start: Array, at_start: tuple[Array, Array], tune: bool) -> tuple[Array, Array, Array]:
-        """Returns the new points, with the pull's value and gradient there."""
+    def move(self, pull: Pull, start: Array, at_start: tuple[Array, Array], tune: bool) -> tuple[Array, Array]:
+        """Returns the new points, with the pull's value there."""
         steps = int(min(np.ceil(self._ARC / self.step), self._MOST_STEPS))
         angle = min(self.step, self._ARC / steps) * self.random.uniform(0.75, 1.1, (len(start), 1))
         # Now and then a much shorter step lets a chain out of a corner where the usual one always fails.
@@ -126,11 +126,7 @@ class Hamiltonian:
         if tune:
             accepted = np.exp(np.minimum(np.nan_to_num(gain, nan=-np.inf), 0)).mean()
             self.step = float(np.clip(self.step * np.exp(0.3 * (accepted - 0.8)), 1e-3, self._ARC))
-        return (
-            np.where(taken[:, None], point, start),
-            np.where(taken, value, at_start[0]),
-            np.where(taken[:, None], gradient, at_start[1]),
-        )
+        return np.where(taken[:, None], point, start), np.where(taken, value, at_start[0])
 
 
 def _half_square(points: Array) -> Array:
@@ -164,6 +160,6 @@ class HeavyTailed(NamedTuple):
         return np.asarray(-(self.df + len(self.centre)) / 2 * np.log1p(distances.sum(axis=1) / self.df))
 
 
-def thinned(steps: Iterator[Array]) -> Advance:
+def stepwise(steps: Iterator[Array]) -> Advance:
     """Adapt a sampler that yields one state of shape (chains, quantities) at a time."""
     return lambda length: np.ascontiguousarray(np.array([next(steps) for _ in range(length)]).T)

@@ -16,7 +16,7 @@ from bayescli.core.distributions.simulated import successes_to_come
 from bayescli.core.families.dirichlet import others
 from bayescli.core.families.pooling import ALIKE, NO_MAXIMUM, NO_MEAN, STRENGTHS_TO_TRY, check_groups
 from bayescli.core.posterior import Posterior
-from bayescli.core.sampling import Effort, Hamiltonian, HeavyTailed, run_chains, thinned
+from bayescli.core.sampling import Effort, Hamiltonian, HeavyTailed, run_chains, stepwise
 from bayescli.core.special import log_rising_excess
 from bayescli.core.statistics import Statistics
 from bayescli.errors import BayesError
@@ -124,7 +124,7 @@ class MultinomialPool:
         proposal, history = HeavyTailed(log_strength[0], np.eye(1), 3.0), []
         for turn in itertools.count():
             target = partial(value_and_slope, log_strength)
-            points, value, _ = kernel.move(target, points, target(points), turn < _WARM_UP)
+            points, value = kernel.move(target, points, target(points), turn < _WARM_UP)
             for independent in (True, False):
                 new = proposal.draw(random, _CHAINS)
                 bias = independent * (proposal.log_density(log_strength) - proposal.log_density(new))
@@ -148,7 +148,7 @@ class MultinomialPool:
     def posterior(self, posterior: Posterior, effort: Effort, trials: int | None = None) -> Posterior:
         """Each share's conjugate posterior, or predictive for `trials`, averaged over draws of the prior."""
         states = (np.c_[alpha / alpha.sum(1, keepdims=True), alpha.sum(1)] for alpha in self._states(effort.random()))
-        sample = run_chains(thinned(states), max(400, int(1.5 * effort.ess) // _CHAINS), effort.ess)
+        sample = run_chains(stepwise(states), max(400, int(1.5 * effort.ess) // _CHAINS), effort.ess)
         flat = sample.chains.reshape(len(sample.chains), -1)
         alpha, groups = (flat[:-1] * flat[-1]).T, len(self.data)
         rest, weights = others(alpha), np.full(len(alpha), 1 / len(alpha))

@@ -7,7 +7,7 @@ import copy
 import numpy as np
 
 from bayescli.core.arrays import Array, quietly
-from bayescli.core.regression.factor import Unknowns, cholesky
+from bayescli.core.regression.factor import Unknowns, cholesky, chosen_from
 from bayescli.core.regression.system import System
 
 
@@ -61,11 +61,7 @@ class DualFactor:
         self.log_density: Array = np.where(factored & also & np.isfinite(log_density), log_density, -np.inf)
 
     def where(self, chosen: Array, other: DualFactor) -> DualFactor:
-        merged = copy.copy(self)
-        for name in ("points", "noise", "scale", "covariance", "lower", "log_density"):
-            mine = getattr(self, name)
-            setattr(merged, name, np.where(chosen.reshape(-1, *[1] * (mine.ndim - 1)), mine, getattr(other, name)))
-        return merged
+        return chosen_from(self, other, chosen, ("points", "noise", "scale", "covariance", "lower", "log_density"))
 
     def draw(self, random: np.random.Generator) -> Unknowns:
         """The other coefficients from their marginal; then slopes from their prior, corrected by the residuals."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import copy
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from bayescli.core.regression.least_squares import triangular_inverse
 from bayescli.core.regression.system import System
 
 _SOLVED_AT_ONCE = 16
+_Batch = TypeVar("_Batch")
 
 
 class Unknowns(NamedTuple):
@@ -61,6 +62,15 @@ def cholesky(matrices: Array) -> tuple[Array, Array]:
     return np.concatenate([first[0], second[0]]), np.r_[first[1], second[1]]
 
 
+def chosen_from(first: _Batch, second: _Batch, chosen: Array, fields: tuple[str, ...]) -> _Batch:
+    """A copy of the first whose fields, which have the points first, are the second's where not chosen."""
+    merged = copy.copy(first)
+    for name in fields:
+        mine = getattr(first, name)
+        setattr(merged, name, np.where(chosen.reshape(-1, *[1] * (mine.ndim - 1)), mine, getattr(second, name)))
+    return merged
+
+
 class Factor:
     """`local` multiplies the prior variance of each slope whose prior is learned."""
 
@@ -107,10 +117,7 @@ class Factor:
 
     def where(self, chosen: Array, other: Factor) -> Factor:
         """This factor at the chosen points, and the other elsewhere."""
-        merged = copy.copy(self)
-        for name in ("points", "noise", "lower", "log_density"):
-            mine = getattr(self, name)
-            setattr(merged, name, np.where(chosen.reshape(-1, *[1] * (mine.ndim - 1)), mine, getattr(other, name)))
+        merged = chosen_from(self, other, chosen, ("points", "noise", "lower", "log_density"))
         merged.root = np.where(chosen[:, None], self.root, other.root)
         for name in ("inverse", "block_maps"):
             merged.__dict__.pop(name, None)

@@ -18,7 +18,7 @@ from bayescli.core.regression.factor import Factor, rows_of
 from bayescli.core.regression.plan import LEARNED, Plan
 from bayescli.core.regression.proposal import Skewed
 from bayescli.core.regression.target import Target
-from bayescli.core.sampling import Advance, Hamiltonian, thinned
+from bayescli.core.sampling import Advance, Hamiltonian, stepwise
 
 WARM_UP = 150
 _WINDOW = 40
@@ -38,7 +38,7 @@ def sampler(target: Target, proposal: Skewed, random: np.random.Generator) -> tu
     members = []
     for own in random.spawn(2) if teams > 1 else [random]:
         walker = _Walker(proposal, chains, own)
-        members.append(thinned(_exact_steps(target, walker, few) if target.is_normal else _steps(target, walker)))
+        members.append(stepwise(_exact_steps(target, walker, few) if target.is_normal else _steps(target, walker)))
     return lambda length: np.concatenate(in_parallel(lambda team: team(length), members), axis=1), chains * teams
 
 
@@ -121,7 +121,7 @@ def _steps(target: Target, walker: _Walker) -> Iterator[Array]:
         return np.asarray(target.remainder(moved.transport(normals))[0] - value)
 
     while True:
-        normals, value, _ = kernel.move(pull, normals, pull(normals), tune=walker.warming)
+        normals, value = kernel.move(pull, normals, pull(normals), tune=walker.warming)
         if target.may_run_off:
             normals, value = _stretch(target, factor, normals, value, random)
         factor = walker.step(factor, gain)

@@ -6,7 +6,7 @@ samplers' proposals: every step is accepted or rejected on the exact density.
 
 import numpy as np
 
-from bayescli.core.arrays import Array, quietly
+from bayescli.core.arrays import Array, nan_as_impossible, quietly
 from bayescli.core.distributions.marginal import Marginal
 from bayescli.core.distributions.named import BUILDERS
 from bayescli.core.optimize import find_peak
@@ -80,9 +80,10 @@ class Target:
     @quietly
     def settle(self) -> None:
         """Fit the stand-ins where the posterior lies."""
-        if self.likelihood and self._start and (expansion := Expansion.if_useful(self.likelihood, self._start)):
-            self.expansion = expansion
-            self._at_start = self.likelihood.beyond(self.likelihood.linearised(self.eta), self.eta[None], False)[0]
+        if self.likelihood and self._start:
+            self.expansion = Expansion.if_useful(self.likelihood, self._start)
+        if self.likelihood and self.working and self.expansion:
+            self._at_start = self.likelihood.beyond(self.working, self.eta[None], False)[0]
         if self.likelihood is None and not self.plan.shrinkage and self.plan.scale_priors:
             self.rotate = True
             self.rebuild()
@@ -180,7 +181,7 @@ class Target:
         beyond_priors, force = self._prior_remainder(unknowns, slope)
         value = value + beyond_priors
         if not slope:
-            return np.nan_to_num(value, nan=-np.inf, neginf=-np.inf), unknowns
+            return nan_as_impossible(value), unknowns
         dense = system.widened(fixed + force @ system.to_priored[self.irregular])
         block = np.zeros_like(unknowns.block) if self._mixing is None else (force @ self._mixing)[None]
         for index, level_sums in enumerate(sums):
@@ -188,7 +189,7 @@ class Target:
                 block = level_sums
             else:
                 dense[:, system.spans[index]] = np.hstack(list(level_sums))
-        return np.nan_to_num(value, nan=-np.inf, neginf=-np.inf), Unknowns(dense, block)
+        return nan_as_impossible(value), Unknowns(dense, block)
 
     def _prior_remainder(self, unknowns: Unknowns, slope: bool) -> tuple[Array | float, Array]:
         if not self.irregular.size:
