@@ -12,19 +12,19 @@ from unittest import mock
 import numpy as np
 from scipy import special, stats
 
-from bayescli.core.families import family_named
-from bayescli.core.fit import Fit
-from bayescli.core.regression import independence
+from bayescli.core.conjugate import family_named
+from bayescli.core.conjugate.fit import Fit
+from bayescli.core.diagnosis.screening import true_prevalence
+from bayescli.core.diagnosis.theorem import Rate, Test
+from bayescli.core.inference.run import SamplerSettings
+from bayescli.core.regression.design.formula import Observations
+from bayescli.core.regression.design.sums import Sums
 from bayescli.core.regression.fit import regress
-from bayescli.core.regression.formula import Observations
-from bayescli.core.regression.sums import Sums
-from bayescli.core.sampling import Effort
-from bayescli.core.screening import true_prevalence
+from bayescli.core.regression.samplers import independence
 from bayescli.core.spec import Spec
 from bayescli.core.statistics import Statistics
-from bayescli.core.theorem import Rate, Test
-from bayescli.read.distributions import parse_distribution
-from bayescli.read.formula import parse_formula
+from bayescli.read.arguments.distributions import parse_distribution
+from bayescli.read.arguments.formula import parse_formula
 
 LEVELS = {"g": 6, "h": 4}
 
@@ -112,7 +112,9 @@ def regression_replicate(path, random):
     sums.add(rows)
     avoided = mock.patch.object(independence, "LEAST_EFFICIENCY", 2) if path.hamiltonian else nullcontext()
     with avoided:
-        posterior = regress(sums, priors, path.family, [rows], Effort(int(random.integers(2**32)), 100)).posterior
+        posterior = regress(
+            sums, priors, path.family, [rows], SamplerSettings(int(random.integers(2**32)), 100)
+        ).posterior
     assert posterior.method in (path.method, "sampled")
     return posterior, truth
 

@@ -5,7 +5,7 @@ from typing import Annotated, Any, ClassVar, Literal
 
 import typer
 
-from bayescli.render.formats import FORMATS
+from bayescli.render.formats.registry import FORMATS
 
 Text = str | None
 Texts = list[str] | None

@@ -7,9 +7,9 @@ from collections.abc import Iterable
 from bayescli.cli import terminal
 from bayescli.cli.options import Output
 from bayescli.errors import BayesError
-from bayescli.read.numbers import number, whole
-from bayescli.render.formats import render
-from bayescli.render.select import Requirement, render_values
+from bayescli.read.arguments.numbers import number, whole
+from bayescli.render.formats.registry import render
+from bayescli.render.formats.select import Requirement, render_values
 from bayescli.result import Result
 from bayescli.text import exact, listing
 
@@ -27,7 +27,7 @@ class Reporter:
         self.draws_file: str | None = getattr(options, "draws_file", None)
         self.following: bool = getattr(options, "follow", False)
         if options.plot_file:
-            from bayescli.render.plot_file import check_available
+            from bayescli.render.pictures.file import check_available
 
             check_available(options.plot_file)
         self.unmet: list[str] = []
@@ -66,12 +66,12 @@ class Reporter:
         beside = sys.stdout if for_people else sys.stderr
         extras = []
         if self.options.explain:
-            from bayescli.render.explanation import render_explanation
+            from bayescli.render.explanations.steps import render_explanation
 
             extras += ["\n", render_explanation(result.explanation(), terminal.style_of(beside))]
         if self.options.plot:
-            from bayescli.render.pictures import picture
-            from bayescli.render.plot import render_plot
+            from bayescli.render.pictures.figures import picture
+            from bayescli.render.pictures.terminal import render_plot
 
             extras += ["\n", render_plot(picture(result), terminal.style_of(beside))]
         self.reader_is_there = terminal.write(sys.stdout, pieces)
@@ -80,12 +80,12 @@ class Reporter:
     def _write_files(self, result: Result) -> None:
         try:
             if self.options.plot_file:
-                from bayescli.render.pictures import picture
-                from bayescli.render.plot_file import write_figure
+                from bayescli.render.pictures.figures import picture
+                from bayescli.render.pictures.file import write_figure
 
                 write_figure(picture(result), self.options.plot_file)
             if self.draws_file:
-                from bayescli.render.delimited import delimited
+                from bayescli.render.formats.delimited import delimited
 
                 if result.draws is None:
                     raise BayesError("this result has no joint draws for --draws-file to write")

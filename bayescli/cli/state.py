@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from bayescli.errors import BayesError
-from bayescli.read.saved import Saved, load
-from bayescli.render.json import render_json
+from bayescli.render.formats.json import render_json
 from bayescli.render.style import Style
 from bayescli.result import Result
+from bayescli.saved.document import Saved, load
 
 
 class StateFile:

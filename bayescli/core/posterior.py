@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from bayescli import limits
-from bayescli.core.arrays import Array, in_parallel, quietly, spans
 from bayescli.core.distributions.marginal import Marginal
+from bayescli.core.numerics.arrays import Array, in_parallel, quietly, spans
 
 EXACT_DRAWS = (4, 1_000)
 """The chains and draws given on request, where the posterior needed none."""

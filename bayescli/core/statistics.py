@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bayescli import limits
-from bayescli.core.arrays import Array, quietly
+from bayescli.core.numerics.arrays import Array, quietly
 
 KEY_SEPARATOR = "\x1f"
 """Between the labels of a group's key, so that a/b with c is not a with b/c."""

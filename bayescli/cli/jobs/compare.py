@@ -8,24 +8,24 @@ from bayescli import limits
 from bayescli.cli.commands.compare import Compare
 from bayescli.cli.jobs.learning import Start, input_is_offered
 from bayescli.cli.jobs.results import note_reading, overlaid, stacked
-from bayescli.cli.jobs.settings import effort_of, questions_of, reading_of, roles_of
+from bayescli.cli.jobs.settings import questions_of, reading_of, roles_of, sampling_of
 from bayescli.cli.jobs.update import result_of_fit
-from bayescli.core.contest import Rules, contest, contest_of_draws
+from bayescli.core.conjugate import family_named
+from bayescli.core.conjugate.family import Family
+from bayescli.core.conjugate.fit import Fit
 from bayescli.core.distributions.draws import Draws
 from bayescli.core.distributions.marginal import Marginal
-from bayescli.core.families import family_named
-from bayescli.core.families.family import Family
-from bayescli.core.fit import Fit
+from bayescli.core.experiments.contest import ContestTerms, contest, contest_of_draws
 from bayescli.core.statistics import KEY_SEPARATOR, UNGROUPED, Statistics
 from bayescli.errors import BayesError, suggestion
-from bayescli.read import saved
-from bayescli.read.cells import label
-from bayescli.read.chunks import Batch, Coded
-from bayescli.read.data import SHAPES, Data
-from bayescli.read.numbers import number
-from bayescli.read.shapes import OtherShapeError, usual
-from bayescli.render import verdict
+from bayescli.read.arguments.numbers import number
+from bayescli.read.shapes.data import SHAPES, Data
+from bayescli.read.shapes.shape import OtherShapeError, usual
+from bayescli.read.tables.cells import label
+from bayescli.read.tables.chunks import Batch, Coded
+from bayescli.render.explanations import verdict
 from bayescli.result import Result
+from bayescli.saved import document as saved
 from bayescli.text import listing
 
 _DRAWS = 4_000_000
@@ -116,7 +116,7 @@ def _check_arms(fit: Fit, expected: set[str]) -> None:
 def _contest(options: Compare, whole: Fit, rows: list[int], key: str, typed: bool) -> Result:
     statistics = whole.statistics.take(np.array(rows))
     statistics.keys = [arm.removeprefix(key + KEY_SEPARATOR) for arm in statistics.keys] if key else statistics.keys
-    fit, questions, effort = Fit(whole.family, whole.priors, statistics), questions_of(options), effort_of(options)
+    fit, questions, sampling = Fit(whole.family, whole.priors, statistics), questions_of(options), sampling_of(options)
     names = fit.labels()
     if len(names) < 2:
         raise BayesError(f"a comparison needs two arms or more, and {key or 'the data'} has only {names[0]}")
@@ -125,38 +125,38 @@ def _contest(options: Compare, whole: Fit, rows: list[int], key: str, typed: boo
     if (control := label(options.control or control)) not in names:
         raise BayesError(f"there is no arm '{control}'{f' in {key}' * bool(key)}; {suggestion(control, names)}")
     min_lift = None if options.min_lift is None else number(options.min_lift, "--min-lift")
-    rules = Rules(names.index(control), options.minimize, min_lift)
+    terms = ContestTerms(names.index(control), options.minimize, min_lift)
 
-    posterior, arms = fit.posterior(effort), fit.family.arms(fit.priors, statistics, effort)
+    posterior, arms = fit.posterior(sampling), fit.family.arms(fit.priors, statistics, sampling)
     posterior.keep_rows(np.flatnonzero(np.array(posterior.names) == posterior.names[0]))
     posterior.columns.pop("log_evidence", None)
     posterior.facts.pop("log_evidence", None)
     metric, posterior.names, posterior.groups, posterior.notes = posterior.names[0], names, None, []
     if isinstance(arms, Marginal):
-        posterior.method, columns = "quadrature", contest(arms, rules, questions)
+        posterior.method, columns = "quadrature", contest(arms, terms, questions)
         posterior.draws = posterior.independent_draws
     else:
-        draws = arms(effort.random(), max(min(_DRAWS // len(names), 400_000), 2 * effort.ess) // 4 * 4)
+        draws = arms(sampling.random(), max(min(_DRAWS // len(names), 400_000), 2 * sampling.ess) // 4 * 4)
         chains = draws.T.reshape(len(names), 4, -1)
         posterior.method, posterior.draws, columns = (
             "sampled",
             lambda _: chains,
-            contest_of_draws(draws, rules, questions),
+            contest_of_draws(draws, terms, questions),
         )
         posterior.notes.append(f"This model is sampled: each probability is within about {(len(draws)) ** -0.5:.1g}.")
         if not isinstance(posterior.parts[0], Draws):
             posterior.columns |= Draws(chains[..., :5000]).diagnostics()
-    result = result_of_fit("compare", fit, posterior, questions, effort)
+    result = result_of_fit("compare", fit, posterior, questions, sampling)
     result.columns |= columns
     best = int(columns["p_best"].argmax())
     result.facts |= {"best": names[best], "control": control, "model": fit.family.name}
-    leans = bool(fit.family.prior_share(fit.priors, statistics)[[best, rules.control]].max() > 0.5)
+    leans = bool(fit.family.prior_share(fit.priors, statistics)[[best, terms.control]].max() > 0.5)
     other = int(np.argsort(-columns["p_best"], kind="stable")[1])
     with np.errstate(all="ignore"):
         observed = result.columns["mle"][best] - result.columns["mle"][other]
     overturned = bool(observed * (-1 if options.minimize else 1) <= 0 and columns["p_best"][best] > 0.51)
-    result.verdict = verdict.of_contest(result, best, rules.control, options.minimize, leans or overturned)
-    result.explanation = lambda: verdict.steps(result, best, rules.control, options.minimize)
+    result.verdict = verdict.of_contest(result, best, terms.control, options.minimize, leans or overturned)
+    result.explanation = lambda: verdict.steps(result, best, terms.control, options.minimize)
     result.figure = None
     overlaid(result, posterior, metric)
     return result

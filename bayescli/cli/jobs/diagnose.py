@@ -4,13 +4,13 @@ from collections.abc import Iterator
 from functools import partial
 
 from bayescli.cli.commands.diagnose import Diagnose
-from bayescli.cli.jobs.settings import effort_of, questions_of
-from bayescli.core.theorem import Hypothesis, Rate, Survey, Test, Weighing, weigh
+from bayescli.cli.jobs.settings import questions_of, sampling_of
+from bayescli.core.diagnosis.theorem import Hypothesis, Rate, Survey, Test, Weighing, weigh
 from bayescli.errors import BayesError
 from bayescli.figure import Figure
-from bayescli.read import evidence
-from bayescli.read.numbers import number, probability, successes_in_trials
-from bayescli.render import frequencies
+from bayescli.read.arguments import evidence
+from bayescli.read.arguments.numbers import number, probability, successes_in_trials
+from bayescli.render.explanations import frequencies
 from bayescli.result import Result
 from bayescli.text import show
 
@@ -129,7 +129,7 @@ def _test(options: Diagnose) -> Result:
 
 
 def _against_prevalence(found: Weighing) -> Figure:
-    from bayescli.render.pictures import against_prevalence
+    from bayescli.render.pictures.figures import against_prevalence
 
     return against_prevalence(found)
 
@@ -138,11 +138,11 @@ def _add_uncertainty(
     options: Diagnose, result: Result, prior: Rate, findings: list[tuple[Test, list[bool]]], ratios: list[float]
 ) -> None:
     from bayescli.cli.jobs.results import result_of
-    from bayescli.core.screening import uncertain_diagnosis
+    from bayescli.core.diagnosis.screening import uncertain_diagnosis
 
-    effort, questions = effort_of(options), questions_of(options)
+    sampling, questions = sampling_of(options), questions_of(options)
     log_ratio = sum(math.log(ratio) if ratio else -math.inf for ratio in ratios)
-    spread = result_of("diagnose", uncertain_diagnosis(prior, findings, log_ratio, effort), questions, effort)
+    spread = result_of("diagnose", uncertain_diagnosis(prior, findings, log_ratio, sampling), questions, sampling)
     result.columns |= {name: column for name, column in spread.columns.items() if name != "map"}
     result.facts |= spread.facts
     result.draws, result.converged, result.warnings = spread.draws, spread.converged, spread.warnings
@@ -164,4 +164,4 @@ def _survey(options: Diagnose) -> Result:
     if belief is None:
         raise BayesError("the prior of a survey is a distribution of the prevalence, such as --prior beta:1,20")
     survey = Survey(positives, tested, tests[0], (belief[0] + 1, belief[1] + 1))
-    return result_of_survey("diagnose", survey, questions_of(options), effort_of(options))
+    return result_of_survey("diagnose", survey, questions_of(options), sampling_of(options))

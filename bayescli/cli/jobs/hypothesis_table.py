@@ -4,14 +4,14 @@ from bayescli.cli.commands.diagnose import Diagnose
 from bayescli.cli.jobs.diagnose import result_of_weighing
 from bayescli.cli.jobs.results import note_reading, stacked
 from bayescli.cli.jobs.settings import reading_of
-from bayescli.core.theorem import Hypothesis
+from bayescli.core.diagnosis.theorem import Hypothesis
 from bayescli.errors import BayesError
-from bayescli.read.cells import column_key
-from bayescli.read.evidence import hypothesis
-from bayescli.read.fields import Field
-from bayescli.read.numbers import ratio
-from bayescli.read.shapes import cannot_tell, rows_of, usual
-from bayescli.read.table import Table
+from bayescli.read.arguments.evidence import hypothesis
+from bayescli.read.arguments.numbers import ratio
+from bayescli.read.shapes.shape import cannot_tell, rows_of, usual
+from bayescli.read.tables.cells import column_key
+from bayescli.read.tables.fields import Field
+from bayescli.read.tables.table import Table
 from bayescli.result import Result
 
 

@@ -8,14 +8,14 @@ from collections.abc import Callable, Iterator
 
 from bayescli.cli.jobs.settings import discount_of
 from bayescli.cli.options import Learning
-from bayescli.core.families.family import Family
-from bayescli.core.fit import Fit
+from bayescli.core.conjugate.family import Family
+from bayescli.core.conjugate.fit import Fit
 from bayescli.core.spec import Spec
 from bayescli.errors import BayesError, suggestion
-from bayescli.read import saved
-from bayescli.read.numbers import positive
-from bayescli.read.priors import load_results, read_priors
+from bayescli.read.arguments.numbers import positive
+from bayescli.read.arguments.priors import load_results, read_priors
 from bayescli.result import Result
+from bayescli.saved import document as saved
 
 NEEDS_EARLIER = "--discount weighs an earlier result; give one as --prior, or give --state"
 

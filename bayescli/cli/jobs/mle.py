@@ -5,21 +5,21 @@ import numpy as np
 from bayescli.cli.commands.mle import Mle
 from bayescli.cli.jobs.results import note_reading
 from bayescli.cli.jobs.settings import level_of, reading_of, roles_of
-from bayescli.core.arrays import Array
-from bayescli.core.families.dirichlet import multinomial_log_probability
-from bayescli.core.families.family import per_group, row_groups
-from bayescli.core.likelihoods import counts
-from bayescli.core.likelihoods.estimate import Estimate, critical_root
-from bayescli.core.likelihoods.models import MODELS, Model
-from bayescli.core.likelihoods.sample import Sample
+from bayescli.core.conjugate.dirichlet import multinomial_log_probability
+from bayescli.core.conjugate.family import per_group, row_groups
+from bayescli.core.mle import counts
+from bayescli.core.mle.estimate import Estimate, critical_root
+from bayescli.core.mle.estimators import ESTIMATORS, Estimator
+from bayescli.core.mle.sample import ValueSample
+from bayescli.core.numerics.arrays import Array
 from bayescli.core.posterior import Posterior
 from bayescli.core.statistics import Statistics, group_labels
 from bayescli.errors import BayesError, suggestion
 from bayescli.figure import Figure
-from bayescli.read.chunks import Batch
-from bayescli.read.data import SHAPES, Data
-from bayescli.read.numbers import numbers
-from bayescli.read.shapes import OtherShapeError, rows_of
+from bayescli.read.arguments.numbers import numbers
+from bayescli.read.shapes.data import SHAPES, Data
+from bayescli.read.shapes.shape import OtherShapeError, rows_of
+from bayescli.read.tables.chunks import Batch
 from bayescli.result import Result
 from bayescli.text import counted, exact, listing, percent, show
 
@@ -33,14 +33,14 @@ def run(options: Mle) -> Iterator[Result]:
     if options.discrete and family != "auto":
         raise BayesError("--discrete goes with `mle auto`")
     data = Data(words, reading_of(options), roles_of(options))
-    job = _ranked if family == "auto" else _of_values if family in MODELS else _of_counts
+    job = _ranked if family == "auto" else _of_values if family in ESTIMATORS else _of_counts
     yield note_reading(job(options, family, data), data.used_table())
 
 
 def _of_counts(options: Mle, family: str, data: Data) -> Result:
     if options.value or options.event or options.exposure:
         raise BayesError(
-            f"name the family of the values, as in `bayes mle normal`; {suggestion('', [*MODELS, 'auto'])}"
+            f"name the family of the values, as in `bayes mle normal`; {suggestion('', [*ESTIMATORS, 'auto'])}"
         )
     binomial = family == "binomial" or (not family and not options.category)
     try:
@@ -78,17 +78,17 @@ def _need_data(statistics: Statistics, sizes: Array) -> None:
         )
 
 
-def _refuse_outside(model: type[Model], batch: Batch, values: Array) -> None:
+def _refuse_outside(model: type[Estimator], batch: Batch, values: Array) -> None:
     batch.refuse(model.outside(values), lambda row: f"values must be {model.domain}, not {exact(values[row])}")
 
 
-def _sample(options: Mle, models: list[type[Model]], data: Data) -> Sample:
+def _sample(options: Mle, models: list[type[Estimator]], data: Data) -> ValueSample:
     """With one model, a value outside its domain is an error at its line."""
     if options.event and any(model.discrete for model in models):
         raise BayesError("--event marks censored times, which the families of counts do not have")
-    keep = bool(options.event and models != [MODELS["exponential"]]) or any(model.keeps_rows for model in models)
-    sample = Sample([transform for model in models for transform in model.transforms], keep)
-    counts_events = models == [MODELS["poisson"]]
+    keep = bool(options.event and models != [ESTIMATORS["exponential"]]) or any(model.keeps_rows for model in models)
+    sample = ValueSample([transform for model in models for transform in model.transforms], keep)
+    counts_events = models == [ESTIMATORS["poisson"]]
     shape = SHAPES["events" if counts_events else "values"]
     for batch in data.open(shape):
         shape.check(batch)
@@ -101,7 +101,7 @@ def _sample(options: Mle, models: list[type[Model]], data: Data) -> Sample:
 
 
 def _of_values(options: Mle, family: str, data: Data) -> Result:
-    model = MODELS[family](_sample(options, [MODELS[family]], data))
+    model = ESTIMATORS[family](_sample(options, [ESTIMATORS[family]], data))
     estimate, names = model.estimate(level_of(options)), list(model.parameters)
     found = ", ".join(f"{name} = {show(value, 6)}" for name, value in zip(names, estimate.mle[0]))
     statistics = model.sample.statistics
@@ -156,7 +156,7 @@ def _result(
     ]
 
     def figure() -> Figure:
-        from bayescli.render.pictures import likelihood_curve
+        from bayescli.render.pictures.figures import likelihood_curve
 
         support = -np.inf if family in ("normal", "lognormal") else 0.0, 1.0 if family == "binomial" else np.inf
         return likelihood_curve(result, lambda x: profile(x) - fit, support)
@@ -181,7 +181,7 @@ def _result(
 def _ranked(options: Mle, family: str, data: Data) -> Result:
     if options.at:
         raise BayesError("--at needs one named family")
-    models = {name: model for name, model in MODELS.items() if model.discrete == options.discrete}
+    models = {name: model for name, model in ESTIMATORS.items() if model.discrete == options.discrete}
     sample = _sample(options, list(models.values()), data)
     fitted, notes = {}, []
     for name, model in models.items():
@@ -199,7 +199,8 @@ def _ranked(options: Mle, family: str, data: Data) -> Result:
     order, families = np.argsort(table["aic"], axis=1, kind="stable"), list(fitted)
     cells = [(group, families[index]) for group, ranks in enumerate(order.tolist()) for index in ranks]
     words = [
-        " ".join(f"{p}={show(v, 6)}" for p, v in zip(MODELS[name].parameters, fitted[name].mle[g])) for g, name in cells
+        " ".join(f"{p}={show(v, 6)}" for p, v in zip(ESTIMATORS[name].parameters, fitted[name].mle[g]))
+        for g, name in cells
     ]
     columns = {key: np.take_along_axis(values, order, axis=1).ravel() for key, values in table.items()}
     rows = Posterior([name for _, name in cells], [], None, row_groups(sample.statistics, len(families)), columns)
@@ -207,7 +208,7 @@ def _ranked(options: Mle, family: str, data: Data) -> Result:
     best: dict[str, str] = {} if sample.statistics.grouped else {"best": rows.names[0]}
     result = Result("mle", rows.names, {**rows.columns, "parameters": words}, rows.facts | best, rows.groups, notes)
     sums = [
-        f"{name}: 2 * {len(MODELS[name].parameters)} - 2 * ({show(fit, 6)}) = {show(aic, 6)}"
+        f"{name}: 2 * {len(ESTIMATORS[name].parameters)} - 2 * ({show(fit, 6)}) = {show(aic, 6)}"
         for name, fit, aic in zip(rows.names[: len(families)], columns["log_likelihood"], columns["aic"])
     ]
     result.explanation = lambda: [

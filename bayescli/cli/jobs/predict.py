@@ -7,18 +7,18 @@ import numpy as np
 from bayescli import limits
 from bayescli.cli.commands.predict import Predict
 from bayescli.cli.jobs.results import overlaid, result_of
-from bayescli.cli.jobs.settings import effort_of, questions_of
+from bayescli.cli.jobs.settings import questions_of, sampling_of
 from bayescli.cli.jobs.update import prior_in_words
-from bayescli.core.families import FAMILIES, family_named
-from bayescli.core.families.family import Future
-from bayescli.core.fit import Fit
+from bayescli.core.conjugate import FAMILIES, family_named
+from bayescli.core.conjugate.family import Future
+from bayescli.core.conjugate.fit import Fit
 from bayescli.core.posterior import Posterior
 from bayescli.core.spec import Spec
 from bayescli.errors import BayesError
-from bayescli.read import saved
-from bayescli.read.distributions import looks_like_distribution, parse_distribution
-from bayescli.read.numbers import positive, whole
+from bayescli.read.arguments.distributions import looks_like_distribution, parse_distribution
+from bayescli.read.arguments.numbers import positive, whole
 from bayescli.result import Result
+from bayescli.saved import document as saved
 from bayescli.text import counted, show
 
 _UNLISTED = 1e-12
@@ -47,12 +47,12 @@ def run(options: Predict) -> Iterator[Result]:
         None if options.trials is None else whole(options.trials, "--trials", 1),
         None if options.exposure is None else positive(options.exposure, "--exposure"),
     )
-    effort = effort_of(options)
-    posterior = fit.prediction(future, effort, options.mean_only)
-    result = result_of("predict", posterior, questions_of(options), effort)
+    sampling = sampling_of(options)
+    posterior = fit.prediction(future, sampling, options.mean_only)
+    result = result_of("predict", posterior, questions_of(options), sampling)
     stated = {"from": fit.priors[""].described()} if not fit.has_data() else {}
     result.lead = stated or {
-        "prior": prior_in_words(fit, fit.posterior(effort)),
+        "prior": prior_in_words(fit, fit.posterior(sampling)),
         "data": fit.family.describe(fit.statistics),
     }
     if future.trials or future.exposure:
@@ -74,7 +74,7 @@ def _from_distribution(options: Predict, spec: Spec, *more: Spec) -> Fit:
 
 
 def _explain(fit: Fit, future: Future, result: Result, options: Predict) -> list[str]:
-    expected = fit.prediction(future, effort_of(options), mean_only=True).marginal(0)
+    expected = fit.prediction(future, sampling_of(options), mean_only=True).marginal(0)
     mean, doubt, sd = float(expected.mean()[0]), float(expected.sd()[0]), float(result.columns["sd"][0])
     steps = [
         f"The prediction averages the model over the posterior, so its mean is that of the expected value.\n"

@@ -6,24 +6,24 @@ from bayescli import limits
 from bayescli.cli.commands.predict import Predict
 from bayescli.cli.jobs.regression_result import restored
 from bayescli.cli.jobs.results import note_reading, result_of
-from bayescli.cli.jobs.settings import effort_of, questions_of, reading_of
-from bayescli.core.arrays import Array
+from bayescli.cli.jobs.settings import questions_of, reading_of, sampling_of
 from bayescli.core.distributions.draws import Deferred
 from bayescli.core.distributions.marginal import Marginal
+from bayescli.core.numerics.arrays import Array
 from bayescli.core.posterior import Posterior
-from bayescli.core.regression.design import CodedRows
+from bayescli.core.regression.design.design import CodedRows
+from bayescli.core.regression.design.formula import Expression
 from bayescli.core.regression.fit import Regression
-from bayescli.core.regression.formula import Expression
 from bayescli.core.regression.simulate import Simulator
 from bayescli.core.statistics import UNGROUPED, group_labels
 from bayescli.errors import BayesError
-from bayescli.read.formula import names_in
-from bayescli.read.numbers import is_number, positive, whole
-from bayescli.read.observations import ROW_NUMBER, observations
-from bayescli.read.saved import Saved
-from bayescli.read.saved_regression import model_from
-from bayescli.read.table import Table
+from bayescli.read.arguments.formula import names_in
+from bayescli.read.arguments.numbers import is_number, positive, whole
+from bayescli.read.shapes.observations import ROW_NUMBER, observations
+from bayescli.read.tables.table import Table
 from bayescli.result import Result
+from bayescli.saved.document import Saved
+from bayescli.saved.regression import model_from
 from bayescli.text import counted, show
 
 
@@ -61,9 +61,9 @@ def predicted_rows(options: Predict, saved: Saved, files: list[str], piped: bool
         )
         numbers.setdefault(key, []).append(rows.numbers[ROW_NUMBER])
         limits.check(table.rows * (len(design.names) + 10), limits.KEPT_NUMBERS, "numbers kept for a prediction")
-    effort, posterior = effort_of(options), Posterior([], [])
+    sampling, posterior = sampling_of(options), Posterior([], [])
     for key, fit in fits.items():
-        posterior.parts.append(_prediction(fit, CodedRows.joined(coded.pop(key)), options.mean_only, effort.random()))
+        posterior.parts.append(_prediction(fit, CodedRows.joined(coded.pop(key)), options.mean_only, sampling.random()))
         posterior.method, posterior.converged = fit.posterior.method, posterior.converged and fit.posterior.converged
     places = np.concatenate([np.empty(0), *(part for parts in numbers.values() for part in parts)]).astype(int)
     if options.by:
@@ -75,7 +75,7 @@ def predicted_rows(options: Predict, saved: Saved, files: list[str], piped: bool
         ]
         posterior.groups = [labels[position] for position in posterior.order.tolist()]
     posterior.names = list(map(str, np.sort(places).tolist()))
-    result = result_of("predict", posterior, questions_of(options), effort)
+    result = result_of("predict", posterior, questions_of(options), sampling)
     what = "the expected response" if options.mean_only else "a new response"
     result.lead = {"formula": model.text, "rows": f"{what} for {counted(len(places), 'row')}"}
     noisy = "" if options.mean_only else ", with the noise of one observation around each"

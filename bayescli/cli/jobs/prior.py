@@ -7,16 +7,16 @@ from bayescli.cli.commands.prior import Beliefs, FromGroups, Prior, PriorDirichl
 from bayescli.cli.jobs.results import note_reading
 from bayescli.cli.jobs.settings import level_of, range_of, reading_of, roles_of
 from bayescli.cli.jobs.summarize import of_distributions
-from bayescli.core.elicit import Belief, elicit
-from bayescli.core.families import family_named
-from bayescli.core.families.family import EMPIRICAL
+from bayescli.core.conjugate import family_named
+from bayescli.core.conjugate.elicit import Belief, elicit
+from bayescli.core.conjugate.family import EMPIRICAL
 from bayescli.core.posterior import Questions
 from bayescli.core.spec import PARAMETERS, Spec
 from bayescli.errors import BayesError, NoDataError
-from bayescli.read.data import SHAPES, Data
-from bayescli.read.distributions import parse_parameters
-from bayescli.read.numbers import complement, number, positive, probability
-from bayescli.read.table import Table
+from bayescli.read.arguments.distributions import parse_parameters
+from bayescli.read.arguments.numbers import complement, number, positive, probability
+from bayescli.read.shapes.data import SHAPES, Data
+from bayescli.read.tables.table import Table
 from bayescli.result import Result
 from bayescli.text import counted, listing, show
 

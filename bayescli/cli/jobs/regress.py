@@ -10,30 +10,30 @@ from bayescli.cli.commands.regress import Regress
 from bayescli.cli.jobs.learning import NEEDS_EARLIER, input_is_offered
 from bayescli.cli.jobs.regression_result import result_of_model
 from bayescli.cli.jobs.results import note_reading
-from bayescli.cli.jobs.settings import discount_of, effort_of, questions_of, reading_of
-from bayescli.core.fit import joined_history
+from bayescli.cli.jobs.settings import discount_of, questions_of, reading_of, sampling_of
+from bayescli.core.conjugate.fit import joined_history
+from bayescli.core.regression.design.formula import Formula, Observations, Scalings
+from bayescli.core.regression.design.sums import Sums
 from bayescli.core.regression.fit import regress
-from bayescli.core.regression.formula import Formula, Observations, Scalings
 from bayescli.core.regression.plan import KEYWORDS
 from bayescli.core.regression.priors import KNOWN
-from bayescli.core.regression.sums import Sums
 from bayescli.core.spec import Spec
 from bayescli.core.statistics import UNGROUPED, group_labels
 from bayescli.errors import BayesError, NoDataError
-from bayescli.read.cells import column_key
-from bayescli.read.formula import names_in
-from bayescli.read.numbers import is_number, positive
-from bayescli.read.observations import observations
-from bayescli.read.priors import load_results, read_priors
-from bayescli.read.saved_regression import Model, model_from
-from bayescli.read.table import Table
+from bayescli.read.arguments.formula import names_in
+from bayescli.read.arguments.numbers import is_number, positive
+from bayescli.read.arguments.priors import load_results, read_priors
+from bayescli.read.shapes.observations import observations
+from bayescli.read.tables.cells import column_key
+from bayescli.read.tables.table import Table
 from bayescli.result import Result
+from bayescli.saved.regression import Model, model_from
 
 Kept = dict[str, list[Observations]]
 
 
 def run(options: Regress) -> Iterator[Result]:
-    questions, effort, discount = questions_of(options), effort_of(options), discount_of(options)
+    questions, sampling, discount = questions_of(options), sampling_of(options), discount_of(options)
     texts = options.prior or []
     priors, results = read_priors(texts, load_results(texts, KEYWORDS), KEYWORDS, "", row_of=str)
     earlier = [model_from(result) for result in results]
@@ -62,14 +62,14 @@ def run(options: Regress) -> Iterator[Result]:
         fits = {}
         for key, sums in whole.sums.items():
             try:
-                fits[key] = fit = regress(sums, whole.priors, whole.family, kept.get(key), effort, options.map_only)
+                fits[key] = fit = regress(sums, whole.priors, whole.family, kept.get(key), sampling, options.map_only)
             except BayesError as error:
                 raise BayesError(f"in group {group_labels([key])[0]}: {error}" if key else str(error)) from None
             if options.loo:
                 from bayescli.core.regression.simulate import leave_one_out
 
-                leave_one_out(fit, effort.random())
-        return note_reading(result_of_model("regress", whole, fits, questions, effort), table, uses=False)
+                leave_one_out(fit, sampling.random())
+        return note_reading(result_of_model("regress", whole, fits, questions, sampling), table, uses=False)
 
     if not options.state:
         yield report(earlier)
@@ -86,7 +86,7 @@ def run(options: Regress) -> Iterator[Result]:
 
 def _peek(path: str | None) -> Model | None:
     """A state file tells how to read the data; what it has learned is read later, under its lock."""
-    from bayescli.read.saved import load
+    from bayescli.saved.document import load
 
     return model_from(load(path)) if path and os.path.isfile(path) and os.path.getsize(path) else None
 

@@ -3,16 +3,16 @@
 from functools import partial
 
 from bayescli.cli.jobs.results import result_of, stacked
+from bayescli.core.inference.run import SamplerSettings
 from bayescli.core.posterior import Questions, in_usual_order
-from bayescli.core.regression.design import Design
-from bayescli.core.regression.explain import explain
+from bayescli.core.regression.design.design import Design
 from bayescli.core.regression.fit import Regression, regress
 from bayescli.core.regression.plan import Plan
-from bayescli.core.sampling import Effort
 from bayescli.figure import Figure
-from bayescli.read.saved import Saved
-from bayescli.read.saved_regression import Model, model_from, model_state
+from bayescli.render.explanations.regression import explain
 from bayescli.result import Result
+from bayescli.saved.document import Saved
+from bayescli.saved.regression import Model, model_from, model_state
 
 _MOST_PRIORS_SHOWN = 12
 
@@ -28,18 +28,20 @@ def restored(model: Model, key: str) -> Regression:
 
 def of_saved(saved: Saved, questions: Questions) -> Result:
     model = model_from(saved)
-    return result_of_model("summarize", model, {key: restored(model, key) for key in model.sums}, questions, Effort())
+    return result_of_model(
+        "summarize", model, {key: restored(model, key) for key in model.sums}, questions, SamplerSettings()
+    )
 
 
 def result_of_model(
-    command: str, model: Model, fits: dict[str, Regression], questions: Questions, effort: Effort
+    command: str, model: Model, fits: dict[str, Regression], questions: Questions, sampling: SamplerSettings
 ) -> Result:
     model.sampled = {
         key: (fit.posterior, fit.tails)
         for key, fit in fits.items()
         if fit.posterior.method == "sampled" and fit.tails is not None
     }
-    result = stacked({key: _of_fit(command, model, fit, questions, effort) for key, fit in fits.items()})
+    result = stacked({key: _of_fit(command, model, fit, questions, sampling) for key, fit in fits.items()})
     if len(fits) > 1 and "prior" in result.columns:
         del result.columns["prior"]
         result.lead["prior"] = "scaled by each group's own data; for the first, " + result.lead["prior"]
@@ -47,14 +49,14 @@ def result_of_model(
     return result
 
 
-def _of_fit(command: str, model: Model, fit: Regression, questions: Questions, effort: Effort) -> Result:
+def _of_fit(command: str, model: Model, fit: Regression, questions: Questions, sampling: SamplerSettings) -> Result:
     posterior = fit.posterior
     if model.exp:
         from bayescli.core.regression.ratios import exponentiated
 
         posterior = exponentiated(fit.plan, posterior)
     if posterior.parts:
-        result = result_of(command, posterior, questions, effort)
+        result = result_of(command, posterior, questions, sampling)
     else:
         facts = posterior.facts | {"method": "exact"}
         result = Result(
@@ -74,7 +76,7 @@ def _of_fit(command: str, model: Model, fit: Regression, questions: Questions, e
     result.explanation = partial(explain, fit)
 
     def figure() -> Figure:
-        from bayescli.render.pictures import forest
+        from bayescli.render.pictures.figures import forest
 
         # The intercept and the scales are in other units than the slopes and effects.
         plan = fit.plan

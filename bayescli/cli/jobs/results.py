@@ -14,13 +14,15 @@ from bayescli.result import Column, Result
 from bayescli.text import listing
 
 if TYPE_CHECKING:
-    from bayescli.core.sampling import Effort
-    from bayescli.read.table import Table
+    from bayescli.core.inference.run import SamplerSettings
+    from bayescli.read.tables.table import Table
 
 _MOST_CURVES = 6
 
 
-def result_of(command: str, posterior: Posterior, questions: Questions, effort: Effort | None = None) -> Result:
+def result_of(
+    command: str, posterior: Posterior, questions: Questions, sampling: SamplerSettings | None = None
+) -> Result:
     columns = posterior.summary(questions)
     facts = dict(posterior.facts, level=questions.level, interval=questions.interval, method=posterior.method)
     result = Result(command, posterior.names, dict(columns), facts, posterior.groups, converged=posterior.converged)
@@ -35,18 +37,18 @@ def result_of(command: str, posterior: Posterior, questions: Questions, effort: 
                 result.notes.append(f"{listing(rows)} {'has' if len(rows) == 1 else 'have'} {words}.")
     if not posterior.converged:
         result.warnings.append("the sampler did not converge, so these figures are unreliable; see ess and rhat")
-    if effort and len(posterior.names):
-        result.draws = _draws(result, posterior, effort)
+    if sampling and len(posterior.names):
+        result.draws = _draws(result, posterior, sampling)
     return result
 
 
-def _draws(result: Result, posterior: Posterior, effort: Effort) -> Callable[[], dict[str, Column]] | None:
+def _draws(result: Result, posterior: Posterior, sampling: SamplerSettings) -> Callable[[], dict[str, Column]] | None:
     joint = posterior.draws
     if joint is None:
         return None
 
     def table() -> dict[str, Column]:
-        chains = joint(effort.random())
+        chains = joint(sampling.random())
         numbers = np.repeat(np.arange(1, chains.shape[1] + 1), chains.shape[2])
         return {"chain": numbers} | dict(zip(result.row_labels(), chains.reshape(len(chains), -1)))
 
@@ -57,7 +59,7 @@ def overlaid(result: Result, posterior: Posterior, x_label: str) -> None:
     """Draw a few rows as densities on one axis; more keep the default, a forest plot."""
 
     def figure() -> Figure:
-        from bayescli.render.pictures import densities
+        from bayescli.render.pictures.figures import densities
 
         return densities(
             result, {label: posterior.marginal(row) for row, label in enumerate(result.row_labels())}, x_label

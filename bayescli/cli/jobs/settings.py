@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING
 
 from bayescli.cli import options as shared
 from bayescli.errors import BayesError
-from bayescli.read.numbers import number, numbers, probability, whole
+from bayescli.read.arguments.numbers import number, numbers, probability, whole
 from bayescli.read.settings import Reading, Roles
 
 if TYPE_CHECKING:
+    from bayescli.core.inference.run import SamplerSettings
     from bayescli.core.posterior import Questions
-    from bayescli.core.sampling import Effort
 
 _DELIMITERS = {"tab": "\t", "\\t": "\t", "space": " ", "none": "", "comma": ",", "semicolon": ";", "bar": "|"}
 
@@ -72,10 +72,10 @@ def questions_of(options: shared.Summary) -> Questions:
     return Questions(level_of(options), options.interval, above, below, between, quantiles, at)
 
 
-def effort_of(options: shared.Sampling) -> Effort:
-    from bayescli.core.sampling import Effort
+def sampling_of(options: shared.Sampling) -> SamplerSettings:
+    from bayescli.core.inference.run import SamplerSettings
 
-    return Effort(whole(options.seed, "--seed"), whole(options.ess, "--ess", 1, 10_000_000))
+    return SamplerSettings(whole(options.seed, "--seed"), whole(options.ess, "--ess", 1, 10_000_000))
 
 
 def discount_of(options: shared.Learning) -> float | None:

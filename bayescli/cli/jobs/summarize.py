@@ -8,15 +8,15 @@ from bayescli.cli.commands.summarize import Summarize
 from bayescli.cli.jobs.results import note_reading, overlaid, result_of, stacked
 from bayescli.cli.jobs.settings import questions_of, reading_of
 from bayescli.core.distributions.named import distribution
+from bayescli.core.inference.run import SamplerSettings
 from bayescli.core.posterior import Posterior, Questions
-from bayescli.core.sampling import Effort
 from bayescli.core.spec import PARAMETERS, Spec
 from bayescli.errors import BayesError
-from bayescli.read import saved
-from bayescli.read.distributions import looks_like_distribution, parse_distribution
-from bayescli.read.numbers import is_number
-from bayescli.read.source import Source
+from bayescli.read.arguments.distributions import looks_like_distribution, parse_distribution
+from bayescli.read.arguments.numbers import is_number
+from bayescli.read.tables.source import Source
 from bayescli.result import Result
+from bayescli.saved import document as saved
 from bayescli.text import listing, percent, show
 
 
@@ -38,8 +38,8 @@ def run(options: Summarize) -> Iterator[Result]:
             raise BayesError("summarize takes one saved result; `bayes update --prior A --prior B` merges several")
         yield _of_saved(saved.load(first), questions)
         return
-    from bayescli.read.draws import read_draws
-    from bayescli.read.table import Table
+    from bayescli.read.shapes.draws import read_draws
+    from bayescli.read.tables.table import Table
 
     table = Table([first, *words[1:]], reading, [*(options.value or []), *filter(None, [options.weight])])
     results = {}
@@ -69,7 +69,7 @@ def of_distributions(command: str, specs: dict[str, Spec], questions: Questions)
     if len({spec.name for spec in specs.values()}) == 1:
         posterior.columns = {name: np.array([row[name] for row in parameters]) for name in parameters[0]}
     if [spec.name for spec in specs.values()] == ["dirichlet"]:
-        from bayescli.core.families.dirichlet import JOINT_MODE, joint_mode
+        from bayescli.core.conjugate.dirichlet import JOINT_MODE, joint_mode
 
         posterior.columns["map"] = joint_mode(posterior.columns["alpha"])
         posterior.notes.append(JOINT_MODE)
@@ -87,7 +87,7 @@ def _of_saved(earlier: saved.Saved, questions: Questions) -> Result:
     if earlier.kind == "survey":
         from bayescli.cli.jobs.survey import result_of_survey
 
-        return result_of_survey("summarize", saved.survey_from(earlier), questions, Effort())
+        return result_of_survey("summarize", saved.survey_from(earlier), questions, SamplerSettings())
     if earlier.kind == "regression":
         from bayescli.cli.jobs.regression_result import of_saved
 
@@ -95,7 +95,7 @@ def _of_saved(earlier: saved.Saved, questions: Questions) -> Result:
     from bayescli.cli.jobs.update import result_of_fit
 
     fit = saved.fit_from(earlier)
-    return result_of_fit("summarize", fit, fit.posterior(patient=True), questions, Effort())
+    return result_of_fit("summarize", fit, fit.posterior(patient=True), questions, SamplerSettings())
 
 
 def _poor_diagnostics(result: Result) -> list[str]:

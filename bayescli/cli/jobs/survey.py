@@ -3,20 +3,20 @@
 from functools import partial
 
 from bayescli.cli.jobs.results import overlaid, result_of
+from bayescli.core.diagnosis.screening import true_prevalence
+from bayescli.core.diagnosis.theorem import Survey
+from bayescli.core.inference.run import SamplerSettings
 from bayescli.core.posterior import Questions
-from bayescli.core.sampling import Effort
-from bayescli.core.screening import true_prevalence
-from bayescli.core.theorem import Survey
-from bayescli.read.saved import survey_state
 from bayescli.result import Result
+from bayescli.saved.document import survey_state
 from bayescli.text import show
 
 
-def result_of_survey(command: str, survey: Survey, questions: Questions, effort: Effort) -> Result:
+def result_of_survey(command: str, survey: Survey, questions: Questions, sampling: SamplerSettings) -> Result:
     positives, tested, test, prior = survey
     posterior = true_prevalence(positives, tested, test, prior)
     posterior.draws = posterior.independent_draws
-    result = result_of(command, posterior, questions, effort)
+    result = result_of(command, posterior, questions, sampling)
     result.state = partial(survey_state, survey)
     hit, alarm = test.likelihoods(True)
     result.facts |= {

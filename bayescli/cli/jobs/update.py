@@ -6,26 +6,26 @@ import numpy as np
 from bayescli.cli.commands.update import Update
 from bayescli.cli.jobs.learning import Start, input_is_offered
 from bayescli.cli.jobs.results import note_reading, overlaid, result_of
-from bayescli.cli.jobs.settings import effort_of, questions_of, reading_of, roles_of
-from bayescli.core.families import family_named
-from bayescli.core.families.family import EMPIRICAL, HIERARCHICAL
-from bayescli.core.fit import Fit
+from bayescli.cli.jobs.settings import questions_of, reading_of, roles_of, sampling_of
+from bayescli.core.conjugate import family_named
+from bayescli.core.conjugate.family import EMPIRICAL, HIERARCHICAL
+from bayescli.core.conjugate.fit import Fit
+from bayescli.core.inference.run import SamplerSettings
 from bayescli.core.posterior import Posterior, Questions
-from bayescli.core.sampling import Effort
 from bayescli.core.spec import Spec
 from bayescli.core.statistics import UNGROUPED, Statistics
 from bayescli.errors import BayesError
 from bayescli.figure import Figure
-from bayescli.read.cells import label
-from bayescli.read.data import SHAPES, Data
-from bayescli.read.numbers import number
-from bayescli.read.saved import fit_state
+from bayescli.read.arguments.numbers import number
+from bayescli.read.shapes.data import SHAPES, Data
+from bayescli.read.tables.cells import label
 from bayescli.result import Result
+from bayescli.saved.document import fit_state
 from bayescli.text import counted
 
 
 def run(options: Update) -> Iterator[Result]:
-    family, questions, effort = family_named(options.family), questions_of(options), effort_of(options)
+    family, questions, sampling = family_named(options.family), questions_of(options), sampling_of(options)
     start = Start(family, options, options.prior or [], getattr(options, "sigma", None))
     if options.steps and (options.follow or start.seed.priors[""] in (EMPIRICAL, HIERARCHICAL)):
         raise BayesError("--steps cannot go with --follow, or with a prior learned from groups")
@@ -44,10 +44,10 @@ def run(options: Update) -> Iterator[Result]:
                 if statistics.keys
                 else earlier
             )
-        posterior = shown.posterior(effort, patient=bool(options.steps or options.follow or options.state))
+        posterior = shown.posterior(sampling, patient=bool(options.steps or options.follow or options.state))
         if options.null is not None:
             shown.add_bayes_factor(posterior, _point(options.null))
-        result = result_of_fit(f"update {family.name}", shown, posterior, questions, effort)
+        result = result_of_fit(f"update {family.name}", shown, posterior, questions, sampling)
         result.state, result.lead["data"] = partial(fit_state, fit), family.describe(fit.statistics)
         if earlier.has_data():
             result.lead["data"] += " so far"
@@ -79,7 +79,7 @@ def _point(text: str) -> Spec:
 
 
 def _path(result: Result) -> Figure:
-    from bayescli.render.pictures import path
+    from bayescli.render.pictures.figures import path
 
     return path(result)
 
@@ -97,8 +97,10 @@ def prior_in_words(fit: Fit, posterior: Posterior) -> str:
     return ", ".join(words + [keyword] * bool(keyword and fit.priors[""].parameters))
 
 
-def result_of_fit(command: str, fit: Fit, posterior: Posterior, questions: Questions, effort: Effort) -> Result:
-    result = result_of(command, posterior, questions, effort)
+def result_of_fit(
+    command: str, fit: Fit, posterior: Posterior, questions: Questions, sampling: SamplerSettings
+) -> Result:
+    result = result_of(command, posterior, questions, sampling)
     result.lead = {"prior": prior_in_words(fit, posterior), "data": fit.family.describe(fit.statistics)}
     result.state = partial(fit_state, fit)
     result.explanation = lambda: fit.family.explain(*fit.family.bound(fit.priors, fit.statistics), posterior)
@@ -106,7 +108,7 @@ def result_of_fit(command: str, fit: Fit, posterior: Posterior, questions: Quest
         overlaid(result, posterior, posterior.names[0] if len(set(posterior.names)) == 1 else "share")
 
     def figure() -> Figure:
-        from bayescli.render.pictures import densities
+        from bayescli.render.pictures.figures import densities
 
         return densities(result, {"posterior": posterior.marginal(0)}, posterior.names[0], backdrop)
 

@@ -6,10 +6,10 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import ArrayLike
 
-from bayescli.core.arrays import Array, quietly
 from bayescli.core.distributions.marginal import Marginal
 from bayescli.core.distributions.shapes import Beta
-from bayescli.core.special import (
+from bayescli.core.numerics.arrays import Array, quietly
+from bayescli.core.numerics.special import (
     beta_binomial_log_probability,
     beta_tail,
     gamma_poisson_log_probability,
@@ -151,7 +151,7 @@ class BetaBinomial(Counts):
 
     def _tail_by_quadrature(self, count: Array, upper: bool) -> Array:
         """More than k of n trials succeed when the (k+1)-th smallest of n uniforms lies below the chance."""
-        from bayescli.core.contest import chance_of_exceeding
+        from bayescli.core.experiments.contest import chance_of_exceeding
 
         arrays = np.broadcast_arrays(count, self.trials, self.alpha, self.beta)
         count, trials, alpha, beta = (array.ravel() for array in arrays)

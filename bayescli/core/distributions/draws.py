@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from bayescli.core import diagnostics
-from bayescli.core.arrays import Array, quietly
 from bayescli.core.distributions.marginal import Marginal
-from bayescli.core.special import LOG_ROOT_TWO_PI
+from bayescli.core.inference import diagnostics
+from bayescli.core.numerics.arrays import Array, quietly
+from bayescli.core.numerics.special import LOG_ROOT_TWO_PI
 
 _BINS_PER_BANDWIDTH = 8
 

@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
-from bayescli.core.arrays import Array, floats, quietly
-from bayescli.core.roots import midpoint, rising_root
+from bayescli.core.numerics.arrays import Array, floats, quietly
+from bayescli.core.numerics.roots import midpoint, rising_root
 
 
 class Marginal(ABC):

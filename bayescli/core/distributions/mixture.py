@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
-from bayescli.core.arrays import Array, distinct, quietly
 from bayescli.core.distributions.marginal import Marginal
+from bayescli.core.numerics.arrays import Array, distinct, quietly
 
 _WORTH_COMPRESSING = 300_000
 

@@ -2,16 +2,16 @@
 
 from collections.abc import Callable
 
-from bayescli.core.arrays import floats
 from bayescli.core.distributions.marginal import Marginal
 from bayescli.core.distributions.shapes import Beta, Gamma, InverseGamma
 from bayescli.core.distributions.symmetric import Half, Laplace, Normal, StudentT, Uniform
 from bayescli.core.distributions.transformed import LogNormal
+from bayescli.core.numerics.arrays import floats
 from bayescli.core.spec import Spec
 
 
 def _dirichlet(*alpha: float) -> Marginal:
-    from bayescli.core.families.dirichlet import others
+    from bayescli.core.conjugate.dirichlet import others
 
     return Beta(alpha, others(floats(alpha)))
 

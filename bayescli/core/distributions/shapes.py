@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
-from bayescli.core.arrays import Array, quietly
 from bayescli.core.distributions.marginal import Marginal
-from bayescli.core.special import beta_log_density, beta_tail, gamma_log_density, gamma_tail
+from bayescli.core.numerics.arrays import Array, quietly
+from bayescli.core.numerics.special import beta_log_density, beta_tail, gamma_log_density, gamma_tail
 
 
 class Beta(Marginal):

@@ -2,22 +2,22 @@
 
 import numpy as np
 
-from bayescli.core.arrays import Array
 from bayescli.core.distributions.counts import BetaBinomial, CountMixture
 from bayescli.core.distributions.draws import CountDraws, Deferred
 from bayescli.core.distributions.marginal import Marginal
-from bayescli.core.sampling import Effort
+from bayescli.core.inference.run import SamplerSettings
+from bayescli.core.numerics.arrays import Array
 
 _MOST_SUMMED = 2_000
 """Up to this many trials, every count's probability is summed over the nodes."""
 _DRAWS = 40_000
 
 
-def successes_to_come(trials: int, alpha: Array, beta: Array, weights: Array, effort: Effort) -> Marginal:
+def successes_to_come(trials: int, alpha: Array, beta: Array, weights: Array, sampling: SamplerSettings) -> Marginal:
     """The shapes have shape (nodes, groups), and the weights (nodes,)."""
     if trials <= _MOST_SUMMED:
         return CountMixture(BetaBinomial(trials, alpha, beta), weights[:, None])
-    seed, count = int(effort.random().integers(2**63)), max(_DRAWS, 2 * effort.ess) // 4
+    seed, count = int(sampling.random().integers(2**63)), max(_DRAWS, 2 * sampling.ess) // 4
 
     def simulate(group: int) -> Array:
         # A seed for each group gives the same draws in whatever order the groups are taken.

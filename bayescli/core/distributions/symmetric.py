@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
-from bayescli.core.arrays import Array, quietly
 from bayescli.core.distributions.marginal import ClosedForm
-from bayescli.core.special import LOG_ROOT_TWO_PI
+from bayescli.core.numerics.arrays import Array, quietly
+from bayescli.core.numerics.special import LOG_ROOT_TWO_PI
 
 
 class Symmetric(ClosedForm):

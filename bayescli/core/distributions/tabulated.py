@@ -3,9 +3,9 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from bayescli.core.arrays import Array, gauss_panels, log_sum_exp, quietly
 from bayescli.core.distributions.marginal import Marginal
-from bayescli.core.distributions.transformed import Link
+from bayescli.core.numerics.arrays import Array, gauss_panels, log_sum_exp, quietly
+from bayescli.core.numerics.links import Link
 
 _STENCIL = 8
 _STRETCH = 3.0

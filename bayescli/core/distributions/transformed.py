@@ -1,46 +1,15 @@
 """Distributions seen through a monotone function."""
 
 from collections.abc import Callable
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import special
 
-from bayescli.core.arrays import Array, quietly
 from bayescli.core.distributions.marginal import Marginal
 from bayescli.core.distributions.shapes import Beta
 from bayescli.core.distributions.symmetric import Normal
-
-
-class Link(NamedTuple):
-    """A map from the whole line onto a support."""
-
-    forward: Callable[[Array], Array]
-    inverse: Callable[[Array], Array]
-    log_slope: Callable[[Array], Array]
-    support: tuple[float, float]
-
-
-IDENTITY = Link(np.asarray, np.asarray, np.zeros_like, (-np.inf, np.inf))
-LOG = Link(np.exp, np.log, np.asarray, (0.0, np.inf))
-
-
-def logit_link(low: float = 0.0, high: float = 1.0) -> Link:
-    span = high - low
-    return Link(
-        lambda u: np.asarray(low + span * special.expit(u)),
-        lambda x: np.asarray(special.logit((x - low) / span)),
-        lambda u: np.asarray(np.log(span) + special.log_expit(u) + special.log_expit(-u)),
-        (low, high),
-    )
-
-
-LOGIT = logit_link()
-
-
-def link_onto(low: float, high: float) -> Link:
-    return logit_link(low, high) if high < np.inf else LOG if low == 0 else IDENTITY
+from bayescli.core.numerics.arrays import Array, quietly
+from bayescli.core.numerics.links import IDENTITY, link_onto
 
 
 class Scaled(Marginal):

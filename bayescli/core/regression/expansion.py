@@ -6,9 +6,9 @@ the one that the exact likelihood would give.
 
 import numpy as np
 
-from bayescli.core.arrays import Array, in_parallel, spans
+from bayescli.core.numerics.arrays import Array, in_parallel, spans
+from bayescli.core.regression.gaussian.least_squares import triangular_inverse
 from bayescli.core.regression.glm import Likelihood, MaximumLikelihood
-from bayescli.core.regression.least_squares import triangular_inverse
 
 _FEWEST_ROWS = 20_000
 _USEFUL_BOUND = 0.1

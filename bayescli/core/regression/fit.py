@@ -6,26 +6,26 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bayescli.core.arrays import Array, quietly
 from bayescli.core.distributions.named import distribution
 from bayescli.core.distributions.symmetric import Point
+from bayescli.core.inference.run import SamplerSettings
+from bayescli.core.numerics.arrays import Array, quietly
 from bayescli.core.posterior import Posterior
-from bayescli.core.regression.closed_form import by_least_squares
-from bayescli.core.regression.design import CodedRows, Design
-from bayescli.core.regression.formula import Expression, Formula, Observations
-from bayescli.core.regression.glm import RESPONSES, Likelihood, MaximumLikelihood
-from bayescli.core.regression.least_squares import (
+from bayescli.core.regression.design.design import CodedRows, Design
+from bayescli.core.regression.design.formula import Expression, Formula, Observations
+from bayescli.core.regression.design.sums import Sums
+from bayescli.core.regression.gaussian.closed_form import by_least_squares
+from bayescli.core.regression.gaussian.least_squares import (
     LeastSquares,
     dependent_columns,
     least_squares,
     refuse_dependent,
     triangular_inverse,
 )
+from bayescli.core.regression.glm import RESPONSES, Likelihood, MaximumLikelihood
 from bayescli.core.regression.plan import Plan
 from bayescli.core.regression.solution import Predictor, Solution
-from bayescli.core.regression.sums import Sums
 from bayescli.core.regression.tails import tail_indices
-from bayescli.core.sampling import Effort
 from bayescli.core.spec import Priors, Spec
 from bayescli.errors import BayesError
 from bayescli.text import counted, listing
@@ -49,7 +49,7 @@ def regress(
     priors: Priors,
     family: str = "gaussian",
     batches: list[Observations] | None = None,
-    effort: Effort = Effort(),
+    sampling: SamplerSettings = SamplerSettings(),
     map_only: bool = False,
 ) -> Regression:
     """Binomial and Poisson models need the `batches` of rows that went into the sums."""
@@ -79,7 +79,7 @@ def regress(
     if map_only:
         solution, tails, modes = _mode_only(plan, likelihood, start)
     else:
-        solution, tails, modes = _solve(plan, likelihood, start, classical, separated, effort)
+        solution, tails, modes = _solve(plan, likelihood, start, classical, separated, sampling)
     posterior = solution.posterior
     padding = np.full(len(posterior.names) - size, np.nan)
     shown = np.nan if design.groups else 1.0  # these ignore the group terms
@@ -144,7 +144,7 @@ def _mode_only(
     plan: Plan, likelihood: Likelihood | None, start: MaximumLikelihood | None
 ) -> tuple[Solution, None, Array]:
     from bayescli.core.regression.mode import joint_mode
-    from bayescli.core.regression.target import Target
+    from bayescli.core.regression.samplers.target import Target
 
     if plan.scale_priors:
         raise BayesError(
@@ -164,7 +164,7 @@ def _solve(
     start: MaximumLikelihood | None,
     classical: LeastSquares | None,
     separated: Array,
-    effort: Effort,
+    sampling: SamplerSettings,
 ) -> tuple[Solution, Array | None, Array]:
     design, noise = plan.design, plan.scale_priors.get("sigma")
     if classical and plan.flat.all() and noise and not noise.is_proper and not design.groups:
@@ -173,20 +173,20 @@ def _solve(
     if noise and noise.reaches_zero and _fits_exactly(design, classical, noise.is_proper):
         raise BayesError("the fit is exact, so the posterior of sigma piles up at 0 and is improper; give --sigma")
     from bayescli.core.regression.mode import joint_mode
-    from bayescli.core.regression.target import Target
+    from bayescli.core.regression.samplers.target import Target
 
     scale_tails, tails = tail_indices(plan, separated)
     target, solution = Target(plan, likelihood, start), None
     if noise and noise.reaches_zero and design.groups and target.system.leaves_no_noise():
         raise BayesError("the groups explain all but a millionth of the spread, so sigma cannot be found; give --sigma")
     if target.is_normal and not plan.has_local_scales and len(plan.start) <= 2 and len(design.groups) < 2:
-        from bayescli.core.regression.integrated import by_quadrature
+        from bayescli.core.regression.gaussian.integrated import by_quadrature
 
         solution = by_quadrature(plan, scale_tails, tails)
     if solution is None:
-        from bayescli.core.regression.sampled import by_sampling
+        from bayescli.core.regression.samplers.sampled import by_sampling
 
-        solution = by_sampling(target, tails, effort)
+        solution = by_sampling(target, tails, sampling)
     modes = np.full(len(tails), np.nan) if plan.shrinkage == "horseshoe" else joint_mode(target, solution.medians)
     if plan.shrinkage == "horseshoe":
         solution.posterior.notes.append("The horseshoe's density is infinite at 0, so the coefficients have no map.")
@@ -227,8 +227,8 @@ def _conflicts(plan: Plan, mle: Array, se: Array) -> list[str]:
     ]
 
 
-def intercept_only(count: float, mean: float, squares: float, priors: Priors, effort: Effort) -> Posterior:
+def intercept_only(count: float, mean: float, squares: float, priors: Priors, sampling: SamplerSettings) -> Posterior:
     """The posterior of a mean and a spread, from their moments."""
     sums = Sums(Formula(Expression("column", "value"), ((),)), [(), (("value", ""),)])
     sums.count, sums.shift, sums.factor = count, np.array([0, mean]), np.diag(np.sqrt([count, squares]))
-    return regress(sums, priors, effort=effort).posterior
+    return regress(sums, priors, sampling=sampling).posterior

@@ -9,9 +9,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
-from bayescli.core.arrays import Array, distinct_rows, quietly
-from bayescli.core.regression.design import CodedRows, Design, Products
-from bayescli.core.regression.sums import triangular
+from bayescli.core.numerics.arrays import Array, distinct_rows, quietly
+from bayescli.core.regression.design.design import CodedRows, Design, Products
+from bayescli.core.regression.design.sums import triangular
 
 
 class Response(ABC):

@@ -4,9 +4,9 @@ import copy
 
 import numpy as np
 
-from bayescli.core.arrays import Array, quietly
-from bayescli.core.regression.factor import Factor, Unknowns, rows_of
-from bayescli.core.regression.target import FixedPriors, Target
+from bayescli.core.numerics.arrays import Array, quietly
+from bayescli.core.regression.gaussian.factor import Factor, Unknowns, rows_of
+from bayescli.core.regression.samplers.target import FixedPriors, Target
 from bayescli.core.spec import Spec
 
 

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bayescli.core.arrays import Array
-from bayescli.core.regression.design import Design
+from bayescli.core.numerics.arrays import Array
+from bayescli.core.regression.design.design import Design
 from bayescli.core.regression.priors import AUTO, AUTO_WIDTH, KNOWN, LOG_FLAT, ScalePrior
 from bayescli.core.spec import FLAT, Priors, Spec
 from bayescli.errors import BayesError, suggestion

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from bayescli.core.arrays import Array
 from bayescli.core.distributions.named import distribution
-from bayescli.core.distributions.transformed import LOG, logit_link
+from bayescli.core.numerics.arrays import Array
+from bayescli.core.numerics.links import LOG, logit_link
 from bayescli.core.spec import FLAT, Spec
 from bayescli.errors import BayesError
 

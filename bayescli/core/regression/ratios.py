@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from bayescli.core.arrays import Array, quietly
 from bayescli.core.distributions.draws import Draws
 from bayescli.core.distributions.marginal import Marginal
 from bayescli.core.distributions.mixture import Mixture
 from bayescli.core.distributions.symmetric import Normal, Point
 from bayescli.core.distributions.transformed import Exponentiated, LogNormal
+from bayescli.core.numerics.arrays import Array, quietly
 from bayescli.core.posterior import Posterior
 from bayescli.core.regression.plan import Plan
 

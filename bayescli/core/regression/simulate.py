@@ -5,12 +5,12 @@ import itertools
 import numpy as np
 from scipy import special
 
-from bayescli.core.arrays import Array, in_parallel, log_sum_exp, quietly, spans
 from bayescli.core.distributions.counts import BetaBinomial
 from bayescli.core.distributions.draws import CountDraws, Draws
 from bayescli.core.distributions.marginal import Marginal
 from bayescli.core.distributions.symmetric import Normal, StudentT
-from bayescli.core.regression.design import CodedRows
+from bayescli.core.numerics.arrays import Array, in_parallel, log_sum_exp, quietly, spans
+from bayescli.core.regression.design.design import CodedRows
 from bayescli.core.regression.fit import Regression
 from bayescli.core.regression.glm import RESPONSES, linear_predictor
 from bayescli.core.regression.plan import Plan

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import NamedTuple
 
-from bayescli.core.arrays import Array
 from bayescli.core.distributions.marginal import Marginal
+from bayescli.core.numerics.arrays import Array
 from bayescli.core.posterior import Posterior
-from bayescli.core.regression.design import CodedRows
+from bayescli.core.regression.design.design import CodedRows
 
 Predictor = Callable[[CodedRows, bool], Marginal]
 """The distribution of new rows' responses, or with True of their means."""

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from bayescli.core.arrays import Array
 from bayescli.core.distributions.named import distribution
-from bayescli.core.regression.design import Products
+from bayescli.core.numerics.arrays import Array
+from bayescli.core.regression.design.design import Products
 from bayescli.core.regression.plan import LEARNED, Plan
 from bayescli.errors import BayesError
 

@@ -1,0 +1,188 @@
+"""Learning a Dirichlet prior from many groups: its best value, or its posterior by sampling."""
+
+import itertools
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+from scipy import special
+
+from bayescli.core.conjugate.dirichlet import others
+from bayescli.core.conjugate.pooling import ALIKE, NO_MAXIMUM, NO_MEAN, STRENGTHS_TO_TRY, check_groups
+from bayescli.core.distributions.draws import Draws
+from bayescli.core.distributions.marginal import Marginal
+from bayescli.core.distributions.mixture import Mixture, mix
+from bayescli.core.distributions.shapes import Beta
+from bayescli.core.distributions.simulated import successes_to_come
+from bayescli.core.inference.run import Hamiltonian, HeavyTailed, SamplerSettings, run_chains, stepwise
+from bayescli.core.numerics.arrays import Array, distinct_rows, in_parallel, quietly
+from bayescli.core.numerics.special import log_rising_excess
+from bayescli.core.posterior import Posterior
+from bayescli.core.statistics import Statistics
+from bayescli.errors import BayesError
+
+_CHAINS = 8
+_WARM_UP = 150
+
+
+class MultinomialPool:
+    def __init__(self, statistics: Statistics) -> None:
+        self.data, self.categories = statistics.values, statistics.columns
+        sizes = self.data.sum(axis=1)
+        check_groups(statistics, sizes)
+        if not ((self.data > 0).sum(axis=1) > 1).any():
+            raise BayesError(
+                "no group has more than one category, so neither an empirical nor a hierarchical prior exists"
+            )
+        self.totals = self.data.sum(axis=0)
+        # Equal counts are computed once. The groups' sizes stand as one more category, which is subtracted.
+        tallies = [np.unique(column[column > 0], return_counts=True) for column in (*self.data.T, sizes)]
+        self.counts, self.times = (np.concatenate(parts).astype(float) for parts in zip(*tallies))
+        self.owner = np.repeat(np.arange(len(tallies)), [len(counts) for counts, _ in tallies])
+        self.times[self.owner == len(self.totals)] *= -1
+        self.owners, self.starts = np.unique(self.owner, return_index=True)
+
+    def _shapes(self, alpha: Array) -> Array:
+        return np.concatenate([alpha, alpha.sum(axis=-1, keepdims=True)], axis=-1)[..., self.owner]
+
+    def _by_owner(self, terms: Array) -> Array:
+        sums = np.zeros((*terms.shape[:-1], len(self.totals) + 1))
+        sums[..., self.owners] = np.add.reduceat(terms * self.times, self.starts, axis=-1)
+        return sums
+
+    def log_likelihood(self, alpha: Array) -> Array:
+        shares = np.log(alpha / alpha.sum(axis=-1, keepdims=True))
+        return np.asarray(log_rising_excess(self._shapes(alpha), self.counts) @ self.times + shares @ self.totals)
+
+    def _slopes(self, alpha: Array) -> Array:
+        """Of each category's terms, and of the sizes', in its own shape."""
+        shapes = self._shapes(alpha)
+        exact = special.digamma(shapes + self.counts) - special.digamma(shapes)
+        return self._by_owner(np.where(shapes < 1e7, exact, np.log1p(self.counts / (shapes - 0.5))))
+
+    def _bends(self, alpha: Array) -> Array:
+        shapes = self._shapes(alpha)
+        return self._by_owner(special.zeta(2, shapes + self.counts) - special.zeta(2, shapes))
+
+    @quietly
+    def empirical(self) -> Array:
+        if not self.totals.all():
+            unseen = self.categories[int(self.totals.argmin())]
+            raise BayesError(NO_MAXIMUM.format(f"the category '{unseen}' never occurs"))
+        pooled = self.totals / self.totals.sum()
+        starts = np.exp(STRENGTHS_TO_TRY[:, None]) * pooled
+        alpha = starts[self.log_likelihood(starts).argmax()]
+        for _ in range(2000):
+            slopes, bends = self._slopes(alpha), self._bends(alpha)
+            # Newton's step, with the Hessian a diagonal plus a constant; Minka's fixed point always climbs.
+            slope = slopes[:-1] + slopes[-1]
+            common = (slope / bends[:-1]).sum() / (1 / bends[-1] + (1 / bends[:-1]).sum())
+            newton = np.clip(-(slope - common) / bends[:-1] / alpha, -2, 2)
+            moves = np.array([newton, newton / 4, -newton, np.log(slopes[:-1] / -slopes[-1])])
+            tiny = np.abs(newton).max() < 1e-4
+            move = newton if tiny else moves[np.nanargmax(self.log_likelihood(alpha * np.exp(moves)))]
+            alpha = alpha * np.exp(move)
+            if np.abs(move).max() < 1e-9 or alpha.sum() > 1e13:
+                break
+        best, alike = self.log_likelihood(np.array([alpha, 1e40 * pooled]))
+        if not best > alike + 1e-9 + 1e-14 * abs(alike):
+            raise BayesError(ALIKE)
+        return np.asarray(alpha)
+
+    def _states(self, random: np.random.Generator) -> Iterator[Array]:
+        """Yields alpha. The shares are the softmax of log weights, whitened by their precision at this strength."""
+        sizes, kinds = np.unique(self.data.sum(axis=1), return_inverse=True)
+        totals = np.stack([np.bincount(kinds, column) for column in self.data.T], axis=1)
+        seen = (self.data > 0).sum(axis=0)
+        correction = np.zeros(len(self.totals)), np.ones(len(self.totals))
+
+        def frame(log_strength: Array) -> tuple[Array, Array]:
+            strength = np.exp(log_strength)
+            effective = np.maximum((1 + strength) / (np.maximum(sizes, 1) + strength) @ totals, seen) + 1
+            return np.log(effective) + correction[0], correction[1] / np.sqrt(effective)
+
+        def pull(points: Array, log_strength: Array) -> tuple[Array, Array, Array]:
+            # Independent gamma weights give uniform shares; their sum is free, and is held near its frame.
+            centre, spread = frame(log_strength)
+            logs = centre + spread * points
+            shares = special.softmax(logs, axis=1)
+            alpha = np.exp(log_strength) * shares
+            total = np.exp(centre).sum(axis=1, keepdims=True)
+            drift = special.logsumexp(logs, axis=1, keepdims=True) - np.log(total)
+            value = self.log_likelihood(alpha) + np.log(shares * spread).sum(axis=1) - log_strength[:, 0] / 2
+            value += (np.log(total) / 2 - total * drift**2 / 2)[:, 0] + (points**2).sum(axis=1) / 2
+            push = alpha * self._slopes(alpha)[:, :-1] + 1
+            slope = push - shares * (push.sum(axis=1, keepdims=True) + total * drift)
+            return value, slope * spread + points, alpha
+
+        def value_and_slope(log_strength: Array, points: Array) -> tuple[Array, Array]:
+            return pull(points, log_strength)[:2]
+
+        points, kernel = np.zeros((_CHAINS, len(self.totals))), Hamiltonian(random)
+        tried = pull(np.zeros((len(STRENGTHS_TO_TRY), len(self.totals))), STRENGTHS_TO_TRY[:, None])[0]
+        log_strength = np.full((_CHAINS, 1), STRENGTHS_TO_TRY[np.nanargmax(tried)])
+        proposal, history = HeavyTailed(log_strength[0], np.eye(1), 3.0), []
+        for turn in itertools.count():
+            target = partial(value_and_slope, log_strength)
+            points, value = kernel.move(target, points, target(points), turn < _WARM_UP)
+            for independent in (True, False):
+                new = proposal.draw(random, _CHAINS)
+                bias = independent * (proposal.log_density(log_strength) - proposal.log_density(new))
+                new = new if independent else log_strength + (new - proposal.centre)
+                new_value = np.where(np.abs(new[:, 0]) < 80, pull(points, new)[0], -np.inf)
+                taken = new_value - value + bias + random.exponential(size=_CHAINS) > 0
+                log_strength, value = np.where(taken[:, None], new, log_strength), np.where(taken, new_value, value)
+            centre, spread = frame(log_strength)
+            if turn >= _WARM_UP:
+                yield np.exp(log_strength) * special.softmax(centre + spread * points, axis=1)
+                continue
+            history.append((log_strength, points, spread))
+            if turn % 40 == 39:
+                strengths, past, spreads = (np.concatenate(part) for part in zip(*history[-30:]))
+                proposal = HeavyTailed.fitted(strengths, np.ones(len(strengths)), proposal)
+                mean, sd = past.mean(axis=0), np.maximum(past.std(axis=0), 0.3)
+                correction = correction[0] + mean * spreads.mean(axis=0), correction[1] * sd
+                points = (points - mean) / sd
+
+    @quietly
+    def posterior(self, posterior: Posterior, sampling: SamplerSettings, trials: int | None = None) -> Posterior:
+        """Each share's conjugate posterior, or predictive for `trials`, averaged over draws of the prior."""
+        states = (np.c_[alpha / alpha.sum(1, keepdims=True), alpha.sum(1)] for alpha in self._states(sampling.random()))
+        sample = run_chains(stepwise(states), max(400, int(1.5 * sampling.ess) // _CHAINS), sampling.ess)
+        flat = sample.chains.reshape(len(sample.chains), -1)
+        alpha, groups = (flat[:-1] * flat[-1]).T, len(self.data)
+        rest, weights = others(alpha), np.full(len(alpha), 1 / len(alpha))
+        order = np.empty(self.data.shape, dtype=np.intp)
+        pairs = np.stack([self.data, others(self.data)], axis=2)
+
+        def averaged(category: int) -> tuple[Mixture, Array]:
+            kept, kinds = distinct_rows(pairs[:, category])
+            own, other = pairs[kept, category].T
+
+            def components(nodes: Array, rows: Array) -> Marginal:
+                return Beta(alpha[nodes, category, None] + own[rows], rest[nodes, category, None] + other[rows])
+
+            return mix(components, weights, len(kept), sampled=True), kinds
+
+        for category, (mixture, kinds) in enumerate(in_parallel(averaged, range(len(self.totals)))):
+            order[:, category] = kinds + sum(map(len, posterior.parts))
+            if trials and isinstance(shares := mixture.components, Beta):
+                future = successes_to_come(trials, shares.alpha, shares.beta, mixture.weights[:, 0], sampling)
+                posterior.parts.append(future)
+            else:
+                posterior.parts.append(mixture)
+        posterior.order, posterior.method, posterior.converged = order.ravel(), "sampled", sample.converged
+        posterior.columns |= {name: np.tile(column[:-1], groups) for name, column in sample.diagnostics.items()}
+        posterior.notes.append("A share's diagnostics are those of its prior mean, over which it is averaged.")
+        if trials:
+            posterior.columns["mcse"] *= trials
+        else:
+            known = {name: column[-1:] for name, column in sample.diagnostics.items()} | {"mcse": np.full(1, np.nan)}
+            posterior.order = np.r_[posterior.order, sum(map(len, posterior.parts))]
+            posterior.parts.append(Draws(sample.chains[-1:], 0.5, known))
+            posterior.names, posterior.groups = [*posterior.names, "prior_strength"], [*(posterior.groups or []), None]
+            posterior.columns = {name: np.r_[c, known.get(name, np.nan)] for name, c in posterior.columns.items()}
+            posterior.columns["map"] = np.full(len(posterior.names), np.nan)
+            posterior.facts |= {"prior": "hierarchical", "log_evidence": None}
+            posterior.notes += [NO_MEAN, "The joint mode, map, is not computed under a hierarchical prior."]
+        return posterior

@@ -1,0 +1,1 @@
+"""Bayes' theorem for tests, hypotheses and surveys."""

@@ -1,0 +1,64 @@
+"""Maximum likelihood for proportions and rates, whose profile intervals are roots in one variable."""
+
+from collections.abc import Callable
+
+import numpy as np
+from scipy import special
+
+from bayescli.core.conjugate.dirichlet import multinomial_log_probability, others
+from bayescli.core.mle.estimate import Estimate, critical_root
+from bayescli.core.numerics.arrays import Array, distinct_rows, quietly
+from bayescli.core.numerics.roots import rising_root
+from bayescli.core.numerics.special import log_gap
+
+
+def _log_distance(deviance: Callable[[Array, Array], Array], sd: Array, sign: int, level: float) -> Array:
+    """How far to one side of the peak, in a log or logit, the deviance reaches its critical value."""
+    target = critical_root(level)
+
+    def excess(log_distance: Array, index: Array) -> Array:
+        return np.asarray(np.log(np.sqrt(deviance(sign * np.exp(log_distance), index)) / target))
+
+    return np.asarray(sign * np.exp(rising_root(excess, np.log(target * sd), 0.1, 20.0)))
+
+
+@quietly
+def shares(counts: Array, level: float) -> Estimate:
+    """Counts have shape (groups, categories). Each share's profile is a binomial's."""
+    size = counts.sum(axis=1)
+    pairs = np.stack([counts.ravel(), others(counts).ravel()], axis=1)
+    kept, order = distinct_rows(pairs)
+    successes, failures = pairs[kept].T
+    trials = successes + failures
+    inner = np.flatnonzero((successes > 0) & (failures > 0))
+    k, f, n = successes[inner], failures[inner], trials[inner]
+
+    def deviance(shift: Array, i: Array) -> Array:
+        # Each share over its estimate, less one, after the odds are multiplied by exp(shift).
+        gain, loss = (np.expm1(s) * b / (b + a * np.exp(s)) for s, a, b in ((shift, k[i], f[i]), (-shift, f[i], k[i])))
+        return np.asarray(2 * (k[i] * log_gap(gain) + f[i] * log_gap(loss)))
+
+    reach = -(critical_root(level) ** 2) / (2 * trials)
+    lower, upper = np.where(successes > 0, np.exp(reach), 0.0), np.where(failures > 0, -np.expm1(reach), 1.0)
+    for end, sign in ((lower, -1), (upper, 1)):
+        end[inner] = special.expit(np.log(k / f) + _log_distance(deviance, np.sqrt(n / k / f), sign, level))
+    columns = (successes / trials, np.sqrt(successes * failures / trials) / trials, lower, upper)
+    mle, se, lower, upper = (column[order].reshape(counts.shape) for column in columns)
+    return Estimate(mle, se, lower, upper, multinomial_log_probability(counts, mle), size)
+
+
+@quietly
+def rate(events: Array, exposure: Array, constant: Array, size: Array, level: float) -> Estimate:
+    """For a log-likelihood of events * log(rate) - exposure * rate + constant."""
+    mle, seen = events / exposure, np.flatnonzero(events > 0)
+
+    def deviance(shift: Array, index: Array) -> Array:
+        return np.asarray(2 * events[seen[index]] * log_gap(np.expm1(shift), np.exp(shift)))
+
+    lower, upper = np.zeros(len(mle)), critical_root(level) ** 2 / (2 * exposure)
+    for end, sign in ((lower, -1), (upper, 1)):
+        end[seen] = mle[seen] * np.exp(_log_distance(deviance, events[seen] ** -0.5, sign, level))
+    columns = (column[:, None] for column in (mle, np.sqrt(events) / exposure, lower, upper))
+    return Estimate(
+        next(columns), next(columns), next(columns), next(columns), special.xlogy(events, mle) - events + constant, size
+    )

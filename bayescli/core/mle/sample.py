@@ -1,0 +1,132 @@
+"""Observations for maximum likelihood: reduced to moments, and kept whole only where a family needs them."""
+
+from collections.abc import Callable, Iterable
+from functools import cached_property
+
+import numpy as np
+from scipy import special
+
+from bayescli import limits
+from bayescli.core.numerics.arrays import Array, quietly
+from bayescli.core.statistics import Rows, Statistics
+
+TRANSFORMS: dict[str, Callable[[Array], Array]] = {
+    "x": np.asarray,
+    "log": np.log,
+    "log1m": lambda x: np.log1p(-x),
+    "log_factorial": lambda x: np.asarray(special.gammaln(x + 1)),
+}
+_SCALES: dict[str, tuple[Callable[[Array], Array], Callable[[Array], Array]]] = {
+    "x": (np.asarray, np.asarray),
+    "log": (np.log, np.exp),
+    "logit": (special.logit, special.expit),
+}
+_BINS = 2_000
+
+
+class ValueSample:
+    def __init__(self, transforms: Iterable[str], keep: bool) -> None:
+        self.transforms, self.keep = list(dict.fromkeys(["x", *transforms])), keep
+        self.statistics = Statistics([], [], np.empty(0))
+        self._kept: list[tuple[list[str], Array]] = []
+        self.low, self.high, self.whole = np.inf, -np.inf, True
+
+    @quietly
+    def add(self, rows: Rows, values: Array, events: Array | None = None, exposure: Array | None = None) -> None:
+        self.low, self.high = min(self.low, values.min()), max(self.high, values.max())
+        self.whole &= bool((values == np.floor(values)).all())
+        columns = [column for name in self.transforms for column in rows.moments(TRANSFORMS[name](values))]
+        names = [f"{name} {part}" for name in self.transforms for part in ("count", "mean", "squares")]
+        columns += [
+            columns[0] if events is None else rows.total(events),
+            columns[0] if exposure is None else rows.total(exposure),
+        ]
+        columns += [0 * columns[0] if exposure is None else rows.total(special.xlogy(values, exposure))]
+        moments = range(0, len(names), 3)
+        self.statistics.add(
+            Statistics(rows.keys, [*names, "events", "exposure", "offset"], np.stack(columns, 1), moments)
+        )
+        if self.keep:
+            parts = (0 if rows.codes is None else rows.codes, 1 if events is None else events, values)
+            table = np.stack(np.broadcast_arrays(*parts, 1 if rows.weights is None else rows.weights))
+            self._kept.append((rows.keys, _tallied(table) if self.whole else table))
+            limits.check(sum(table.size for _, table in self._kept), limits.KEPT_NUMBERS, "numbers kept for this fit")
+
+    @property
+    def size(self) -> Array:
+        return self.statistics["x count"]
+
+    @property
+    def censored(self) -> bool:
+        return bool((self.statistics["events"] < self.size).any())
+
+    def mean(self, transform: str) -> Array:
+        return self.statistics[f"{transform} mean"]
+
+    def variance(self, transform: str) -> Array:
+        return np.asarray(self.statistics[f"{transform} squares"] / self.size)
+
+    @cached_property
+    def rows(self) -> Array:
+        """Group, event, value and weight of each distinct observation, in order of group."""
+        position = {key: index for index, key in enumerate(self.statistics.keys)}
+        for keys, table in self._kept:
+            table[0] = np.array([position[key] for key in keys])[table[0].astype(int)]
+        rows = _tallied(np.hstack([table for _, table in self._kept]))
+        return rows[:, rows[3] > 0]
+
+    def has_value_above_first_event(self) -> Array:
+        """For each group. If it has none, a spike on that event makes the likelihood as large as one likes."""
+        group, event, value, _ = self.rows
+        starts = np.flatnonzero(np.diff(group, prepend=-1))
+        first_event = np.minimum.reduceat(np.where(event > 0, value, np.inf), starts)
+        return np.asarray(np.maximum.reduceat(value, starts) > first_event)
+
+    def summed(self, term: Callable[[Array, Array, Array, Array], Array], scale: str = "") -> Callable[..., Array]:
+        """A log-likelihood that adds term(first, second, value, event) over each group's observations.
+
+        The term must be smooth in the transform `scale`, if one is given; close values are then merged.
+        """
+        rows = _binned(self.rows, scale) if scale and self.rows.shape[1] > 5 * _BINS * len(self.size) else self.rows
+        lengths = np.bincount(rows[0].astype(int), minlength=len(self.size))
+        starts = np.cumsum(lengths) - lengths
+
+        def log_likelihood(first: Array, second: Array, groups: Array) -> Array:
+            counts = lengths[groups]
+            begins, owner = np.cumsum(counts) - counts, np.repeat(np.arange(len(groups)), counts)
+            _, event, value, weight = rows[:, np.arange(len(owner)) + (starts[groups] - begins)[owner]]
+            terms = term(first[..., owner], second[..., owner], value, event > 0) * weight
+            return np.asarray(np.add.reduceat(terms, begins, axis=-1))
+
+        return log_likelihood
+
+
+def _tallied(table: Array) -> Array:
+    order = np.argsort(table[2])
+    order = order[np.argsort((2 * table[0] + table[1])[order], kind="stable")]
+    table = table[:, order]
+    starts = np.flatnonzero(np.r_[True, (table[:3, 1:] != table[:3, :-1]).any(axis=0)])
+    return np.vstack([table[:3, starts], np.add.reduceat(table[3], starts)])
+
+
+def _binned(rows: Array, scale: str) -> Array:
+    """Replace the values in each narrow bin by the two that have the same first three moments."""
+    group, event, value, weight = rows
+    forward, back = _SCALES[scale]
+    position, index = forward(value), group.astype(int)
+    edges = np.flatnonzero(np.r_[True, np.diff(index) != 0])
+    low, high = np.minimum.reduceat(position, edges), np.maximum.reduceat(position, edges)
+    # The width follows the bulk of the data, so that an outlier cannot coarsen the bins.
+    spread = np.array([np.ptp(np.quantile(part, [0.25, 0.75])) for part in np.split(position, edges[1:])])
+    width = np.maximum(np.minimum(spread / 300, (high - low) / _BINS), 1e-300)
+    key = np.floor((position - low[index]) / width[index])
+    starts = np.flatnonzero(np.r_[True, (np.diff(key) != 0) | (np.diff(index) != 0) | (np.diff(event) != 0)])
+    total = np.add.reduceat(weight, starts)
+    mean = np.add.reduceat(weight * position, starts) / total
+    gap = position - np.repeat(mean, np.diff(starts, append=len(key)))
+    variance, third = (np.add.reduceat(weight * power, starts) / total for power in (gap * gap, gap * gap * gap))
+    lean = np.nan_to_num(third / (2 * variance))
+    reach = np.sqrt(variance + lean**2)
+    tilt = np.nan_to_num(lean / reach)
+    sides = [[group[starts], event[starts], back(mean + lean + s * reach), total * (1 - s * tilt) / 2] for s in (-1, 1)]
+    return np.stack(sides, axis=2).reshape(4, -1)

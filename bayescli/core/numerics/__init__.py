@@ -1,0 +1,1 @@
+"""Arrays, special functions, roots, peaks and integrals. Nothing here knows statistics."""

@@ -1,0 +1,136 @@
+"""A parsed formula, and the values of its variables."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from bayescli.core.numerics.arrays import Array, quietly
+
+FUNCTIONS: dict[str, Callable[..., Array]] = {
+    "log": np.log,
+    "log2": np.log2,
+    "log10": np.log10,
+    "log1p": np.log1p,
+    "exp": np.exp,
+    "sqrt": np.sqrt,
+    "abs": np.abs,
+    "I": np.asarray,
+}
+OPERATORS: dict[str, Callable[..., Array]] = {
+    "+": np.add,
+    "-": np.subtract,
+    "*": np.multiply,
+    "/": np.divide,
+    "^": np.power,
+    "negate": np.negative,
+    "==": np.equal,
+    "!=": np.not_equal,
+    "<": np.less,
+    ">": np.greater,
+    "<=": np.less_equal,
+    ">=": np.greater_equal,
+}
+Scalings = dict[str, tuple[float, float]]
+"""The mean and sd of what each scale() holds, by its text."""
+
+
+class Expression(NamedTuple):
+    kind: str
+    """column, number, scale, factor, or the name of a function or an operator."""
+    text: str
+    parts: tuple[Expression, ...] = ()
+
+    def walk(self) -> Iterator[Expression]:
+        """Inner expressions first."""
+        for part in self.parts:
+            yield from part.walk()
+        yield self
+
+    @quietly
+    def evaluate(self, columns: Mapping[str, Array], scalings: Scalings) -> Array:
+        if self.kind == "column":
+            return columns[self.text]
+        if self.kind == "number":
+            return np.array(float(self.text))
+        values = [part.evaluate(columns, scalings) for part in self.parts]
+        if self.kind == "scale":
+            return np.asarray((values[0] - scalings[self.text][0]) / scalings[self.text][1])
+        return np.asarray((FUNCTIONS.get(self.kind) or OPERATORS[self.kind])(*values), dtype=float)
+
+
+Term = tuple[Expression, ...]
+"""A product of variables. The empty one is the intercept."""
+
+
+class Grouping(NamedTuple):
+    columns: tuple[str, ...]
+    terms: tuple[Term, ...]
+
+    @property
+    def name(self) -> str:
+        return ":".join(self.columns)
+
+
+class Formula(NamedTuple):
+    response: Expression
+    terms: tuple[Term, ...]
+    offsets: tuple[Expression, ...] = ()
+    groupings: tuple[Grouping, ...] = ()
+    trials: Expression | None = None
+
+    def predictors(self) -> list[Expression]:
+        terms = [*self.terms, *(term for grouping in self.groupings for term in grouping.terms)]
+        return list(dict.fromkeys([*(variable for term in terms for variable in term), *self.offsets]))
+
+    def inner_scales(self) -> list[Expression]:
+        """Uses of scale() inside other expressions, whose values depend on all the rows."""
+        outer = [*self.predictors(), self.response]
+        return list(
+            dict.fromkeys(e for variable in outer for e in variable.walk() if e.kind == "scale" and e is not variable)
+        )
+
+    def signature(self) -> object:
+        """Equal for formulas that differ only in order or letter case."""
+
+        def keys(terms: tuple[Term, ...]) -> set[frozenset[str]]:
+            return {frozenset(variable.text.casefold() for variable in term) for term in terms}
+
+        groupings = [(grouping.name.casefold(), keys(grouping.terms)) for grouping in self.groupings]
+        return self.response.text.casefold(), keys(self.terms), keys((self.offsets,)), groupings
+
+
+class Observations(NamedTuple):
+    """A batch of rows."""
+
+    size: int
+    numbers: dict[str, Array]
+    labels: dict[str, tuple[Array, list[str]]]
+    """Codes into distinct labels, for factors and groupings."""
+    times: Array | None = None
+    noise: Array | None = None
+    """Each row's known standard deviation."""
+
+    def take(self, rows: Array | slice) -> Observations:
+        numbers = {name: column[rows] for name, column in self.numbers.items()}
+        labels = {name: _compact(codes[rows], values) for name, (codes, values) in self.labels.items()}
+        times, noise = (None if column is None else column[rows] for column in (self.times, self.noise))
+        return Observations(len(np.arange(self.size)[rows]), numbers, labels, times, noise)
+
+    def levels(self, columns: tuple[str, ...]) -> tuple[Array, list[str]]:
+        """The levels of a grouping, such as school:class."""
+        codes, values = self.labels[columns[0]]
+        for column in columns[1:]:
+            inner, names = self.labels[column]
+            pairs, codes = np.unique(codes * len(names) + inner, return_inverse=True)
+            values = [f"{values[pair // len(names)]}:{names[pair % len(names)]}" for pair in pairs.tolist()]
+        return codes, values
+
+
+def _compact(codes: Array, values: list[str]) -> tuple[Array, list[str]]:
+    used = np.bincount(codes, minlength=len(values)) > 0
+    if used.all():
+        return codes, values
+    return (np.cumsum(used) - 1)[codes], [values[code] for code in np.flatnonzero(used).tolist()]

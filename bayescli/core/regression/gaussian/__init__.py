@@ -1,0 +1,1 @@
+"""The fast path: models that are normal, given their scales."""

@@ -1,0 +1,1 @@
+"""Samplers that use the normal fast path to propose their moves."""

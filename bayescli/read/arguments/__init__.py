@@ -1,0 +1,1 @@
+"""What users type: numbers, distributions, priors and formulas."""

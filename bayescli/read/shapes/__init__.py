@@ -1,0 +1,1 @@
+"""The kinds of data that commands take, from arguments or tables."""

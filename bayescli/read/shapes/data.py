@@ -1,0 +1,106 @@
+"""A command's data, whether typed as arguments or held in files."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from bayescli.core.statistics import Statistics
+from bayescli.errors import BayesError
+from bayescli.read.settings import Reading, Roles
+from bayescli.read.shapes.categories import CategoriesShape
+from bayescli.read.shapes.measurements import AmountsShape, EventsShape, ValuesShape
+from bayescli.read.shapes.shape import ColumnChoice, Shape
+from bayescli.read.shapes.trials import TrialsShape
+from bayescli.read.tables.chunks import Batch, Coded
+from bayescli.text import quoted
+
+if TYPE_CHECKING:
+    from bayescli.read.tables.table import Table
+
+SHAPES: dict[str, Shape] = {
+    "trials": TrialsShape(),
+    "categories": CategoriesShape(),
+    "events": EventsShape(),
+    "values": ValuesShape(),
+    "amounts": AmountsShape(),
+}
+
+
+class Data:
+    def __init__(self, words: list[str], reading: Reading, roles: Roles) -> None:
+        self.words, self.reading, self.roles = words, reading, roles
+        self._from_table = False
+
+    @cached_property
+    def table(self) -> Table:
+        from bayescli.read.tables.table import Table
+
+        return Table(self.words, self.reading, self.roles.given().values())
+
+    def open(self, shape: Shape) -> Iterator[Batch]:
+        """Refuses at once if the data are not of this shape, and then nothing has been used up."""
+        if strays := [role for role in self.roles.given() if role not in shape.roles]:
+            raise BayesError(f"--{strays[0]} does not apply to this model")
+        if batch := self._typed(shape):
+            return iter([batch])
+        table = self.table
+        self._from_table = True
+        if table.is_empty or (not table.first.sample and not self.reading.follow and len(self.words) < 2):
+            return self._converted(ColumnChoice({}))
+        if batch := self._piped_arguments(shape):
+            self._from_table = False
+            return iter([batch])
+        return self._converted(shape.plan(table, self.roles))
+
+    def _converted(self, plan: ColumnChoice) -> Iterator[Batch]:
+        return map(plan.convert, self.table.batches(plan.fields))
+
+    def _typed(self, shape: Shape) -> Batch | None:
+        files = [word == "-" or os.path.exists(word) for word in self.words]
+        batch = shape.from_arguments(self.words, self.roles)
+        if batch is None and not all(files):
+            word = self.words[files.index(False)]
+            if shape.from_arguments([word], self.roles._replace(success=None)) if any(files) else False:
+                raise BayesError(f"{quoted(word)} is data and others are files; give one or the other")
+            unread = [w for w in self.words if not any(mark in w for mark in "=/") or "." in w] or [word]
+            raise BayesError(
+                f"{quoted(word if any(files) else unread[-1])} is not a file, nor data such as {shape.example}"
+            )
+        if batch is not None and (self.reading.by or self.reading.where or self.reading.count_column):
+            raise BayesError(
+                "--by, --arm, --where and --count name columns, and arguments have none; label them: A=3/10"
+            )
+        return batch and self._numbered(batch)
+
+    def _piped_arguments(self, shape: Shape) -> Batch | None:
+        """One line without a header, such as `echo 3,7`, means what the same arguments would."""
+        file, reading = self.table.first, self.reading
+        plain = not (
+            file.has_header or file.counted or reading.by or reading.where or reading.count_column or reading.follow
+        )
+        if not plain or len(self.words) > 1 or not file.whole_sample or len(file.sample) != 1:
+            return None
+        words = [cell.strip() for cell in file.sample[0] if cell.strip()]
+        batch = shape.from_arguments(words[0].split() if len(words) == 1 else words, self.roles)
+        return batch and self._numbered(batch)
+
+    def _numbered(self, batch: Batch) -> Batch:
+        if not self.reading.each_row:
+            return batch
+        if batch.groups:
+            raise BayesError("labelled arguments are groups already, so --each-row and --steps do not apply")
+        return batch._replace(groups=Coded(np.arange(batch.rows), [str(row + 1) for row in range(batch.rows)]))
+
+    def statistics(self, shape: Shape, batches: Iterator[Batch] | None = None) -> Statistics:
+        total = Statistics([], [], np.empty(0))
+        for batch in batches or self.open(shape):
+            total.add(shape.reduce(batch))
+        return total
+
+    def used_table(self) -> Table | None:
+        return self.table if self._from_table else None

@@ -1,0 +1,150 @@
+"""Data with a number to a row: values, amounts with zeros, and events in an exposure."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, ClassVar
+
+import numpy as np
+
+from bayescli.core.statistics import Statistics
+from bayescli.errors import BayesError
+from bayescli.read.arguments import numbers
+from bayescli.read.settings import Roles
+from bayescli.read.shapes.shape import (
+    COUNT_NAMES,
+    ColumnChoice,
+    Shape,
+    cannot_tell,
+    is_identifier,
+    labelled,
+    rows_of,
+    typed_batch,
+    usual,
+)
+from bayescli.read.tables.cells import column_key
+from bayescli.read.tables.chunks import Batch
+from bayescli.read.tables.fields import Field
+from bayescli.text import exact
+
+if TYPE_CHECKING:
+    from bayescli.read.tables.table import Table
+
+LARGEST = 1e150
+"""Squares of values must not overflow."""
+
+
+def _value_column(table: Table, roles: Roles, names: tuple[str, ...], *taken: str | None) -> str:
+    if roles.value:
+        return table.find(roles.value, "--value")
+    free = table.free(*taken)
+    fitting = [name for name in free if table.kind(name) == "number" and not is_identifier(name)]
+    for candidates in (free, fitting):
+        if len(candidates) == 1:
+            return candidates[0]
+    if found := usual(free, names, "--value"):
+        return found
+    raise cannot_tell(table, "the values", "--value")
+
+
+class ValuesShape(Shape):
+    roles: ClassVar[tuple[str, ...]] = ("value", "event")
+    example = "4.1 5.3 4.8"
+    kind, may_mean_zero = "number", False
+
+    def from_arguments(self, words: list[str], roles: Roles) -> Batch | None:
+        names, data = labelled(words)
+        lists = [numbers.split_list(word) if names or len(words) == 1 else [word] for word in data]
+        cells = [cell for cells in lists for cell in cells]
+        if (
+            not words
+            or roles.given()
+            or not all(numbers.is_number(c) or c.lower().lstrip("+-") in ("nan", "inf") for c in cells)
+        ):
+            return None
+        groups = names and [name for name, cells in zip(names, lists) for _ in cells]
+        return typed_batch({"value": [numbers.number(cell, "each value") for cell in cells]}, groups)
+
+    def plan(self, table: Table, roles: Roles) -> ColumnChoice:
+        fields = {}
+        if roles.event:
+            column, match = table.condition(roles.event, "--event")
+            fields["event"] = Field(column, "outcome", match)
+        column = _value_column(table, roles, ("value", "values"), *(field.column for field in fields.values()))
+        unused = [name for name in table.free(column) if column_key(name) in COUNT_NAMES]
+        if unused and not (table.count or table.reading.count_column):
+            table.warnings.append(f"each row counts once; if '{unused[0]}' says how often it occurred, give --count")
+        return ColumnChoice({"value": Field(column, self.kind, may_mean_zero=self.may_mean_zero)} | fields)
+
+    def check(self, batch: Batch) -> None:
+        values = batch.numbers["value"]
+        batch.refuse(np.abs(values) > LARGEST, lambda row: f"{exact(values[row])} is past the limit of 1e150")
+
+    def reduce(self, batch: Batch) -> Statistics:
+        self.check(batch)
+        rows, values = rows_of(batch), batch.numbers["value"]
+        return Statistics(rows.keys, ("count", "mean", "squares"), np.stack(rows.moments(values), axis=1), moments=(0,))
+
+
+class AmountsShape(ValuesShape):
+    roles = ("value",)
+    may_mean_zero = True
+
+    def reduce(self, batch: Batch) -> Statistics:
+        rows, values = rows_of(batch), batch.numbers["value"]
+        batch.refuse(values < 0, lambda row: f"revenue cannot be negative ({exact(values[row])}); use --model normal")
+        paid = rows._replace(weights=(values > 0) * (1.0 if rows.weights is None else rows.weights))
+        columns = np.stack([rows.total(values == 0), *paid.moments(values)], axis=1)
+        return Statistics(rows.keys, ("zeros", "count", "mean", "squares"), columns, moments=(1,))
+
+
+class EventsShape(Shape):
+    roles = ("value", "exposure")
+    example = "12/3.5 or 2 0 3"
+
+    def from_arguments(self, words: list[str], roles: Roles) -> Batch | None:
+        names, data = labelled(numbers.split_list(words[0]) if len(words) == 1 else words)
+        pairs = [numbers.ratio(word) or (word, roles.exposure or "1") for word in data]
+        if not words or roles.value or not all(numbers.is_number(side) for pair in pairs for side in pair):
+            return None
+        if roles.exposure and any(map(numbers.ratio, data)):
+            raise BayesError("the exposure is given twice: in EVENTS/EXPOSURE and as --exposure")
+        events = [float(numbers.whole(pair[0], "a number of events")) for pair in pairs]
+        return typed_batch(
+            {"events": events, "exposure": [numbers.number(pair[1], "an exposure") for pair in pairs]}, names
+        )
+
+    def plan(self, table: Table, roles: Roles) -> ColumnChoice:
+        constant = roles.exposure and numbers.is_number(roles.exposure) and not table.has(roles.exposure)
+        exposure = None if constant else usual(table.free(), ("exposure",), "--exposure")
+        exposure = table.find(roles.exposure, "--exposure") if roles.exposure and not constant else exposure
+        events = _value_column(table, roles, ("events", "count", "counts", "value"), exposure)
+        if not exposure and not constant and any(numbers.ratio(cell) for cell in table.sample(events)[:1]):
+            return ColumnChoice({"events/exposure": Field(events, "label")}, self._from_texts)
+        each = numbers.positive(roles.exposure, "--exposure") if constant and roles.exposure else 1.0
+        fields = {"events": Field(events, "count")} | ({"exposure": Field(exposure)} if exposure else {})
+        return ColumnChoice(
+            fields, lambda batch: batch._replace(numbers={"exposure": np.full(batch.rows, each)} | batch.numbers)
+        )
+
+    def _from_texts(self, batch: Batch) -> Batch:
+        codes, texts = batch.labels["events/exposure"]
+        batch.refuse(
+            np.array([not numbers.ratio(text) for text in texts])[codes],
+            lambda row: f"'{texts[codes[row]]}' is not EVENTS/EXPOSURE",
+        )
+        parsed = self.from_arguments(texts, Roles())
+        assert parsed
+        return batch._replace(numbers={role: values[codes] for role, values in parsed.numbers.items()})
+
+    def check(self, batch: Batch) -> None:
+        events, exposure = batch.numbers["events"], batch.numbers["exposure"]
+        impossible = (exposure < 0) | ((exposure == 0) & (events > 0))
+        batch.refuse(
+            impossible,
+            lambda row: f"{exact(events[row])} events cannot come from an exposure of {exact(exposure[row])}",
+        )
+
+    def reduce(self, batch: Batch) -> Statistics:
+        self.check(batch)
+        rows, columns = rows_of(batch), ("events", "exposure")
+        return Statistics(rows.keys, columns, np.stack([rows.total(batch.numbers[name]) for name in columns], axis=1))

@@ -1,0 +1,228 @@
+"""Successes and failures, in every form that people give them."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from bayescli.core.numerics.arrays import Array
+from bayescli.core.statistics import Statistics
+from bayescli.errors import BayesError
+from bayescli.read.arguments import numbers
+from bayescli.read.settings import Roles
+from bayescli.read.shapes.shape import (
+    ColumnChoice,
+    OtherShapeError,
+    Shape,
+    cannot_tell,
+    is_identifier,
+    labelled,
+    refuse_unused_count,
+    rows_of,
+    typed_batch,
+    usual,
+)
+from bayescli.read.tables.cells import EITHER_OUTCOME, OUTCOMES, column_key, kind_of, label
+from bayescli.read.tables.chunks import Batch, Coded
+from bayescli.read.tables.fields import Field
+from bayescli.text import exact, listing
+
+if TYPE_CHECKING:
+    from bayescli.read.tables.table import Table
+
+_USUAL_NAMES = {
+    "successes": ("successes", "success", "conversions", "heads", "wins", "hits", "k"),
+    "failures": ("failures", "failure", "tails", "losses", "misses"),
+    "trials": ("trials", "n", "total", "visitors", "attempts"),
+}
+_SEQUENCE = re.compile("[HT]+|[YN]+", re.IGNORECASE)
+
+
+class TrialsShape(Shape):
+    roles = ("successes", "failures", "trials", "outcome", "success")
+    example = "3/10, 3 7, heads=3 tails=7 or HTTH"
+
+    def reduce(self, batch: Batch) -> Statistics:
+        rows = rows_of(batch)
+        successes = rows.total(batch.numbers["successes"])
+        failures = (
+            rows.total(batch.numbers["failures"]) if "failures" in batch.numbers else rows.size(batch.rows) - successes
+        )
+        return Statistics(rows.keys, ("successes", "failures"), np.stack([successes, failures], axis=1))
+
+    def from_arguments(self, words: list[str], roles: Roles) -> Batch | None:
+        flags = {role: text for role, text in roles.given().items() if role in _USUAL_NAMES}
+        if not words and len(flags) > 1 and all(map(numbers.is_number, flags.values())):
+            return _completed(typed_batch({role: [numbers.whole(text, f"--{role}")] for role, text in flags.items()}))
+        if not words or flags or roles.outcome:
+            return None
+        words = numbers.split_list(words[0]) if len(words) == 1 else words
+        names, data = labelled(words)
+        if all(numbers.ratio(word) or (names and _SEQUENCE.fullmatch(word)) for word in data):
+            successes, trials = zip(*map(_successes_in_trials, data))
+            return _completed(typed_batch({"successes": list(successes), "trials": list(trials)}, names))
+        if all(map(numbers.is_number, data)) and (names or len(data) == 2 or set(data) - {"0", "1"}):
+            counts = [numbers.whole(word, "a count") for word in data]
+            if names:
+                return _from_labels(names, counts, roles.success)
+            if len(counts) != 2:
+                raise OtherShapeError(
+                    f"bare counts come as successes and failures, and these are {len(counts)}; write K/N"
+                )
+            return typed_batch({"successes": [counts[0]], "failures": [counts[1]]})
+        if not names and all(_SEQUENCE.fullmatch(word) for word in data):
+            data = list("".join(data))
+        if not names and all(word.lower() in OUTCOMES or word.lower() == EITHER_OUTCOME for word in data):
+            return typed_batch({"successes": _outcomes(data, roles.success)})
+        return None
+
+    def plan(self, table: Table, roles: Roles) -> ColumnChoice:
+        given = {role: text for role, text in roles.given().items() if role in _USUAL_NAMES}
+        if roles.outcome and given:
+            raise BayesError(f"--outcome and --{next(iter(given))} are two ways to give the data; choose one")
+        if roles.outcome:
+            column, value = table.condition(roles.outcome, "--outcome")
+            return _outcome_plan(table, column, roles.success if value is None else value)
+        constants = {
+            r: numbers.whole(t, f"--{r}") for r, t in given.items() if numbers.is_number(t) and not table.has(t)
+        }
+        columns = {role: table.find(text, f"--{role}") for role, text in given.items() if role not in constants}
+        for role, names in _USUAL_NAMES.items():
+            if len(columns | constants) < 2 and role not in given:
+                found = usual(
+                    [n for n in table.free(*columns.values()) if table.kind(n) != "outcome"], names, f"--{role}"
+                )
+                columns |= {role: found} if found else {}
+        left = table.free(*columns.values())
+        if len(columns | constants) == 1 and "successes" not in columns | constants:
+            counts = [name for name in left if table.kind(name) == "number" and not is_identifier(name)]
+            # Zeros and ones beside an `n` may be outcomes with their frequencies.
+            if len(counts) == 1 and not _holds_outcomes(table, counts[0]):
+                columns["successes"] = counts[0]
+        if not columns and not constants and not table.first.has_header and len(left) > 1:
+            counts = [name for name in left if table.kind(name) == "number"]
+            columns = dict(zip(("successes", "failures"), counts)) if len(counts) == 2 else {}
+        if len(columns | constants) > 1 and columns:
+            return ColumnChoice(
+                {role: Field(column, "count") for role, column in columns.items()}, _Completion(constants)
+            )
+        if given:
+            raise BayesError(f"--{next(iter(given))} needs one more of --successes, --failures and --trials")
+        return _lone_column_plan(table, roles, columns)
+
+
+def _lone_column_plan(table: Table, roles: Roles, named: dict[str, str]) -> ColumnChoice:
+    free = table.free()
+    if len(free) > 1 and named.keys() <= {"successes"} and table.first.has_header:
+        fitting = [name for name in free if _holds_outcomes(table, name) and not is_identifier(name)]
+        if roles.success:
+            fitting = [name for name in free if label(roles.success) in map(label, table.sample(name))]
+        # Beside other numbers, zeros and ones could as well be counts.
+        rivals = [n for n in free if table.kind(n) == "number" and n not in fitting and not is_identifier(n)]
+        if len(fitting) == 1 and rivals:
+            refuse_unused_count(table, *fitting)
+        free = fitting if len(fitting) == 1 and (not rivals or table.reading.count_column) else free
+    if len(free) != 1:
+        raise cannot_tell(table, "the data", "--outcome (and --count), or --successes with --trials or --failures")
+    sample = [cell.strip() for cell in table.sample(free[0]) if kind_of(cell) != "missing"]
+    if (
+        sample
+        and not roles.success
+        and (numbers.ratio(sample[0]) or (len(sample[0]) > 1 and _SEQUENCE.fullmatch(sample[0])))
+    ):
+        return ColumnChoice({"counts": Field(free[0], "label")}, _from_texts)
+    if not roles.success and table.kind(free[0]) == "text":
+        raise OtherShapeError(f"say which of {listing(dict.fromkeys(sample))} is a success, with --success LABEL")
+    if (
+        not roles.success
+        and table.kind(free[0]) == "number"
+        and 2 * sum(float(c) not in (0, 1) for c in sample if numbers.is_number(c)) > len(sample)
+    ):
+        raise OtherShapeError(
+            f"{listing(sample, 3)} are not outcomes; give --success LABEL, or --successes {free[0]} --trials N"
+        )
+    return _outcome_plan(table, free[0], roles.success)
+
+
+def _holds_outcomes(table: Table, column: str) -> bool:
+    words = {cell.strip().lower() for cell in table.sample(column) if kind_of(cell) != "missing"}
+    return bool(words) and words <= {*OUTCOMES, EITHER_OUTCOME}
+
+
+def _outcome_plan(table: Table, column: str, value: str | None) -> ColumnChoice:
+    refuse_unused_count(table, column)
+    field = Field(column, "outcome", value, may_mean_zero=True)
+    return ColumnChoice(
+        {"outcome": field}, lambda batch: batch._replace(numbers={"successes": batch.numbers["outcome"]})
+    )
+
+
+@dataclass
+class _Completion:
+    constants: dict[str, int]
+
+    def __call__(self, batch: Batch) -> Batch:
+        constants = {role: np.full(batch.rows, float(value)) for role, value in self.constants.items()}
+        return _completed(batch._replace(numbers=batch.numbers | constants))
+
+
+def _completed(batch: Batch) -> Batch:
+    """Successes and failures, from any two of them and the trials."""
+    counts: dict[str, Array] = batch.numbers
+    if "trials" not in counts:
+        return batch
+    trials = counts["trials"]
+    known, other = ("successes", "failures") if "successes" in counts else ("failures", "successes")
+    rest = trials - counts[known]
+    batch.refuse(rest < 0, lambda row: f"more {known} ({exact(counts[known][row])}) than trials ({exact(trials[row])})")
+    batch.refuse(
+        counts.get(other, rest) != rest, lambda row: f"successes and failures do not add up to {exact(trials[row])}"
+    )
+    return batch._replace(numbers={known: counts[known], other: rest})
+
+
+def _successes_in_trials(text: str) -> tuple[int, int]:
+    if _SEQUENCE.fullmatch(text):
+        return sum(letter in "HY" for letter in text.upper()), len(text)
+    return numbers.successes_in_trials(text, "each count")
+
+
+def _from_texts(batch: Batch) -> Batch:
+    codes, texts = batch.labels["counts"]
+    pairs = []
+    for code, text in enumerate(texts):
+        try:
+            pairs.append(_successes_in_trials(text))
+        except BayesError as error:
+            raise BayesError(f"{batch.place(int((codes == code).argmax()))}: {error}") from None
+    successes, trials = np.array(pairs, dtype=float)[codes].T
+    return batch._replace(numbers={"successes": successes, "failures": trials - successes})
+
+
+def _outcomes(words: list[str], success: str | None) -> list[float]:
+    if success is not None:
+        if label(success) not in words:
+            raise BayesError(f"--success {success} is not among the labels {listing(dict.fromkeys(words))}")
+        return [float(word == label(success)) for word in words]
+    keys = list(map(column_key, words))
+    meanings = OUTCOMES | {EITHER_OUTCOME: float("f" in keys)}
+    meanings |= dict.fromkeys(_USUAL_NAMES["successes"], 1.0) | dict.fromkeys(_USUAL_NAMES["failures"], 0.0)
+    if not all(key in meanings for key in keys):
+        raise OtherShapeError(
+            f"say which of {listing(Coded.of(words).values)} is a success, as in --success {words[0]}"
+        )
+    return [meanings[key] for key in keys]
+
+
+def _from_labels(names: list[str], counts: list[int], success: str | None) -> Batch:
+    keys = list(map(column_key, names))
+    totals = [key in _USUAL_NAMES["trials"] and not (key == "n" and "y" in keys) for key in keys]
+    if len(names) == 2 and sum(totals) == 1 and success != names[totals.index(True)]:
+        part = totals.index(False)
+        role = "failures" if keys[part] in _USUAL_NAMES["failures"] else "successes"
+        return _completed(typed_batch({role: [counts[part]], "trials": [counts[1 - part]]}))
+    outcomes = np.array(_outcomes(names, success))
+    return typed_batch({"successes": [outcomes @ counts], "failures": [(1 - outcomes) @ counts]})

@@ -1,0 +1,1 @@
+"""Files of any format, as batches of columns."""

@@ -1,0 +1,165 @@
+"""pyarrow's parsers, used only on blocks where they provably agree with the line-by-line path.
+
+Several pyarrow calls import pandas where that is installed; buffers and `to_pylist` do not.
+"""
+
+from collections.abc import Iterator
+from typing import Any, BinaryIO
+
+import numpy as np
+import pyarrow as pa
+from pyarrow import csv
+
+from bayescli.core.numerics.arrays import Array
+from bayescli.errors import BayesError
+from bayescli.read.tables.cells import MISSING
+from bayescli.read.tables.chunks import Cells, Chunk, Coded, File, Wanted, cell_text
+
+_NULLS = sorted({form for word in MISSING for form in (word, word.upper())} | {"NaN"})
+_TEXT = pa.dictionary(pa.int32(), pa.string())
+_PARQUET_CELLS = 1_000_000
+# The default pool keeps each thread's freed blocks, which triples the peak memory.
+pa.set_memory_pool(pa.system_memory_pool())
+
+
+def parse_block(block: bytes, delimiter: str, width: int, marks: dict[int, str | None]) -> dict[int, Cells] | None:
+    """The wanted columns, or None if the block is irregular in any way."""
+    separator = delimiter or "\0"
+    quoted = b'"' in block
+    if b"\0" in block or block.startswith(b"\xef\xbb\xbf") or (quoted and not _quotes_are_regular(block, separator)):
+        return None
+    decimal = next((mark for mark in marks.values() if mark), ".")
+    types = {str(column): pa.float64() if mark == decimal else _TEXT for column, mark in marks.items()}
+    try:
+        block.isascii() or block.decode()
+        table = csv.read_csv(
+            pa.py_buffer(block),
+            csv.ReadOptions(column_names=list(map(str, range(width))), use_threads=False, block_size=len(block) + 1),
+            csv.ParseOptions(
+                delimiter=delimiter or "\x1f", quote_char='"' if quoted else False, newlines_in_values=quoted
+            ),
+            csv.ConvertOptions(
+                check_utf8=False,
+                column_types=types,
+                null_values=_NULLS,
+                decimal_point=decimal,
+                include_columns=list(types),
+            ),
+        )
+    except UnicodeDecodeError:
+        return None
+    except pa.ArrowInvalid as error:
+        numbers_failed = any(marks.values()) and "conversion" in str(error).lower()
+        return parse_block(block, delimiter, width, dict.fromkeys(marks)) if numbers_failed else None
+    if not table.num_rows or table.column(0).num_chunks != 1:
+        return None
+    columns = {column: _cells(table.column(str(column)).chunk(0)) for column in marks}
+    if any(isinstance(cells, np.ndarray) and np.isinf(cells).any() for cells in columns.values()):
+        return None
+    return columns
+
+
+def _quotes_are_regular(block: bytes, delimiter: str) -> bool:
+    """Quotes open only where a field starts, close only where it ends, and all are closed."""
+    data = np.frombuffer(b"\n" + block + b"\n", dtype=np.uint8)
+    quotes = np.flatnonzero(data == ord('"'))
+    allowed = np.zeros(256, dtype=bool)
+    allowed[list(b'"\r\n' + delimiter.encode())] = True
+    return len(quotes) % 2 == 0 and bool(allowed[data[quotes[::2] - 1]].all() and allowed[data[quotes[1::2] + 1]].all())
+
+
+def _view(array: Any, dtype: str) -> Array:
+    return np.frombuffer(array.buffers()[1], dtype, len(array), array.offset * np.dtype(dtype).itemsize)
+
+
+def _filled(array: Any, values: Array, filler: float) -> Array:
+    if not array.null_count:
+        return values
+    bits = np.unpackbits(np.frombuffer(array.buffers()[0], np.uint8), bitorder="little")
+    return np.where(bits[array.offset : array.offset + len(array)], values, filler)
+
+
+def _cells(array: Any) -> Cells:
+    if not pa.types.is_dictionary(array.type):
+        values = _view(array, "float64")
+        # pyarrow also reads nan(1) and the like; as infinities, they send the block to the strict path.
+        return _filled(array, np.where(np.isnan(values), np.inf, values) if np.isnan(values).any() else values, np.nan)
+    texts, codes = array.dictionary.to_pylist(), array.indices
+    if not pa.types.is_string(array.dictionary.type):
+        texts = list(map(cell_text, texts))
+    numbers = _view(codes, str(codes.type)).astype(np.intp)
+    return Coded(_filled(codes, numbers, len(texts)), texts + [""] * bool(codes.null_count))
+
+
+def typed_cells(array: Any, as_numbers: bool) -> Cells:
+    """A column whose file states its type."""
+    if as_numbers and (pa.types.is_integer(array.type) or pa.types.is_float64(array.type)):
+        numbers = _filled(array, _view(array, str(array.type)).astype(float), np.nan)
+        if not np.isinf(numbers).any():
+            return numbers
+    if pa.types.is_dictionary(array.type):
+        array = array.dictionary_decode()
+    if pa.types.is_nested(array.type) or pa.types.is_null(array.type):
+        return Coded.of(list(map(cell_text, array.to_pylist())))
+    cells = _cells(array.dictionary_encode())
+    assert isinstance(cells, Coded)
+    if pa.types.is_float32(array.type):
+        return cells.renamed([value and str(np.float32(value)) for value in cells.values])
+    return cells.keep(np.arange(len(array))) if array.null_count else cells
+
+
+class ParquetFile(File):
+    form = "Parquet"
+
+    def __init__(self, name: str, stream: BinaryIO) -> None:
+        from pyarrow import parquet
+
+        self.name = name
+        try:
+            self._file = parquet.ParquetFile(stream, buffer_size=2**20, pre_buffer=False)
+            self._stored = self._file.schema_arrow.names
+            head = next(self._file.iter_batches(100, use_threads=False), None)
+        except (pa.ArrowException, OSError) as error:
+            raise BayesError(f"cannot read {name} as Parquet: {error}") from error
+        self.names = ["" if name.startswith("__index_level_") else name for name in self._stored]
+        stored = self._file.schema_arrow
+        self.numeric = frozenset(f.name for f in stored if pa.types.is_floating(f.type) or pa.types.is_decimal(f.type))
+        columns = [list(map(cell_text, column.to_pylist())) for column in head.columns] if head else []
+        self.sample = list(map(list, zip(*columns)))
+
+    def chunks(self, wanted: Wanted) -> Iterator[Chunk]:
+        names, before = [self._stored[column] for column in wanted], 0
+        try:
+            for batch in self._file.iter_batches(_PARQUET_CELLS // (len(names) + 1), columns=names):
+                columns = {c: typed_cells(batch.column(n), wanted[c]() is not None) for c, n in zip(wanted, names)}
+                yield Chunk(batch.num_rows, columns, _row_namer(before))
+                before += batch.num_rows
+        except (pa.ArrowException, OSError) as error:
+            raise BayesError(f"cannot read {self.name} as Parquet: {error}") from error
+
+
+def _row_namer(before: int) -> Any:
+    return lambda row: f"row {before + row + 1}"
+
+
+def parse_json_block(block: bytes, examples: dict[str, Any], as_numbers: dict[str, bool]) -> dict[str, Cells] | None:
+    """The named fields of JSON Lines, if each has throughout the type of its example."""
+    from pyarrow import json
+
+    types = {bool: pa.bool_(), str: pa.string(), int: pa.int64(), float: pa.float64()}
+    fields = {name: types.get(type(examples[name])) for name in as_numbers}
+    fields |= {name: pa.float64() for name, kind in fields.items() if kind == pa.int64() and as_numbers[name]}
+    if any(kind is None for kind in fields.values()):
+        return None
+    try:
+        block.isascii() or block.decode()
+        table = json.read_json(
+            pa.py_buffer(block),
+            json.ReadOptions(use_threads=False, block_size=len(block) + 1),
+            json.ParseOptions(explicit_schema=pa.schema(fields), unexpected_field_behavior="ignore"),
+        )
+    except (pa.ArrowException, UnicodeDecodeError):
+        return None
+    if table.num_rows != block.rstrip().count(b"\n") + 1 or table.column(0).num_chunks != 1:
+        return None
+    return {name: typed_cells(table.column(name).chunk(0), as_numbers[name]) for name in fields}

@@ -1,0 +1,105 @@
+"""What every kind of file is reduced to: columns of a stretch of rows, not yet interpreted."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from bayescli.core.numerics.arrays import Array
+from bayescli.errors import BayesError
+
+
+class Coded(NamedTuple):
+    """Texts as codes into their distinct values, so that each value is interpreted once."""
+
+    codes: Array
+    values: list[str]
+
+    @staticmethod
+    def of(texts: Sequence[str]) -> "Coded":
+        positions = {text: position for position, text in enumerate(dict.fromkeys(texts))}
+        return Coded(np.fromiter(map(positions.__getitem__, texts), np.intp, len(texts)), list(positions))
+
+    def keep(self, rows: Array) -> "Coded":
+        """The rows chosen, with only their values, in order of first appearance."""
+        codes = self.codes[rows]
+        first = np.full(len(self.values), len(codes))
+        np.minimum.at(first, codes, np.arange(len(codes)))
+        order = np.argsort(first)[: np.count_nonzero(first < len(codes))]
+        renumbered = np.empty(len(self.values), dtype=np.intp)
+        renumbered[order] = np.arange(len(order))
+        return Coded(renumbered[codes], [self.values[code] for code in order.tolist()])
+
+    def renamed(self, values: list[str]) -> "Coded":
+        """The same rows under new names, which need not be distinct."""
+        if values == self.values:
+            return self
+        merged = Coded.of(values)
+        return Coded(merged.codes[self.codes], merged.values)
+
+
+Cells = Coded | Array
+"""A column: texts, or numbers that a fast parser has read, with NaN for the missing ones."""
+
+
+class Chunk(NamedTuple):
+    rows: int
+    columns: dict[int, Cells]
+    place: Callable[[int], str]
+    """Says where a row is, as in 'line 7'."""
+    total: bool = False
+    """This is one row that is labelled as a total."""
+
+
+class Batch(NamedTuple):
+    rows: int
+    numbers: dict[str, Array]
+    labels: dict[str, Coded]
+    groups: Coded | None
+    weights: Array | None
+    """How many times each row occurred."""
+    file: int
+    place: Callable[[int], str]
+    before: int = 0
+    kept: Array | None = None
+
+    def positions(self) -> Array:
+        """Each row's place among all the rows of the input, used or not."""
+        return self.before + (np.arange(self.rows) if self.kept is None else self.kept)
+
+    def refuse(self, bad: Array, problem: Callable[[int], str]) -> None:
+        if bad.any():
+            raise BayesError(f"{self.place(int(bad.argmax()))}: {problem(int(bad.argmax()))}")
+
+
+Wanted = dict[int, Callable[[], str | None]]
+"""For each column to read: the decimal mark with which it may now be parsed as numbers, or None for text."""
+
+
+class File(ABC):
+    """A table of any format."""
+
+    name: str
+    form: str
+    names: list[str]
+    sample: list[list[str]]
+    has_header = True
+    counted = False
+    delimiter = ","
+    doubt = ""
+    whole_sample = False
+    numeric: frozenset[str] = frozenset()
+    """The columns that the format itself stores as numbers, to which no locale applies."""
+
+    @abstractmethod
+    def chunks(self, wanted: Wanted) -> Iterator[Chunk]: ...
+
+
+def cell_text(value: Any) -> str:
+    """A typed value as a text file would hold it."""
+    if isinstance(value, bool):
+        return "true" if value else "false"
+    if isinstance(value, float):
+        return repr(value).removesuffix(".0")
+    return "" if value is None else str(value)

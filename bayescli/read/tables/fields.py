@@ -1,0 +1,216 @@
+"""How a used column is interpreted: as labels, numbers, counts or outcomes."""
+
+import math
+import re
+import unicodedata
+from typing import NamedTuple
+
+import numpy as np
+
+from bayescli import limits
+from bayescli.core.numerics.arrays import Array
+from bayescli.read.settings import Reading
+from bayescli.read.tables import cells
+from bayescli.read.tables.cells import EITHER_OUTCOME, OUTCOMES, Marks
+from bayescli.read.tables.chunks import Cells, Coded, File
+from bayescli.text import exact, listing, quoted
+
+_PLAIN_NUMBERS = re.compile(r"[0-9.eE+\- ]*")
+
+
+class Field(NamedTuple):
+    column: str
+    kind: str = "number"
+    """label, number, count, draw (a number that may be infinite) or outcome."""
+    match: str | None = None
+    """The label that counts as a success, where the cells are not usual outcomes."""
+    may_mean_zero: bool = False
+    """Then a missing cell is refused until --missing says what it is."""
+
+
+class BadCellError(Exception):
+    def __init__(self, row: int, text: str, problem: str) -> None:
+        self.row, self.text, self.problem = row, text, problem
+
+
+def _bad_value(column: Coded, code: int, problem: str) -> BadCellError:
+    return BadCellError(int((column.codes == code).argmax()), column.values[code].strip(), problem)
+
+
+class LabelReader:
+    def fast_mark(self) -> str | None:
+        return None
+
+    def read(self, column: Cells) -> Cells:
+        assert isinstance(column, Coded)
+        return column.renamed(cells.labels(column.values))
+
+
+class NameReader(LabelReader):
+    """Labels stay as typed, but two that differ only in letter case or a final stop are probably one."""
+
+    _MOST_WATCHED = 2_000
+
+    def __init__(self, column: str) -> None:
+        self.column, self.warning = column, ""
+        self._spellings: dict[str, str] = {}
+
+    def read(self, column: Cells) -> Cells:
+        column = super().read(column)
+        assert isinstance(column, Coded)
+        for value in column.values[: max(self._MOST_WATCHED - len(self._spellings), 0)]:
+            key = unicodedata.normalize("NFKC", value).casefold().rstrip(".")
+            # Single letters often differ by case on purpose, and a regression takes true and TRUE for one.
+            if len(key) > 1 and key not in OUTCOMES and (first := self._spellings.setdefault(key, value)) != value:
+                self.warning = f"{quoted(first)} and {quoted(value)} in column '{self.column}' are kept apart"
+        return column
+
+
+class Matcher(LabelReader):
+    """Compares labels with one value, and remembers what it saw in case none matches."""
+
+    def __init__(self, column: str, value: str) -> None:
+        self.column, self.value = column, cells.label(value)
+        self.matched = False
+        self.seen: dict[str, None] = {}
+        self.near_miss = ""
+
+    def matches(self, column: Coded) -> Array:
+        # Exports turn a column of whole numbers into 1.0, 2.0 when a cell is missing.
+        forms = {self.value, self.value + ".0"} if self.value.isdecimal() else {self.value}
+        hits = [value in forms for value in column.values]
+        self.matched |= any(hits)
+        if len(self.seen) < 50:
+            self.seen |= dict.fromkeys(column.values[:50])
+        folded = self.value.casefold()
+        self.near_miss = next((v for v in column.values if v not in forms and v.casefold() == folded), self.near_miss)
+        return np.array(hits, dtype=bool)
+
+    def warning(self) -> str:
+        if self.seen and not self.matched:
+            return f"{self.column}={self.value} matches no row; the values seen are {listing(self.seen, 12)}"
+        return self.near_miss and f"{self.column}={self.value} does not match '{self.near_miss}': letter case counts"
+
+    def read(self, column: Cells) -> Cells:
+        column = super().read(column)
+        assert isinstance(column, Coded)
+        absent = [cells.is_missing(value) and value != self.value for value in column.values]
+        return np.asarray(np.where(absent, np.nan, self.matches(column)).take(column.codes))
+
+
+class OutcomeReader(LabelReader):
+    def __init__(self, field: Field, file: File, sample: list[str]) -> None:
+        self.field, self.counted = field, file.counted
+        self.words = {cell.strip().lower() for cell in sample}
+
+    def read(self, column: Cells) -> Cells:
+        assert isinstance(column, Coded)
+        words = [value.strip().lower() for value in column.values]
+        self.words.update(words[:20])
+        meanings = []
+        for code, word in enumerate(words):
+            if word == EITHER_OUTCOME:
+                if ("h" in self.words) == ("f" in self.words):
+                    raise _bad_value(column, code, f"may be true or tails; {self._cure('T')}")
+                meanings.append(float("f" in self.words))
+            elif word in OUTCOMES or word in cells.MISSING:
+                meanings.append(OUTCOMES.get(word, math.nan))
+            elif (number := Marks.with_decimal("," if "," in word else ".").read(word)) in (0, 1):
+                meanings.append(number)
+            else:
+                raise _bad_value(column, code, f"is not 0/1, true/false, yes/no or H/T; {self._cure('VALUE')}")
+        return np.array(meanings, dtype=float).take(column.codes)
+
+    def _cure(self, value: str) -> str:
+        flag = f"--success {value}" if self.counted else f"{self.field.column}={value}"
+        return f"if that is right, name the value to count, as in {flag}"
+
+
+class NumberReader(LabelReader):
+    """Settles how the column writes its numbers when a cell first raises the question."""
+
+    def __init__(self, field: Field, file: File, sample: list[str], reading: Reading, hint: str | None) -> None:
+        self.field, self.delimiter, self.hint = field, file.delimiter, hint
+        self.marks: Marks | None = None
+        if field.column in file.numeric:
+            self.marks = Marks()
+        elif reading.decimal or reading.thousands:
+            decimal = reading.decimal or ("," if reading.thousands == "." else ".")
+            self.marks = Marks.with_decimal(decimal)
+            if reading.thousands and reading.thousands not in self.marks.thousands:
+                self.marks = Marks(decimal, reading.thousands)
+        elif shown := cells.decimal_mark_shown(sample):
+            self.marks = Marks.with_decimal(shown)
+        self.in_doubt = any(map(cells.either_way_mark, sample)) or self.delimiter == ";" or hint == ","
+
+    def fast_mark(self) -> str | None:
+        # Counts stay text until their marks are known: 1.000 must not slip through as 1.
+        if self.marks is None and (self.in_doubt or self.field.kind == "count"):
+            return None
+        return (self.marks or Marks()).decimal
+
+    def read(self, column: Cells) -> Cells:
+        numbers = self._parse(column) if isinstance(column, Coded) else column
+        if self.marks is None and not isinstance(column, Coded) and (numbers > np.floor(numbers)).any():
+            self.marks = Marks()
+        if self.field.kind == "count":
+            bad = (numbers < 0) | (numbers > limits.COUNT) | (numbers > np.floor(numbers))
+            if bad.any():
+                problem = "is not a count, a whole number from 0 to 2^53"
+                if isinstance(column, Coded):
+                    code = int(bad.argmax())
+                    hint = "; if its mark groups thousands, give --thousands" * bool(self._doubtful(column)[code])
+                    raise _bad_value(column, code, problem + hint)
+                raise BadCellError(int(bad.argmax()), exact(numbers[bad.argmax()]), problem)
+        return numbers.take(column.codes) if isinstance(column, Coded) else numbers
+
+    @staticmethod
+    def _doubtful(column: Coded) -> list[str | None]:
+        return list(map(cells.either_way_mark, column.values))
+
+    def _parse(self, column: Coded) -> Array:
+        joined = " ".join(column.values)
+        if self.marks is None and ("." in joined or "," in joined):
+            self.marks = self._settle_marks(column)
+        marks = self.marks or Marks()
+        if marks.decimal == "." and _PLAIN_NUMBERS.fullmatch(joined):
+            try:
+                if np.isfinite(numbers := np.array(column.values, dtype=float)).all():
+                    return numbers
+            except ValueError:
+                pass
+        values = list(map(marks.read, column.values))
+        for code, value in enumerate(values):
+            if value is None:
+                text = column.values[code].strip()
+                if self.field.kind == "draw" and text.lower().lstrip("+-") in ("inf", "infinity"):
+                    values[code] = float(text)
+                    continue
+                mixed = cells.decimal_mark_shown([text]) not in (None, marks.decimal)
+                cure = f", since the decimal mark here is '{marks.decimal}'; see --decimal" if mixed else ""
+                raise _bad_value(column, code, "is not a number" + cure)
+        return np.array(values, dtype=float)
+
+    def _settle_marks(self, column: Coded) -> Marks | None:
+        if shown := cells.decimal_mark_shown(column.values):
+            return Marks.with_decimal(shown)
+        doubtful = self._doubtful(column)
+        if not (mark := next(filter(None, doubtful), None)):
+            return None
+        other = "," if mark == "." else "."
+        if self.hint:
+            return Marks.with_decimal(self.hint)
+        if self.field.kind == "count":
+            # Counts have no fractions, though a program may pad every one with zeros.
+            padded = all(value.strip().endswith(mark + "000") for value in column.values if value.strip())
+            if (mark == "," and self.delimiter != ";") or not padded:
+                return Marks.with_decimal(other if mark == "," or self.delimiter == ";" or _all_round(column) else ".")
+        elif self.delimiter == "," or (mark == "." and self.delimiter != ";"):
+            return Marks()
+        cure = f"give --decimal '{mark}' or --thousands '{mark}'"
+        raise _bad_value(column, doubtful.index(mark), f"may have decimals or thousands; {cure}")
+
+
+def _all_round(column: Coded) -> bool:
+    """Such as 3 and 1.000, where no fraction would give the misreading away."""
+    return all(value.strip().endswith(".000") for value in column.values if "." in value)

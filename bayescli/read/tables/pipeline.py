@@ -1,0 +1,24 @@
+"""Parse the next blocks on other threads while this one is used."""
+
+from collections import deque
+from collections.abc import Callable, Iterator
+from typing import TypeVar
+
+from bayescli.core.numerics.arrays import THREADS
+
+_Parsed = TypeVar("_Parsed")
+
+
+def parsed_ahead(blocks: Iterator[bytes], parse: Callable[[bytes], _Parsed]) -> Iterator[tuple[bytes, _Parsed]]:
+    """In order, with only a few blocks in memory."""
+    from concurrent.futures import Future, ThreadPoolExecutor
+
+    waiting: deque[tuple[bytes, Future[_Parsed]]] = deque()
+    with ThreadPoolExecutor(THREADS) as pool:
+        for block in blocks:
+            waiting.append((block, pool.submit(parse, block)))
+            if len(waiting) > THREADS:
+                block, future = waiting.popleft()
+                yield block, future.result()
+        for block, future in waiting:
+            yield block, future.result()

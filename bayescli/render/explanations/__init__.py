@@ -1,0 +1,1 @@
+"""A result in sentences: verdicts, and the arithmetic of --explain."""

@@ -1,0 +1,89 @@
+"""A regression's arithmetic in steps, from the fit's own numbers."""
+
+import numpy as np
+
+from bayescli.core.distributions.symmetric import StudentT
+from bayescli.core.numerics.arrays import Array, quietly
+from bayescli.core.regression.fit import Regression
+from bayescli.text import counted, listing, show
+
+_METHODS = {
+    "exact": "With known noise and normal priors the posterior is normal: its precision is X'X / sigma^2 plus theirs.",
+    "quadrature": "Given the scales, everything else is normal and integrates out exactly. The posterior averages "
+    "those normal distributions over a grid of the scales, so it has no Monte Carlo error.",
+    "sampled": "This posterior has no closed form, so it is sampled until the effective sizes and R-hat are met.",
+}
+
+
+@quietly
+def explain(fit: Regression) -> list[str]:
+    plan, posterior = fit.plan, fit.posterior
+    if "map" not in posterior.columns:
+        return ["Under a flat prior, it takes at least as many rows as coefficients to determine them."]
+    modes, example = posterior.columns["map"], int(plan.design.intercept and len(plan.specs) > 1)
+    steps = [_likelihood(fit, example, modes), *_priors(fit, example, modes), *_groups(fit)]
+    if posterior.parts and isinstance(marginal := posterior.marginal(example), StudentT):
+        return steps + _t_interval(fit, posterior.names[example], marginal)
+    has_spread = posterior.parts and not posterior.marginal(example).discrete
+    return steps + [_METHODS[posterior.method]] * bool(has_spread or posterior.method == "sampled")
+
+
+def _likelihood(fit: Regression, row: int, modes: Array) -> str:
+    if fit.plan.gaussian:
+        return "With normal noise, the log-likelihood is -(sum of squared residuals) / (2 sigma^2), plus a constant."
+    link, what = ("log odds", "odds") if fit.family == "binomial" else ("log of the expected count", "count")
+    words = f"The model is linear in the {link}, so one unit more multiplies the {what} by exp(coefficient)."
+    sums = f"\n{fit.posterior.names[row]}: exp({show(modes[row])}) = {show(float(np.exp(modes[row])))}"
+    return words + sums * bool(np.isfinite(modes[row]))
+
+
+def _priors(fit: Regression, row: int, modes: Array) -> list[str]:
+    plan, names = fit.plan, fit.plan.design.names
+    found = listing((f"{name} = {show(value)}" for name, value in zip(names, modes)), 6)
+    if plan.flat.all():
+        peak = "where the squares are least: least squares" if plan.gaussian else "the maximum likelihood"
+        return [] if plan.design.groups else [f"A flat prior adds nothing to that, so the mode is {peak}.\n{found}"]
+    if plan.shrinkage == "horseshoe":
+        return ["The horseshoe gives each slope its own scale: noise is pressed towards 0, and clear effects stay."]
+    if plan.base.name not in ("laplace", "lasso"):
+        mle = fit.posterior.columns["mle"][row]
+        sums = f"\n{names[row]}: the MLE {show(mle)} becomes {show(modes[row])}" * bool(np.isfinite(mle))
+        return [
+            f"Each prior adds its log density; a normal one is a ridge penalty, which pulls towards its mean.{sums}"
+        ]
+    zeros = counted(int((modes[: len(names)] == 0).sum()), "coefficient is", "coefficients are")
+    steps = [
+        "A Laplace prior of scale S adds -|slope| / S for each slope. That is the LASSO's penalty, so the mode is "
+        f"the LASSO, and the penalty's corner holds small slopes at zero: {zeros} exactly 0.\n{found}"
+    ]
+    if alpha := float(fit.posterior.facts.get("sklearn_alpha") or 0):
+        count, width = plan.design.count, plan.base.parameters[1]
+        sums = f"{show(alpha * count * width)} / ({show(count, 10)} * {show(width)}) = {show(alpha)}"
+        steps.append(f"In scikit-learn's form of the LASSO, alpha is sigma^2 / (n S).\n{sums}")
+    return steps
+
+
+def _groups(fit: Regression) -> list[str]:
+    steps = []
+    for group in fit.plan.design.groups:
+        name = group.sd_names()[0]
+        sd = float(fit.posterior.marginal(fit.posterior.names.index(name)).quantile(0.5)[0])
+        steps.append(
+            f"The {len(group.levels):,} levels of {group.name} come from one normal population, so those with "
+            f"little data are drawn towards 0.\nmedian of {name} = {show(sd)}"
+        )
+    return steps
+
+
+def _t_interval(fit: Regression, name: str, marginal: StudentT) -> list[str]:
+    assert fit.classical
+    design, classical = fit.plan.design, fit.classical
+    df, centre, scale = (float(value[0]) for value in (marginal.df, marginal.location, marginal.scale))
+    lower, upper = marginal.quantile(np.array([[0.025], [0.975]]))[:, 0]
+    spare = f"({show(design.count, 10)} - {len(design.names)})"
+    return [
+        "The residuals estimate the noise.\n"
+        f"sqrt({show(classical.squares, 6)} / {spare}) = {show(classical.residual_sd)}",
+        f"Averaging over sigma makes each coefficient a t with {show(df, 10)} degrees of freedom. Its 95% interval:\n"
+        f"{name}: {show(centre)} +- {show((upper - centre) / scale)} * {show(scale)} = {show(lower)} to {show(upper)}",
+    ]

@@ -1,0 +1,61 @@
+"""Values picked from a result by key, for --get and --require."""
+
+import operator
+from typing import NamedTuple
+
+from bayescli.errors import BayesError, suggestion
+from bayescli.render.formats.cells import full_cells, is_text
+from bayescli.result import Column, Result, as_list
+
+RELATIONS = {"<=": operator.le, ">=": operator.ge, "<": operator.lt, ">": operator.gt}
+
+
+class Requirement(NamedTuple):
+    key: str
+    relation: str
+    bound: float
+
+    def failures(self, result: Result) -> list[str]:
+        """The selected values that do not pass; a null never does."""
+        values = select(result, self.key)
+        if is_text(values) and any(values):
+            raise BayesError(f"--require compares numbers, and '{self.key}' is text")
+        holds = RELATIONS[self.relation]
+        failed = [value for value in as_list(values) if value is None or not holds(value, self.bound)]
+        return full_cells(failed, "null") if len(values) else ["no value"]
+
+
+def select(result: Result, key: str) -> Column:
+    """A fact, a column, or ROW.COLUMN, in that order."""
+    table = result.table()
+    if key in result.facts:
+        return [result.facts[key]]
+    if key in table:
+        return table[key]
+    # The last dot splits, unless it belongs to the column's own name, as in q2.5.
+    column = max((name for name in table if key.endswith("." + name)), key=len, default=None)
+    if column is None:
+        row, dot, word = key.rpartition(".")
+        choices = table if dot and not row.endswith("q") else [*table, *result.facts]
+        raise BayesError(f"the result has no '{word}'; {suggestion(word, choices)}")
+    row = key[: -len(column) - 1]
+    groups = result.groups or [None] * len(result.names)
+    values = as_list(table[column])
+    found = [
+        value
+        for value, group, name in zip(values, groups, result.names)
+        if row in (name, group) or (group is not None and row == f"{group}.{name}")
+    ]
+    if not found:
+        rows = dict.fromkeys([*result.row_labels(), *result.names, *filter(None, groups)])
+        raise BayesError(f"the result has no row '{row}'; {suggestion(row, rows)}")
+    return found
+
+
+def render_values(result: Result, keys: list[str]) -> str:
+    columns = [full_cells(select(result, key), "null") for key in keys]
+    length = max(map(len, columns))
+    if any(len(column) not in (1, length) for column in columns):
+        raise BayesError("the --get keys select different numbers of rows; ask for them one at a time")
+    columns = [column * length if len(column) == 1 else column for column in columns]
+    return "".join("\t".join(row) + "\n" for row in zip(*columns))

@@ -1,0 +1,1 @@
+"""A result as a figure, in the terminal or in a file."""
