@@ -9,10 +9,10 @@ from bayescli.cli.jobs.results import note_reading, result_of
 from bayescli.cli.jobs.settings import questions_of, reading_of, sampling_of
 from bayescli.core.distributions.draws import Deferred
 from bayescli.core.distributions.marginal import Marginal
+from bayescli.core.expressions.tree import Expression
 from bayescli.core.numerics.arrays import Array
 from bayescli.core.posterior import Posterior
 from bayescli.core.regression.design.design import CodedRows
-from bayescli.core.regression.design.formula import Expression
 from bayescli.core.regression.fit import Regression
 from bayescli.core.regression.simulate import Simulator
 from bayescli.core.statistics import UNGROUPED, group_labels

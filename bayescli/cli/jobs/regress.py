@@ -12,7 +12,8 @@ from bayescli.cli.jobs.regression_result import result_of_model
 from bayescli.cli.jobs.results import note_reading
 from bayescli.cli.jobs.settings import discount_of, questions_of, reading_of, sampling_of
 from bayescli.core.conjugate.fit import joined_history
-from bayescli.core.regression.design.formula import Formula, Observations, Scalings
+from bayescli.core.expressions.tree import Scalings
+from bayescli.core.regression.design.formula import Formula, Observations
 from bayescli.core.regression.design.sums import Sums
 from bayescli.core.regression.fit import regress
 from bayescli.core.regression.plan import KEYWORDS

@@ -8,11 +8,12 @@ import numpy as np
 
 from bayescli.core.distributions.named import distribution
 from bayescli.core.distributions.symmetric import Point
+from bayescli.core.expressions.tree import Expression
 from bayescli.core.inference.run import SamplerSettings
 from bayescli.core.numerics.arrays import Array, quietly
 from bayescli.core.posterior import Posterior
 from bayescli.core.regression.design.design import CodedRows, Design
-from bayescli.core.regression.design.formula import Expression, Formula, Observations
+from bayescli.core.regression.design.formula import Formula, Observations
 from bayescli.core.regression.design.sums import Sums
 from bayescli.core.regression.gaussian.closed_form import by_least_squares
 from bayescli.core.regression.gaussian.least_squares import (

@@ -6,7 +6,9 @@ from collections.abc import Callable
 from typing import NamedTuple, NoReturn
 
 from bayescli import limits
-from bayescli.core.regression.design.formula import FUNCTIONS, Expression, Formula, Grouping, Term
+from bayescli.core.expressions.operations import FUNCTIONS
+from bayescli.core.expressions.tree import Expression
+from bayescli.core.regression.design.formula import Formula, Grouping, Term
 from bayescli.errors import BayesError, suggestion
 from bayescli.read.tables.cells import column_key, label
 from bayescli.text import quoted

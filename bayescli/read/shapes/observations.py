@@ -6,8 +6,9 @@ from functools import partial
 
 import numpy as np
 
+from bayescli.core.expressions.tree import Expression
 from bayescli.core.numerics.arrays import Array
-from bayescli.core.regression.design.formula import Expression, Formula, Observations
+from bayescli.core.regression.design.formula import Formula, Observations
 from bayescli.core.statistics import UNGROUPED
 from bayescli.errors import BayesError
 from bayescli.read.tables.chunks import Batch, Coded

@@ -6,16 +6,19 @@ so a later batch may bring a new level, even a new base.
 
 import itertools
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
 from bayescli import limits
+from bayescli.core.expressions.tree import Expression, Scalings
 from bayescli.core.numerics.arrays import Array
-from bayescli.core.regression.design.formula import Expression, Formula, Observations, Scalings, Term
+from bayescli.core.regression.design.formula import Formula, Observations, Term
 
 Key = tuple[tuple[str, str], ...]
 """A column: the text of each variable in the product, with its level if it is a factor. () is the ones."""
+Cell = tuple[tuple[Expression, str], ...]
+"""A model's column: each variable of the product, with its level ("" for a number). () is the intercept."""
 
 
 def sorted_levels(levels: Iterable[str]) -> list[str]:
@@ -28,6 +31,30 @@ def sorted_levels(levels: Iterable[str]) -> list[str]:
 
 def _factor_name(variable: Expression) -> str:
     return variable.parts[0].text
+
+
+def cells_of(terms: Sequence[Term], levels: Mapping[str, Sequence[str]]) -> list[Cell]:
+    """The columns that the terms have, given each factor's levels by its text."""
+    cells: list[Cell] = []
+    present = {frozenset(term) for term in terms}
+    for term in terms:
+        choices: list[Sequence[str]] = []
+        for variable in term:
+            if variable.kind != "factor":
+                choices.append([""])
+                continue
+            # As in R: the base level is dropped if the term without this factor is in the model.
+            margin = frozenset(term) - {variable}
+            choices.append(levels.get(variable.text, [])[margin in present :])
+            present |= {margin} if len(term) == 1 else set()
+        limits.check(len(cells) + math.prod(map(len, choices)), limits.COEFFICIENTS, "coefficients")
+        cells += [tuple(zip(term, reverse[::-1])) for reverse in itertools.product(*choices[::-1])]
+    return cells
+
+
+def cell_name(cell: Cell) -> str:
+    names = [f"{_factor_name(variable)}[{level}]" if level else variable.text for variable, level in cell]
+    return ":".join(names) or "Intercept"
 
 
 class Basis:
@@ -102,39 +129,18 @@ class Basis:
                 found.setdefault(text, set()).add(level)
         return {text: sorted_levels(levels) for text, levels in found.items()}
 
-    def coding(
-        self, terms: Sequence[Term], levels: dict[str, list[str]], scalings: Scalings
-    ) -> tuple[list[str], Array]:
-        """The names of the terms' columns, and the matrix that makes them from ours."""
-        names: list[str] = []
-        columns = []
-        present = {frozenset(term) for term in terms}
-        for term in terms:
-            choices = []
-            for variable in term:
-                if variable.kind != "factor":
-                    choices.append([""])
-                    continue
-                # As in R: the base level is dropped if the term without this factor is in the model.
-                margin = frozenset(term) - {variable}
-                choices.append(levels.get(variable.text, [])[margin in present :])
-                present |= {margin} if len(term) == 1 else set()
-            limits.check(len(names) + math.prod(map(len, choices)), limits.COEFFICIENTS, "coefficients")
-            for reverse in itertools.product(*choices[::-1]):
-                cell = list(zip(term, reverse[::-1]))
-                names.append(
-                    ":".join(f"{_factor_name(v)}[{level}]" if level else v.text for v, level in cell) or "Intercept"
-                )
-                columns.append(self._expansion(cell, scalings))
+    def coding(self, cells: Sequence[Cell], scalings: Scalings) -> Array:
+        """The matrix that makes the cells from our columns: shape (our columns, cells)."""
+        columns = [self._expansion(cell, scalings) for cell in cells]
         matrix = np.zeros((len(self.positions), len(columns)))
         for column, weights in enumerate(columns):
             for key, weight in weights.items():
                 if key in self.positions:
                     matrix[self.positions[key], column] = weight
-        return names, matrix
+        return matrix
 
     @staticmethod
-    def _expansion(cell: list[tuple[Expression, str]], scalings: Scalings) -> dict[Key, float]:
+    def _expansion(cell: Cell, scalings: Scalings) -> dict[Key, float]:
         weights: dict[Key, float] = {(): 1.0}
         for variable, level in sorted(cell, key=lambda pair: pair[0].text):
             mean, sd = scalings[variable.text] if variable.kind == "scale" else (0.0, 1.0)

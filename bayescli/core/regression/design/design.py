@@ -7,9 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from bayescli.core.expressions.tree import Scalings
 from bayescli.core.numerics.arrays import Array, quietly
-from bayescli.core.regression.design.basis import Basis, sorted_levels
-from bayescli.core.regression.design.formula import Observations, Scalings, Term
+from bayescli.core.regression.design.basis import Basis, cell_name, cells_of, sorted_levels
+from bayescli.core.regression.design.formula import Observations, Term
 from bayescli.core.regression.design.sums import Sums, triangular
 from bayescli.core.statistics import KEY_SEPARATOR, Statistics
 from bayescli.errors import BayesError
@@ -113,7 +114,8 @@ class Design:
             )
 
     def _coding(self, basis: Basis, terms: tuple[Term, ...]) -> tuple[list[str], Array]:
-        return basis.coding(terms, self.levels, self.scalings)
+        cells = cells_of(terms, self.levels)
+        return list(map(cell_name, cells)), basis.coding(cells, self.scalings)
 
     def _sum_of(self, basis: Basis, *variables: object) -> Array:
         terms = tuple(

@@ -2,64 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
 from typing import NamedTuple
 
 import numpy as np
 
-from bayescli.core.numerics.arrays import Array, quietly
-
-FUNCTIONS: dict[str, Callable[..., Array]] = {
-    "log": np.log,
-    "log2": np.log2,
-    "log10": np.log10,
-    "log1p": np.log1p,
-    "exp": np.exp,
-    "sqrt": np.sqrt,
-    "abs": np.abs,
-    "I": np.asarray,
-}
-OPERATORS: dict[str, Callable[..., Array]] = {
-    "+": np.add,
-    "-": np.subtract,
-    "*": np.multiply,
-    "/": np.divide,
-    "^": np.power,
-    "negate": np.negative,
-    "==": np.equal,
-    "!=": np.not_equal,
-    "<": np.less,
-    ">": np.greater,
-    "<=": np.less_equal,
-    ">=": np.greater_equal,
-}
-Scalings = dict[str, tuple[float, float]]
-"""The mean and sd of what each scale() holds, by its text."""
-
-
-class Expression(NamedTuple):
-    kind: str
-    """column, number, scale, factor, or the name of a function or an operator."""
-    text: str
-    parts: tuple[Expression, ...] = ()
-
-    def walk(self) -> Iterator[Expression]:
-        """Inner expressions first."""
-        for part in self.parts:
-            yield from part.walk()
-        yield self
-
-    @quietly
-    def evaluate(self, columns: Mapping[str, Array], scalings: Scalings) -> Array:
-        if self.kind == "column":
-            return columns[self.text]
-        if self.kind == "number":
-            return np.array(float(self.text))
-        values = [part.evaluate(columns, scalings) for part in self.parts]
-        if self.kind == "scale":
-            return np.asarray((values[0] - scalings[self.text][0]) / scalings[self.text][1])
-        return np.asarray((FUNCTIONS.get(self.kind) or OPERATORS[self.kind])(*values), dtype=float)
-
+from bayescli.core.expressions.tree import Expression
+from bayescli.core.numerics.arrays import Array
 
 Term = tuple[Expression, ...]
 """A product of variables. The empty one is the intercept."""

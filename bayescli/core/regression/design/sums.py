@@ -6,9 +6,10 @@ import itertools
 
 import numpy as np
 
+from bayescli.core.expressions.tree import Scalings
 from bayescli.core.numerics.arrays import Array, spans
 from bayescli.core.regression.design.basis import Basis, Key
-from bayescli.core.regression.design.formula import Formula, Observations, Scalings
+from bayescli.core.regression.design.formula import Formula, Observations
 from bayescli.core.statistics import KEY_SEPARATOR, Rows, Statistics
 
 _CELLS_AT_ONCE = 4_000_000

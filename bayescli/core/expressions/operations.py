@@ -1,0 +1,57 @@
+"""The functions and operators that an expression may hold, each with its derivatives."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from bayescli.core.numerics.arrays import Array
+
+
+class Operation(NamedTuple):
+    value: Callable[..., Array]
+    partials: tuple[Callable[..., Array | float], ...]
+    """The derivative in each argument, as a function of all the arguments."""
+
+
+def _power_in_base(base: Array, exponent: Array) -> Array:
+    # x^0 is constant, even at 0, where the general rule gives 0 times infinity.
+    return np.where(exponent == 0, 0.0, exponent * base ** (exponent - 1))
+
+
+def _power_in_exponent(base: Array, exponent: Array) -> Array:
+    return np.where(base == 0, 0.0, base**exponent * np.log(base))
+
+
+def _comparison(test: Callable[..., Array]) -> Operation:
+    """A step, which is flat on both sides."""
+    return Operation(test, (lambda a, b: 0.0, lambda a, b: 0.0))
+
+
+FUNCTIONS = {
+    "log": Operation(np.log, (lambda x: 1 / x,)),
+    "log2": Operation(np.log2, (lambda x: 1 / (x * np.log(2)),)),
+    "log10": Operation(np.log10, (lambda x: 1 / (x * np.log(10)),)),
+    "log1p": Operation(np.log1p, (lambda x: 1 / (1 + x),)),
+    "exp": Operation(np.exp, (np.exp,)),
+    "sqrt": Operation(np.sqrt, (lambda x: 1 / (2 * np.sqrt(x)),)),
+    "abs": Operation(np.abs, (np.sign,)),
+    "I": Operation(np.asarray, (lambda x: 1.0,)),
+}
+COMPARISONS = {
+    "==": _comparison(np.equal),
+    "!=": _comparison(np.not_equal),
+    "<": _comparison(np.less),
+    ">": _comparison(np.greater),
+    "<=": _comparison(np.less_equal),
+    ">=": _comparison(np.greater_equal),
+}
+ARITHMETIC = {
+    "+": Operation(np.add, (lambda a, b: 1.0, lambda a, b: 1.0)),
+    "-": Operation(np.subtract, (lambda a, b: 1.0, lambda a, b: -1.0)),
+    "*": Operation(np.multiply, (lambda a, b: b, lambda a, b: a)),
+    "/": Operation(np.divide, (lambda a, b: 1 / b, lambda a, b: -a / b / b)),
+    "^": Operation(np.power, (_power_in_base, _power_in_exponent)),
+    "negate": Operation(np.negative, (lambda x: -1.0,)),
+}
+OPERATIONS = FUNCTIONS | COMPARISONS | ARITHMETIC
