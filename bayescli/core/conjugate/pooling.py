@@ -85,7 +85,7 @@ class Pool(ABC):
         used = self.sizes > 0
         means = self.link.inverse(np.array([self.pooled, np.mean(self.data[used, 0] / self.sizes[used])]))
         starts = np.array([(mean, strength) for mean in means for strength in STRENGTHS_TO_TRY])
-        peak, _ = find_peak(self.log_likelihood, starts[np.nanargmax(self.log_likelihood(starts))], polish=True)
+        peak, _ = find_peak(self.log_likelihood, starts[np.nanargmax(self.log_likelihood(starts))], precise=True)
         best, alike = self.log_likelihood(np.array([peak, [means[0], 100.0]]))
         if not best > alike + 1e-9 + 1e-14 * abs(alike):
             raise BayesError(ALIKE)

@@ -11,7 +11,7 @@ import numpy as np
 from bayescli.core.distributions.tabulated import Tabulated, log_stretch, stretched, unstretched
 from bayescli.core.numerics.arrays import Array, log_sum_exp, nan_as_impossible, quietly
 from bayescli.core.numerics.links import Link
-from bayescli.core.numerics.optimize import LogDensity, find_peak
+from bayescli.core.numerics.optimize import PointFunction, find_peak
 
 _NEGLIGIBLE = 30.0  # the fall in log density at which a tail may be cut
 _TOLERANCE = 1e-6
@@ -94,7 +94,7 @@ def _moments_that_matter(link: Link, tail_index: Array | float) -> Array:
 
 
 @quietly
-def integrate(log_density: LogDensity, unknowns: Sequence[Unknown]) -> Grid:
+def integrate(log_density: PointFunction, unknowns: Sequence[Unknown]) -> Grid:
     if len(unknowns) == 2:
         return _integrate_plane(log_density, unknowns)
     (unknown,) = unknowns
@@ -108,7 +108,7 @@ def integrate(log_density: LogDensity, unknowns: Sequence[Unknown]) -> Grid:
     return Grid(unknown.link.inverse(values[usable]), weights[usable, 0], [table], float(log_integral[0]), True)
 
 
-def _integrate_plane(log_density: LogDensity, unknowns: Sequence[Unknown]) -> Grid:
+def _integrate_plane(log_density: PointFunction, unknowns: Sequence[Unknown]) -> Grid:
     def on_grid(first: Array, second: Array) -> Array:
         points = np.stack(np.meshgrid(first, second, indexing="ij"), axis=-1)
         return nan_as_impossible(log_density(points.reshape(-1, 2))).reshape(len(first), -1)
