@@ -31,6 +31,12 @@ class Questions(NamedTuple):
     at: float | None = None
 
 
+class Answers(NamedTuple):
+    columns: dict[str, Array]
+    limited: dict[str, Array]
+    """Masks of the rows whose draws could not support their `mean`, their `sd`, or a `probability`."""
+
+
 @dataclass(eq=False, repr=False)
 class Posterior:
     names: list[str]
@@ -68,24 +74,35 @@ class Posterior:
             position -= len(part)
         raise IndexError(row)
 
-    @quietly
     def summary(self, questions: Questions = Questions()) -> dict[str, Array]:
         """A column for each answer, with a value for each row."""
+        return self.answers(questions).columns
+
+    @quietly
+    def answers(self, questions: Questions) -> Answers:
         find_mode = "map" not in self.columns
         chunks = [(part, s) for part in self.parts for s in spans(len(part), _chunk_size(part))]
         few = sum(len(part) * part.cost() for part in self.parts) < _NUMBERS_PER_CHUNK
 
-        def answer(chunk: tuple[Marginal, slice]) -> dict[str, Array]:
+        def answer(chunk: tuple[Marginal, slice]) -> Answers:
             part, span = chunk
-            return summarize(part.take(span), questions, find_mode)
+            return _answers(part.take(span), questions, find_mode)
 
         answers = list(map(answer, chunks)) if few else in_parallel(answer, chunks)
-        columns = {}
-        for name in dict.fromkeys(name for answer in answers for name in answer) or _COLUMN_ORDER[2:8]:
-            pieces = [answer.get(name, np.full(len(answer["mean"]), np.nan)) for answer in answers]
-            column = np.concatenate([np.empty(0), *pieces])
-            columns[name] = column if self.order is None else column[self.order]
-        return in_usual_order(columns | self.columns)
+        sizes = [span.stop - span.start for _, span in chunks]
+
+        def joined(tables: list[dict[str, Array]], absent: float) -> dict[str, Array]:
+            whole = {}
+            for name in dict.fromkeys(name for table in tables for name in table):
+                column = np.concatenate([table.get(name, np.full(size, absent)) for table, size in zip(tables, sizes)])
+                whole[name] = column if self.order is None else column[self.order]
+            return whole
+
+        columns = joined([answer.columns for answer in answers], np.nan)
+        columns = columns or {name: np.empty(0) for name in _COLUMN_ORDER[2:8]}
+        limited = joined([answer.limited for answer in answers], False)
+        limited = {name: rows for name, rows in limited.items() if name not in self.columns}
+        return Answers(in_usual_order(columns | self.columns), limited)
 
 
 def _chunk_size(part: Marginal) -> int:
@@ -104,26 +121,43 @@ def interval(marginal: Marginal, questions: Questions) -> dict[str, Array]:
     return {"lower": marginal.quantile(tail), "upper": marginal.isf(tail)}
 
 
-@quietly
 def summarize(marginal: Marginal, questions: Questions = Questions(), find_mode: bool = True) -> dict[str, Array]:
-    def strictly_below(x: float) -> float:
-        return float(np.nextafter(x, -np.inf)) if marginal.discrete else x
+    return _answers(marginal, questions, find_mode).columns
 
+
+@quietly
+def _answers(marginal: Marginal, questions: Questions, find_mode: bool) -> Answers:
     columns = {"mean": marginal.mean(), "sd": marginal.sd(), "median": marginal.quantile(0.5)}
     if find_mode:
         columns["map"] = marginal.mode()
     columns |= interval(marginal, questions)
-    if questions.above is not None:
-        columns["p_above"] = marginal.sf(questions.above)
-    if questions.below is not None:
-        columns["p_below"] = marginal.cdf(strictly_below(questions.below))
-    if questions.between is not None:
-        columns["p_between"] = _between(marginal, strictly_below(questions.between[0]), questions.between[1])
+    unresolved = np.zeros(len(marginal), dtype=bool)
+    for name, (probability, low, high) in _events(marginal, questions).items():
+        columns[name] = marginal.reportable(probability, low, high)
+        unresolved |= np.abs(columns[name] - probability) > 0
     for p in questions.quantiles:
         columns[f"q{100 * p:.12g}"] = marginal.quantile(p)
     if questions.at is not None:
         columns["density"] = np.exp(marginal.log_density(questions.at))
-    return columns | marginal.diagnostics()
+    return Answers(columns | marginal.diagnostics(), marginal.withheld() | {"probability": unresolved})
+
+
+def _events(marginal: Marginal, questions: Questions) -> dict[str, tuple[Array, float, float]]:
+    """For each event that was asked about, low < X <= high: its probability, low and high."""
+
+    def strictly_below(x: float) -> float:
+        return float(np.nextafter(x, -np.inf)) if marginal.discrete else x
+
+    events = {}
+    if questions.above is not None:
+        events["p_above"] = marginal.sf(questions.above), questions.above, np.inf
+    if questions.below is not None:
+        high = strictly_below(questions.below)
+        events["p_below"] = marginal.cdf(high), -np.inf, high
+    if questions.between is not None:
+        low, high = strictly_below(questions.between[0]), questions.between[1]
+        events["p_between"] = _between(marginal, low, high), low, high
+    return events
 
 
 def _between(marginal: Marginal, low: float, high: float) -> Array:

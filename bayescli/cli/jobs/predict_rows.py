@@ -7,7 +7,7 @@ from bayescli.cli.commands.predict import Predict
 from bayescli.cli.jobs.regression_result import restored
 from bayescli.cli.jobs.results import note_reading, result_of
 from bayescli.cli.jobs.settings import questions_of, reading_of, sampling_of
-from bayescli.core.distributions.draws import Deferred
+from bayescli.core.distributions.deferred import Deferred
 from bayescli.core.distributions.marginal import Marginal
 from bayescli.core.expressions.tree import Expression
 from bayescli.core.numerics.arrays import Array

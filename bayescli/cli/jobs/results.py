@@ -7,9 +7,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from bayescli.core.numerics.arrays import Array
 from bayescli.core.posterior import Posterior, Questions
 from bayescli.core.statistics import UNGROUPED, group_labels
 from bayescli.figure import Figure
+from bayescli.messages import draws as messages
 from bayescli.result import Column, Result
 from bayescli.text import listing
 
@@ -23,7 +25,7 @@ _MOST_CURVES = 6
 def result_of(
     command: str, posterior: Posterior, questions: Questions, sampling: SamplerSettings | None = None
 ) -> Result:
-    columns = posterior.summary(questions)
+    columns, limited = posterior.answers(questions)
     facts = dict(posterior.facts, level=questions.level, interval=questions.interval, method=posterior.method)
     result = Result(command, posterior.names, dict(columns), facts, posterior.groups, converged=posterior.converged)
     result.notes, result.warnings = posterior.notes.copy(), posterior.warnings.copy()
@@ -31,15 +33,29 @@ def result_of(
     for name, words in (("mean", "no mean"), ("sd", "no finite sd"), ("map", "no unique mode")):
         absent = np.isnan(columns[name]) & ~np.isnan(columns["median"]) if name in columns else np.zeros(0, bool)
         absent = absent & ~np.isnan(columns["mean"]) if name == "sd" else absent
+        absent = absent & ~limited[name] if name in limited else absent
         if absent.any() and not (name == "map" and name in posterior.columns):
             labels = result.row_labels()
             if rows := [labels[row] for row in np.flatnonzero(absent).tolist() if f"{labels[row]} has" not in told]:
                 result.notes.append(f"{listing(rows)} {'has' if len(rows) == 1 else 'have'} {words}.")
+    result.notes += _limits_of_draws(result, limited)
     if not posterior.converged:
         result.warnings.append("the sampler did not converge, so these figures are unreliable; see ess and rhat")
     if sampling and len(posterior.names):
         result.draws = _draws(result, posterior, sampling)
     return result
+
+
+def _limits_of_draws(result: Result, limited: dict[str, Array]) -> list[str]:
+    if not any(rows.any() for rows in limited.values()):
+        return []
+    labels, nothing = np.array(result.row_labels()), np.zeros(len(result.names), dtype=bool)
+    mean, sd, probability = (limited.get(name, nothing) for name in ("mean", "sd", "probability"))
+    moments = {"mean or sd": mean, "sd": sd & ~mean}
+    notes = [messages.unpinned(moment, labels[rows].tolist()) for moment, rows in moments.items() if rows.any()]
+    if probability.any():
+        notes.append(messages.unresolved(labels[probability].tolist()))
+    return notes
 
 
 def _draws(result: Result, posterior: Posterior, sampling: SamplerSettings) -> Callable[[], dict[str, Column]] | None:

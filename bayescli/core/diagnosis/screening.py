@@ -45,7 +45,7 @@ def uncertain_diagnosis(
 
     sample = independent_draws(draw, sampling, _DRAWS)
     converged = sample.converged or bool(np.ptp(sample.chains[0]) == 0)
-    parts = [Draws(sample.chains, known=sample.diagnostics)]
+    parts = [Draws(sample.chains, known=sample.diagnostics, support=(0, 1))]
     return Posterior(
         ["diseased", "healthy"], [*parts], method="sampled", converged=converged, draws=lambda _: sample.chains
     )

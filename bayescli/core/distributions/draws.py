@@ -1,214 +1,177 @@
-"""Distributions known through draws, or through weighted values."""
+"""Distributions known through draws, which say no more than the draws can support."""
 
-from collections.abc import Callable
-from typing import Any
+from __future__ import annotations
+
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from bayescli.core.distributions.heavy_tails import Unpinned, unpinned_moments
+from bayescli.core.distributions.kernel_density import KernelDensity
 from bayescli.core.distributions.marginal import Marginal
 from bayescli.core.inference import diagnostics
-from bayescli.core.numerics.arrays import Array, quietly
-from bayescli.core.numerics.special import LOG_ROOT_TWO_PI
+from bayescli.core.numerics.arrays import Array, Cached, quietly
 
-_BINS_PER_BANDWIDTH = 8
+_ROUNDING = 1e-9
+_COMMON_SHARE = 0.02
+"""The commonest count is the mode if it has this share of the draws; with less, it is the commonest by luck."""
+
+
+def resolvable(probability: ArrayLike, effective_size: ArrayLike, certain: ArrayLike = False) -> Array:
+    """A share of draws, kept one effective draw away from 0 and 1 unless the event is known to be certain."""
+    floor = np.where(certain, 0, np.minimum(1 / np.asarray(effective_size), 0.5))
+    return np.asarray(np.clip(probability, floor, 1 - floor))
+
+
+class _Moments(NamedTuple):
+    mean: Array
+    sd: Array
 
 
 class Draws(Marginal):
-    """`chains` has shape (groups, chains, draws)."""
+    """`chains` has shape (groups, chains, draws).
+
+    Moments of an order below `tail_index` exist. `known` holds the diagnostics, where a sampler has computed them
+    already. `support` is the bounds that the quantity cannot pass. Indices and bounds are for all rows, or for each.
+    """
 
     discrete = True
 
-    def __init__(self, chains: Array, tail_index: ArrayLike = np.inf, known: dict[str, Array] | None = None) -> None:
+    def __init__(
+        self,
+        chains: Array,
+        tail_index: ArrayLike = np.inf,
+        known: dict[str, Array] | None = None,
+        support: tuple[ArrayLike, ArrayLike] = (-np.inf, np.inf),
+    ) -> None:
         self.chains = chains
         self._tail_index = np.broadcast_to(tail_index, len(chains))
         self._known = known
-        """The diagnostics, where a sampler has already computed them."""
-        self._ordered: Array | None = None
+        self._support = np.array([np.broadcast_to(end, len(chains)) for end in support], dtype=float)
+        if self.counts:
+            self._support[0] = np.maximum(self._support[0], 0)
 
     def __len__(self) -> int:
         return len(self.chains)
 
-    def take(self, index: Array | slice) -> "Draws":
+    def take(self, index: Array | slice) -> Self:
         known = self._known and {name: column[index] for name, column in self._known.items()}
-        return Draws(self.chains[index], self._tail_index[index], known)
+        low, high = self._support[:, index]
+        return type(self)(self.chains[index], self._tail_index[index], known, (low, high))
 
     def cost(self) -> int:
         return int(self.chains[:1].size // 4 + 1)
 
-    def ordered(self) -> Array:
-        if self._ordered is None:
-            self._ordered = np.sort(self.chains.reshape(len(self), -1).astype(float, copy=False), axis=1)
-        return self._ordered
+    def support(self) -> tuple[Array, Array]:
+        return self._support[0], self._support[1]
+
+    @Cached
+    def _ordered(self) -> Array:
+        return np.sort(self.chains.reshape(len(self), -1).astype(float, copy=False), axis=1)
+
+    @Cached
+    @quietly
+    def _moments(self) -> _Moments:
+        """Taken about the median, so that draws far from zero keep their digits."""
+        count = self._ordered.shape[1]
+        centre = np.nan_to_num(self._ordered[:, count // 2], posinf=0, neginf=0)
+        deviations = self._ordered - centre[:, None]
+        shift = deviations.mean(axis=1)
+        deviations -= shift[:, None]
+        return _Moments(centre + shift, np.sqrt(np.einsum("ij,ij->i", deviations, deviations) / (count - 1)))
+
+    @Cached
+    def _diagnostics(self) -> dict[str, Array]:
+        return self._known or diagnostics.diagnose(self.chains)
+
+    @Cached
+    def _unpinned(self) -> Unpinned:
+        return unpinned_moments(self._ordered, *self._moments, self.effective_size(), self._support)
+
+    @Cached
+    def _kernel_density(self) -> KernelDensity:
+        return KernelDensity(self._ordered, self._moments.sd)
+
+    def effective_size(self) -> Array:
+        """The smaller of the bulk's and the tails', and at most the number of draws."""
+        smaller = np.fmin(self._diagnostics["ess_bulk"], self._diagnostics["ess_tail"])
+        return np.asarray(np.fmin(smaller, self.chains[:1].size))
 
     def diagnostics(self) -> dict[str, Array]:
-        columns = self._known or diagnostics.diagnose(self.chains)
-        return columns | {"mcse": np.where(self._tail_index > 2, columns["mcse"], np.nan)}
+        return self._diagnostics | {"mcse": np.where(np.isnan(self.sd()), np.nan, self._diagnostics["mcse"])}
 
     def mean(self) -> Array:
-        centre = self.ordered()[:, self.ordered().shape[1] // 2]
-        centre = np.where(np.isfinite(centre), centre, 0)
-        return np.where(self._tail_index > 1, centre + (self.ordered() - centre[:, None]).mean(axis=1), np.nan)
+        return np.where((self._tail_index > 1) & ~self._unpinned.mean, self._moments.mean, np.nan)
 
     def sd(self) -> Array:
-        deviations = self.ordered() - self.mean()[:, None]
-        variance = np.einsum("ij,ij->i", deviations, deviations) / (deviations.shape[1] - 1)
-        return np.where(self._tail_index > 2, np.sqrt(variance), np.nan)
+        return np.where((self._tail_index > 2) & ~self._unpinned.sd, self._moments.sd, np.nan)
+
+    def withheld(self) -> dict[str, Array]:
+        return {"mean": self._unpinned.mean & (self._tail_index > 1), "sd": self._unpinned.sd & (self._tail_index > 2)}
+
+    def reportable(self, probability: Array, low: float, high: float) -> Array:
+        return resolvable(probability, self.effective_size(), self._is_certain(low, high))
+
+    def _is_certain(self, low: float, high: float) -> Array:
+        """Whether low < X <= high is known to be true, or known to be false. Draws that never vary are a constant."""
+        floor, ceiling = self._support
+        always = (low <= floor) & (np.nextafter(high, np.inf) >= ceiling)
+        never = (high <= floor) | (np.nextafter(low, np.inf) >= ceiling)
+        constant = (self._ordered[:, 0] == self._ordered[:, -1]) & (self._ordered.shape[1] > 1)
+        return np.asarray(always | never | constant)
 
     def _tail(self, x: Array, upper: bool) -> Array:
-        draws, x = self.ordered(), x[..., None]
+        draws, x = self._ordered, x[..., None]
         return np.asarray((draws > x if upper else draws <= x).mean(axis=-1))
 
     def invert(self, p: Array, upper: bool, near: Array | None = None) -> Array:
-        return diagnostics.interpolated_quantile(self.ordered(), 1 - p if upper else p)
+        return diagnostics.interpolated_quantile(self._ordered, 1 - p if upper else p)
 
     def highest_density(self, level: float) -> dict[str, Array]:
         """The shortest interval that holds this share of the draws."""
-        draws = self.ordered()
+        draws = self._ordered
         count = draws.shape[1]
         inside = min(int(level * count), count - 1)
         start, rows = (draws[:, inside:] - draws[:, : count - inside]).argmin(axis=1), np.arange(len(draws))
         return {"lower": draws[rows, start], "upper": draws[rows, start + inside]}
 
-    def _bandwidth(self) -> Array:
-        """Silverman's rule, as in R's `density`."""
-        draws = self.ordered()
-        spread, quartiles = (
-            draws.std(axis=1, ddof=int(draws.shape[1] > 1)),
-            (self.quantile(0.75) - self.quantile(0.25)) / 1.34,
-        )
-        return np.asarray(0.9 * np.where(quartiles > 0, np.fmin(spread, quartiles), spread) * draws.shape[1] ** -0.2)
-
-    @quietly
     def _log_density(self, x: Array) -> Array:
-        bandwidth = self._bandwidth()
-        points = np.broadcast_to(x, np.broadcast_shapes(x.shape, bandwidth.shape))
-        heights = [
-            np.exp(-0.5 * ((self.ordered() - row[:, None]) / bandwidth[:, None]) ** 2).mean(axis=1)
-            for row in points.reshape(-1, len(self))
-        ]
-        return np.asarray(np.log(np.reshape(heights, points.shape) / bandwidth) - LOG_ROOT_TWO_PI)
+        return self._kernel_density.log_density(x)
 
-    @quietly
     def mode(self) -> Array:
-        """The peak of the kernel density, from finely binned draws."""
-        modes = self.quantile(0.5)
-        kernel = np.exp(-0.5 * np.linspace(-4, 4, 8 * _BINS_PER_BANDWIDTH + 1) ** 2)
-        reach = 500 * _BINS_PER_BANDWIDTH
-        for row, (draws, step) in enumerate(zip(self.ordered(), self._bandwidth() / _BINS_PER_BANDWIDTH)):
-            if step > 0 and np.isfinite(step):
-                first = max(-reach, np.floor((draws[0] - modes[row]) / step))
-                last = min(reach, np.ceil((draws[-1] - modes[row]) / step))
-                edges = modes[row] + step * (np.arange(first, last + 2) - 0.5)
-                heights = np.convolve(np.diff(np.searchsorted(draws, edges)), kernel)
-                peak = modes[row] + step * (first + heights.argmax() - len(kernel) // 2)
-                modes[row] = min(max(peak, draws[0]), draws[-1])
-        return modes
+        return self._kernel_density.mode()
 
 
 class CountDraws(Draws):
-    """Draws of whole numbers, whose quantiles and mode are whole too."""
+    """Draws of whole numbers from zero up, whose quantiles and mode are whole too."""
 
     counts = True
 
-    def take(self, index: Array | slice) -> "CountDraws":
-        return CountDraws(self.chains[index], self._tail_index[index])
+    def _is_certain(self, low: float, high: float) -> Array:
+        floor, ceiling = self._support
+        first, last = np.floor(low) + 1, np.floor(high)
+        always = (first <= floor) & (last >= ceiling)
+        never = np.maximum(first, floor) > np.minimum(last, ceiling)
+        return np.asarray(always | never)
 
     def invert(self, p: Array, upper: bool, near: Array | None = None) -> Array:
-        draws = self.ordered()
-        position = np.ceil((1 - p if upper else p) * draws.shape[1] - 1e-9).astype(int) - 1
+        draws = self._ordered
+        position = np.ceil((1 - p if upper else p) * draws.shape[1] - _ROUNDING).astype(int) - 1
         return np.asarray(draws[np.arange(len(draws)), np.clip(position, 0, draws.shape[1] - 1)])
 
     @quietly
     def _log_density(self, x: Array) -> Array:
-        return np.asarray(np.log((self.ordered() == x[..., None]).mean(axis=-1)))
+        return np.asarray(np.log((self._ordered == x[..., None]).mean(axis=-1)))
 
     @quietly
     def mode(self) -> Array:
-        """The commonest count; where counts are too spread out for that to be more than luck, the kernel's peak."""
-        draws = self.ordered()
+        """The commonest count, or the kernel's peak where the counts are widely spread."""
+        draws = self._ordered
         position = np.arange(draws.shape[1])
         run_start = np.maximum.accumulate(np.where(np.diff(draws, prepend=-1) != 0, position, 0), axis=1)
-        modes: Array = draws[np.arange(len(draws)), (position - run_start).argmax(axis=1)]
-        if (wide := (position - run_start).max(axis=1) < 0.02 * draws.shape[1]).any():
-            modes[wide] = np.round(Draws(self.chains[wide]).mode())
+        repeats = position - run_start
+        modes: Array = draws[np.arange(len(draws)), repeats.argmax(axis=1)]
+        if (wide := repeats.max(axis=1) < _COMMON_SHARE * draws.shape[1]).any():
+            modes[wide] = np.round(KernelDensity(draws[wide], self._moments.sd[wide]).mode())
         return modes
-
-
-class Deferred(Marginal):
-    """Groups whose draws are simulated only when some are taken, because all together would not fit."""
-
-    def __init__(self, size: int, build: Callable[[Array], Marginal]) -> None:
-        self.size, self.build = size, build
-
-    def __len__(self) -> int:
-        return self.size
-
-    def cost(self) -> int:
-        return 500
-
-    def take(self, index: Array | slice) -> Any:
-        return self.build(np.arange(*index.indices(self.size)) if isinstance(index, slice) else index)
-
-    def mean(self) -> Array:
-        return np.asarray(self.take(slice(None)).mean())
-
-    def sd(self) -> Array:
-        return np.asarray(self.take(slice(None)).sd())
-
-    def _tail(self, x: Array, upper: bool) -> Array:
-        return np.asarray(self.take(slice(None)).tail(x, upper))
-
-    def _log_density(self, x: Array) -> Array:
-        return np.asarray(self.take(slice(None)).log_density(x))
-
-
-class Weighted(Marginal):
-    """One distribution on a grid: each value's weight is spread over the cell around it."""
-
-    def __init__(self, values: Array, weights: Array, densities: bool = False) -> None:
-        self.values, cell = np.unique(values, return_inverse=True)
-        self.edges = np.r_[self.values[0], (self.values[1:] + self.values[:-1]) / 2, self.values[-1]]
-        self.widths = np.gradient(self.values) if len(self.values) > 1 else np.ones(1)
-        masses = np.bincount(cell, weights) * (self.widths if densities else 1)
-        self.masses = masses / masses.sum()
-        self.below = np.r_[0, np.cumsum(self.masses)]
-        self.is_grid = densities or bool(np.ptp(self.widths) <= 1e-2 * self.widths.max())
-
-    def __len__(self) -> int:
-        return 1
-
-    def support(self) -> tuple[float, float]:
-        return self.edges[0], self.edges[-1]
-
-    def mean(self) -> Array:
-        return np.array([self.masses @ self.values])
-
-    def sd(self) -> Array:
-        return np.sqrt([self.masses @ (self.values - self.mean()) ** 2])
-
-    def mode(self) -> Array:
-        if not self.is_grid:
-            # Weighted draws: a weight says nothing of the density until its neighbours are counted.
-            return Draws(self.quantile((np.arange(4000) + 0.5) / 4000).reshape(1, 1, -1)).mode()
-        heights = self.masses / self.widths
-        peaks = np.flatnonzero(heights >= heights.max() * (1 - 1e-9))
-        return np.array([self.values[peaks].mean() if peaks[-1] - peaks[0] < 2 else np.nan])
-
-    def _tail(self, x: Array, upper: bool) -> Array:
-        above = np.r_[np.cumsum(self.masses[::-1])[::-1], 0]
-        return np.asarray(np.interp(x, self.edges, above if upper else self.below))
-
-    def _log_density(self, x: Array) -> Array:
-        return np.asarray(np.log(np.interp(x, self.values, self.masses / self.widths)))
-
-    def invert(self, p: Array, upper: bool, near: Array | None = None) -> Array:
-        held = np.flatnonzero(self.masses > 0)
-        ends = np.stack([held, held + 1], axis=1).ravel()
-        return np.asarray(np.interp(1 - p if upper else p, self.below[ends], self.edges[ends]))
-
-    def highest_density(self, level: float) -> dict[str, Array]:
-        starts = np.linspace(0, 1 - level, 2001)
-        lower, upper = self.quantile(starts), self.quantile(starts + level)
-        best = [(upper - lower).argmin()]
-        return {"lower": lower[best], "upper": upper[best]}

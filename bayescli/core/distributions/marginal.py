@@ -66,6 +66,14 @@ class Marginal(ABC):
         """Columns on the Monte Carlo error, where there is any."""
         return {}
 
+    def withheld(self) -> dict[str, Array]:
+        """For `mean` and `sd`, the groups where it may exist but is NaN because draws cannot pin it down."""
+        return {}
+
+    def reportable(self, probability: Array, low: float, high: float) -> Array:
+        """The computed chance of low < X <= high, moved away from 0 or 1 if draws cannot resolve it."""
+        return probability
+
     def matching(self, mean: Array, sd: Array) -> Marginal:
         """A distribution of this kind with these moments; mixtures take first guesses from it."""
         raise NotImplementedError

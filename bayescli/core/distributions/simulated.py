@@ -3,7 +3,8 @@
 import numpy as np
 
 from bayescli.core.distributions.counts import BetaBinomial, CountMixture
-from bayescli.core.distributions.draws import CountDraws, Deferred
+from bayescli.core.distributions.deferred import Deferred
+from bayescli.core.distributions.draws import CountDraws
 from bayescli.core.distributions.marginal import Marginal
 from bayescli.core.inference.run import SamplerSettings
 from bayescli.core.numerics.arrays import Array
@@ -25,4 +26,7 @@ def successes_to_come(trials: int, alpha: Array, beta: Array, weights: Array, sa
         nodes = random.choice(len(weights), (4, count), p=weights)
         return np.asarray(random.binomial(trials, random.beta(alpha[nodes, group], beta[nodes, group])), dtype=float)
 
-    return Deferred(alpha.shape[1], lambda groups: CountDraws(np.stack([simulate(group) for group in groups])))
+    def build(groups: Array) -> CountDraws:
+        return CountDraws(np.stack([simulate(group) for group in groups]), support=(0, trials))
+
+    return Deferred(alpha.shape[1], build)

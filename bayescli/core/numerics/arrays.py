@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, Generic, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -40,6 +40,17 @@ def in_parallel(function: Callable[[_In], _Out], items: Sequence[_In]) -> list[_
         return list(pool.map(function, items))
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
+
+
+class Cached(Generic[_Out]):
+    """As functools.cached_property, which before Python 3.12 makes all instances, and so all threads, share a lock."""
+
+    def __init__(self, compute: Callable[[Any], _Out]) -> None:
+        self.compute = compute
+
+    def __get__(self, instance: object, owner: type) -> _Out:
+        value = instance.__dict__[self.compute.__name__] = self.compute(instance)
+        return value
 
 
 def distinct(values: Array) -> Array:

@@ -3,8 +3,9 @@
 import numpy as np
 
 from bayescli import limits
-from bayescli.core.distributions.draws import Draws, Weighted
+from bayescli.core.distributions.draws import Draws
 from bayescli.core.distributions.marginal import Marginal
+from bayescli.core.distributions.weighted import Weighted
 from bayescli.core.numerics.arrays import Array
 from bayescli.core.posterior import Posterior
 from bayescli.errors import BayesError
