@@ -13,7 +13,7 @@ import numpy as np
 from scipy import special, stats
 
 from bayescli.core.conjugate import family_named
-from bayescli.core.conjugate.fit import Fit
+from bayescli.core.conjugate.fit import ConjugateFit
 from bayescli.core.diagnosis.screening import true_prevalence
 from bayescli.core.diagnosis.theorem import Rate, Test
 from bayescli.core.inference.run import SamplerSettings
@@ -124,7 +124,7 @@ def normal_replicate(random):
     values = random.normal(truth["mu"], truth["sigma"], 4)
     moments = Statistics([""], ("count", "mean", "squares"), [4, values.mean(), 4 * values.var()], (0,))
     priors = {"": Spec("normal", (0, 2)), "sigma": Spec("halfcauchy", (1,))}
-    return Fit.start(family_named("normal"), priors).updated(moments).posterior(), truth
+    return ConjugateFit.start(family_named("normal"), priors).updated(moments).posterior(), truth
 
 
 def survey_replicate(random):

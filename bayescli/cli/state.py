@@ -5,6 +5,7 @@ import stat
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
+from bayescli import limits
 from bayescli.errors import BayesError
 from bayescli.render.formats.json import render_json
 from bayescli.render.style import Style
@@ -17,6 +18,29 @@ class StateFile:
         self.name, self.path = path, os.path.realpath(path)
         self.folder, base = os.path.split(self.path)
         self._lock, self._draft = (os.path.join(self.folder, f".{base}.{end}") for end in ("lock", "new"))
+        self._peeked: tuple[bytes, Saved] | None = None
+
+    def holds_result(self) -> bool:
+        """An empty file, as mktemp leaves, has nothing to lose."""
+        return os.path.isfile(self.path) and os.path.getsize(self.path) > 0
+
+    def peek(self) -> Saved | None:
+        """What the file holds now, without the lock. If it is still the same then, `locked` gives this object."""
+        if not self.holds_result():
+            return None
+        content = self._content()
+        self._peeked = content, load(self.name)
+        return self._peeked[1]
+
+    def _content(self) -> bytes:
+        with self._named_errors(), open(self.path, "rb") as file:
+            return file.read(min(os.fstat(file.fileno()).st_size, limits.SAVED_BYTES))
+
+    def _current(self) -> Saved | None:
+        if not self.holds_result():
+            return None
+        peeked, self._peeked = self._peeked, None
+        return peeked[1] if peeked and peeked[0] == self._content() else load(self.name)
 
     @contextmanager
     def _named_errors(self) -> Iterator[None]:
@@ -42,8 +66,7 @@ class StateFile:
                         break
                 os.close(lock)
         try:
-            # An empty file, as mktemp leaves, has nothing to lose.
-            yield load(self.name) if os.path.exists(self.path) and os.path.getsize(self.path) else None
+            yield self._current()
         finally:
             for path in (self._draft, self._lock):
                 with suppress(OSError):

@@ -1,62 +1,66 @@
-"""The `state` of a saved regression. docs/saved-results.md has the format."""
+"""The state of `regress`."""
 
-from dataclasses import dataclass, field
+import math
 
 import numpy as np
 
 from bayescli.core.distributions.draws import Draws
-from bayescli.core.numerics.arrays import Array
 from bayescli.core.posterior import Posterior
 from bayescli.core.regression.design.formula import Formula
 from bayescli.core.regression.design.sums import Sums
-from bayescli.core.spec import Priors
+from bayescli.core.regression.model import RegressionFit, SampledPosterior
 from bayescli.core.statistics import Statistics
 from bayescli.read.arguments.formula import parse_formula
 from bayescli.read.tables.cells import column_key
-from bayescli.saved.document import Saved, State, finite, priors_from, priors_state, texts
+from bayescli.saved.document import State
+from bayescli.saved.fields import finite, priors_from, priors_state, texts
 
+_FAMILIES = ("gaussian", "binomial", "poisson")
+# Draws are thinned to keep a file near 40 MB, but never to fewer than a chain's diagnostics need.
 _MOST_SAVED_NUMBERS = 2_000_000
 _FEWEST_SAVED_DRAWS = 250
 
 
-@dataclass(eq=False, repr=False)
-class Model:
-    """What was asked for, and for each --by group what has been learned."""
-
-    text: str
-    columns: list[str]
-    """What a dot in the formula stands for."""
-    text_columns: list[str]
-    family: str
-    priors: Priors
-    noise_column: str | None = None
-    exp: bool = False
-    sums: dict[str, Sums] = field(default_factory=dict)
-    sampled: dict[str, tuple[Posterior, Array]] = field(default_factory=dict)
-    """The posteriors that were sampled, with each row's tail index."""
-    history: frozenset[str] = frozenset()
-
-    def formula(self) -> Formula:
-        factors = set(map(column_key, self.text_columns))
-        return parse_formula(
-            self.text, self.columns, lambda name: column_key(name) in factors, self.family == "binomial"
-        )
+def formula_of(text: str, columns: list[str], text_columns: list[str], family: str) -> Formula:
+    """A formula is saved as its text, with what the first data settled: the dot's columns, and the factors."""
+    factors = set(map(column_key, text_columns))
+    return parse_formula(text, columns, lambda name: column_key(name) in factors, family == "binomial")
 
 
-def model_state(model: Model) -> State:
+def encode(fit: RegressionFit) -> State:
     return {
-        "kind": "regression",
-        "formula": model.text,
-        "columns": model.columns,
-        "text_columns": model.text_columns,
-        "family": model.family,
-        "priors": priors_state(model.priors),
-        "noise_column": model.noise_column,
-        "exp": model.exp,
-        "history": sorted(model.history),
-        "sums": {key: _sums_state(sums) for key, sums in model.sums.items()},
-        "sampled": {key: _draws_state(*pair) for key, pair in model.sampled.items()},
+        "formula": fit.text,
+        "columns": fit.columns,
+        "text_columns": fit.text_columns,
+        "family": fit.family,
+        "priors": priors_state(fit.priors),
+        "noise_column": fit.noise_column,
+        "exp": fit.exp,
+        "history": sorted(fit.history),
+        "sums": {key: _sums_state(sums) for key, sums in fit.sums.items()},
+        "sampled": {key: _draws_state(sampled) for key, sampled in fit.sampled.items()},
     }
+
+
+def decode(state: State) -> RegressionFit:
+    text, family = str(state["formula"]), state["family"]
+    if family not in _FAMILIES:
+        raise ValueError(f"there is no family {family}")
+    columns, text_columns = texts(state["columns"]), texts(state["text_columns"])
+    formula = formula_of(text, columns, text_columns, family)
+    return RegressionFit(
+        text=text,
+        formula=formula,
+        columns=columns,
+        text_columns=text_columns,
+        family=family,
+        priors=priors_from(state["priors"]),
+        noise_column=state["noise_column"],
+        exp=bool(state["exp"]),
+        history=frozenset(texts(state["history"])),
+        sums={key: _sums_from(formula, part) for key, part in state["sums"].items()},
+        sampled={key: _draws_from(part) for key, part in state["sampled"].items()},
+    )
 
 
 def _sums_state(sums: Sums) -> State:
@@ -75,10 +79,11 @@ def _sums_state(sums: Sums) -> State:
     }
 
 
-def _draws_state(posterior: Posterior, tails: Array) -> State:
+def _draws_state(sampled: SampledPosterior) -> State:
+    posterior, tails = sampled
     assert posterior.draws
     chains = posterior.draws(np.random.default_rng(0))
-    every = min(-(-chains.size // _MOST_SAVED_NUMBERS), max(chains.shape[2] // _FEWEST_SAVED_DRAWS, 1))
+    every = min(math.ceil(chains.size / _MOST_SAVED_NUMBERS), max(chains.shape[2] // _FEWEST_SAVED_DRAWS, 1))
     return {
         "rows": posterior.names,
         "draws": np.ascontiguousarray(chains[..., ::every]),
@@ -87,24 +92,6 @@ def _draws_state(posterior: Posterior, tails: Array) -> State:
         "facts": posterior.facts,
         "converged": posterior.converged,
     }
-
-
-def model_from(saved: Saved) -> Model:
-    with saved.opened("regression") as state:
-        model = Model(
-            str(state["formula"]),
-            texts(state["columns"]),
-            texts(state["text_columns"]),
-            {name: name for name in ("gaussian", "binomial", "poisson")}[state["family"]],
-            priors_from(state["priors"]),
-            state["noise_column"],
-            bool(state["exp"]),
-            history=frozenset(texts(state["history"])),
-        )
-        formula = model.formula()
-        model.sums = {key: _sums_from(formula, part) for key, part in state["sums"].items()}
-        model.sampled = {key: _draws_from(part) for key, part in state["sampled"].items()}
-        return model
 
 
 def _sums_from(formula: Formula, state: State) -> Sums:
@@ -120,11 +107,18 @@ def _sums_from(formula: Formula, state: State) -> Sums:
     return sums
 
 
-def _draws_from(state: State) -> tuple[Posterior, Array]:
+def _draws_from(state: State) -> SampledPosterior:
     names = texts(state["rows"])
     chains = finite(state["draws"]).reshape(len(names), len(state["draws"][0]), -1)
     tails = np.nan_to_num(np.array(state["tail_indices"], dtype=float), nan=np.inf).reshape(len(names))
     columns = {name: np.array(column, dtype=float).reshape(len(names)) for name, column in state["columns"].items()}
-    posterior = Posterior(names, [Draws(chains, tails)], None, None, columns, dict(state["facts"]), method="sampled")
-    posterior.converged, posterior.draws = bool(state["converged"]), lambda _: chains
-    return posterior, tails
+    posterior = Posterior(
+        names,
+        [Draws(chains, tails)],
+        columns=columns,
+        facts=dict(state["facts"]),
+        method="sampled",
+        converged=bool(state["converged"]),
+        draws=lambda _: chains,
+    )
+    return SampledPosterior(posterior, tails)

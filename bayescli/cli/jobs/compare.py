@@ -1,18 +1,20 @@
 import os
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
 from bayescli import limits
 from bayescli.cli.commands.compare import Compare
-from bayescli.cli.jobs.learning import Start, input_is_offered
+from bayescli.cli.jobs.conjugate_start import start
+from bayescli.cli.jobs.learning import input_is_offered
 from bayescli.cli.jobs.results import note_reading, overlaid, stacked
 from bayescli.cli.jobs.settings import questions_of, reading_of, roles_of, sampling_of
 from bayescli.cli.jobs.update import result_of_fit
 from bayescli.core.conjugate import family_named
 from bayescli.core.conjugate.family import Family
-from bayescli.core.conjugate.fit import Fit
+from bayescli.core.conjugate.fit import ConjugateFit
 from bayescli.core.distributions.draws import Draws
 from bayescli.core.distributions.marginal import Marginal
 from bayescli.core.experiments.contest import ContestTerms, contest, contest_of_draws
@@ -26,6 +28,7 @@ from bayescli.read.tables.chunks import Batch, Coded
 from bayescli.render.explanations import verdict
 from bayescli.result import Result
 from bayescli.saved import document as saved
+from bayescli.saved.kinds import UPDATE
 from bayescli.text import listing
 
 _DRAWS = 4_000_000
@@ -41,13 +44,13 @@ def run(options: Compare) -> Iterator[Result]:
     if not earlier and options.state and os.path.exists(options.state):
         earlier = [options.state]
     if earlier and not words and not data.roles.given() and ("-" in earlier or not input_is_offered()):
-        start = Start(family_named(options.model) if options.model else None, options, priors, options.sigma)
+        learner, asked = start(family_named(options.model) if options.model else None, options, priors, options.sigma)
         statistics, nested = Statistics([], [], np.empty(0)), True
     else:
         family, statistics, nested = _read(options, data)
-        start = Start(family, options, priors, options.sigma)
+        learner, asked = start(family, options, priors, options.sigma)
 
-    def advance(before: Fit) -> tuple[Fit, Result]:
+    def advance(before: ConjugateFit) -> tuple[ConjugateFit, Result]:
         fit = before.updated(statistics)
         table = data.used_table()
         _check_arms(fit, table.groups_with_gaps if table else set())
@@ -59,10 +62,10 @@ def run(options: Compare) -> Iterator[Result]:
             for key, rows in contests.items()
         }
         result = stacked(results)
-        result.state, result.lead["data"] = partial(saved.fit_state, fit), fit.family.describe(fit.statistics)
+        result.state, result.lead["data"] = partial(UPDATE.state, fit), fit.family.describe(fit.statistics)
         return fit, note_reading(result, table)
 
-    yield from start.reports(advance)
+    yield from learner.reports(asked, advance)
 
 
 def _read(options: Compare, data: Data) -> tuple[Family, Statistics, bool]:
@@ -103,7 +106,7 @@ def _in_arm(batch: Batch, arms: list[str]) -> Batch:
     return batch._replace(groups=Coded(np.zeros(batch.rows, dtype=np.intp), [arms[batch.file]]))
 
 
-def _check_arms(fit: Fit, expected: set[str]) -> None:
+def _check_arms(fit: ConjugateFit, expected: set[str]) -> None:
     if not fit.statistics.grouped:
         raise BayesError(
             "there are no arms; label the data (A=50/1000 B=65/1000), give --arm COL, or give a file for each"
@@ -113,10 +116,10 @@ def _check_arms(fit: Fit, expected: set[str]) -> None:
         raise BayesError(f"the arm {listing(empty)} has no data, so it cannot be compared")
 
 
-def _contest(options: Compare, whole: Fit, rows: list[int], key: str, typed: bool) -> Result:
+def _contest(options: Compare, whole: ConjugateFit, rows: list[int], key: str, typed: bool) -> Result:
     statistics = whole.statistics.take(np.array(rows))
     statistics.keys = [arm.removeprefix(key + KEY_SEPARATOR) for arm in statistics.keys] if key else statistics.keys
-    fit, questions, sampling = Fit(whole.family, whole.priors, statistics), questions_of(options), sampling_of(options)
+    fit, questions, sampling = replace(whole, statistics=statistics), questions_of(options), sampling_of(options)
     names = fit.labels()
     if len(names) < 2:
         raise BayesError(f"a comparison needs two arms or more, and {key or 'the data'} has only {names[0]}")

@@ -1,85 +1,99 @@
-"""Where a family's fit starts: a stated prior, earlier results, or a state file."""
+"""The one path through --prior FILE, --state and --discount, for every kind of fit."""
 
 import os
 import select
 import stat
 import sys
 from collections.abc import Callable, Iterator
+from functools import cached_property
+from typing import Any, Generic, TypeVar
 
 from bayescli.cli.jobs.settings import discount_of
 from bayescli.cli.options import Learning
-from bayescli.core.conjugate.family import Family
-from bayescli.core.conjugate.fit import Fit
-from bayescli.core.spec import Spec
-from bayescli.errors import BayesError, suggestion
-from bayescli.read.arguments.numbers import positive
-from bayescli.read.arguments.priors import load_results, read_priors
+from bayescli.cli.state import StateFile
+from bayescli.core.fit import Fit
+from bayescli.core.spec import Priors
+from bayescli.errors import BayesError
 from bayescli.result import Result
-from bayescli.saved import document as saved
+from bayescli.saved.document import Saved
+from bayescli.saved.kinds import Kind
 
-NEEDS_EARLIER = "--discount weighs an earlier result; give one as --prior, or give --state"
+AnyFit = TypeVar("AnyFit", bound=Fit[Any, Any, Any])
 
 
-class Start:
-    def __init__(self, family: Family | None, options: Learning, texts: list[str], sigma: str | None = None) -> None:
-        """Without a family, it is that of the earlier result."""
-        loaded = load_results(texts, family.keywords if family else {})
-        family = family or saved.fit_from(next(iter(loaded.values()), None) or saved.load(options.state or "")).family
+class Learner(Generic[AnyFit]):
+    """Finds the fit that a call continues, and keeps or saves the one that it makes."""
 
-        def row_of(name: str) -> str:
-            if name.lower() not in family.named_rows:
-                raise BayesError(f"there is no row '{name}' to give a prior; {suggestion(name, family.named_rows)}")
-            return name.lower() * (name.lower() != family.named_rows[0])
-
-        self.family, self.state, self.discount = family, options.state, discount_of(options)
-        priors, results = read_priors(
-            texts, loaded, family.keywords, family.prior_form, row_of if family.named_rows else None
-        )
-        if sigma is not None:
-            if "sigma" in priors or "sigma" not in family.named_rows:
-                raise BayesError("--sigma fixes the noise of a normal model, which then has no prior")
-            priors["sigma"] = Spec("known", (positive(sigma, "--sigma"),))
-        self.stated, self.continues = priors, bool(results)
-        self.seed = Fit.merged([self._own(result) for result in results]) if results else Fit.start(family, priors)
-        if results and not self._agrees(self.seed):
-            raise BayesError(f"{results[0].name} has its own first prior, so give no other")
-        if self.discount is not None and not (results or self.state):
-            raise BayesError(NEEDS_EARLIER)
+    def __init__(self, kind: Kind[AnyFit], options: Learning, results: list[Saved], stated: Priors) -> None:
+        """`results` and `stated` are the files and the priors that --prior gave."""
+        self._kind, self._stated, self._discount = kind, stated, discount_of(options)
+        self._file = StateFile(options.state) if options.state else None
+        if self._discount is not None and not (results or self._file):
+            raise BayesError("--discount weighs an earlier result; give one as --prior, or give --state")
+        self.seed: AnyFit | None = None
+        """The results given as --prior, merged."""
+        if results:
+            first, *others = map(kind.read, results)
+            self.seed, self._seed_name = first.merged(others), results[0].name
+        self._latest: AnyFit | None = None
+        self._peeked: Saved | None = None
 
     def has_earlier(self) -> bool:
-        return self.continues or bool(self.state and os.path.isfile(self.state) and os.path.getsize(self.state))
+        return self.seed is not None or bool(self._file and self._file.holds_result())
 
-    def _own(self, result: saved.Saved) -> Fit:
-        fit = saved.fit_from(result)
-        if fit.family is not self.family:
-            raise BayesError(f"{result.name} holds a {fit.family.name} model, not a {self.family.name} one")
-        return fit
+    @cached_property
+    def template(self) -> AnyFit | None:
+        """An earlier fit, to tell how new data must be read. A state's data count only once it is locked."""
+        self._peeked = self._file.peek() if self._file else None
+        return self._kind.read(self._peeked) if self._peeked else self.seed
 
-    def _agrees(self, fit: Fit) -> bool:
-        return fit.has_priors(fit.priors | self.stated)
-
-    def fit(self, earlier: saved.Saved | None = None) -> Fit:
-        fit = self.seed
-        if earlier:
-            fit = self._own(earlier)
-            seeded = not self.continues or (fit.has_priors(self.seed.priors) and self.seed.history <= fit.history)
-            if not (seeded and self._agrees(fit)):
-                first = " ".join(f"{row}={spec}".lstrip("=") for row, spec in fit.priors.items())
-                raise BayesError(f"{earlier.name} began from the prior {first}, and --prior only seeds a missing file")
-        discount, self.discount = self.discount, None
-        return fit if discount is None else fit.discounted(discount)
-
-    def reports(self, advance: Callable[[Fit], tuple[Fit, Result]]) -> Iterator[Result]:
-        """One report. `advance` adds the new data to the latest fit."""
-        if not self.state:
-            self.seed, result = advance(self.fit())
+    def reports(self, asked: AnyFit, advance: Callable[[AnyFit], tuple[AnyFit, Result]]) -> Iterator[Result]:
+        """One report. `asked` is the call's own model, without data; `advance` adds the new data to a fit."""
+        if self._file is None:
+            self._latest, result = advance(self._latest or self._discounted(self._seeded(asked)))
             yield result
             return
-        from bayescli.cli.state import StateFile
+        with self._file.locked() as stored:
+            fit = self._resumed(stored, asked) if stored else self._seeded(asked)
+            _, result = advance(self._discounted(fit))
+            yield from self._file.saving(result)
 
-        file = StateFile(self.state)
-        with file.locked() as earlier:
-            yield from file.saving(advance(self.fit(earlier))[1])
+    def check(self, asked: AnyFit) -> None:
+        """Refuse a --prior that does not suit the model now, before any data are read."""
+        self._seeded(asked)
+
+    def _seeded(self, asked: AnyFit) -> AnyFit:
+        if self.seed is None:
+            return asked
+        _check_model(self._seed_name, self.seed, asked)
+        if not self._has_stated_priors(self.seed):
+            raise BayesError(f"{self._seed_name} has its own first prior, so give no other")
+        return self.seed
+
+    def _resumed(self, stored: Saved, asked: AnyFit) -> AnyFit:
+        fit = self.template if stored is self._peeked else self._kind.read(stored)
+        assert fit is not None
+        _check_model(stored.name, fit, asked)
+        if self.seed is not None and not fit.descends_from(self.seed):
+            raise BayesError(f"{stored.name} did not begin from that result, and --prior only seeds a missing file")
+        if not self._has_stated_priors(fit):
+            first = " ".join(f"{row}={spec}".lstrip("=") for row, spec in fit.priors.items())
+            prior = f"the prior {first}" if first else "the default prior"
+            raise BayesError(f"{stored.name} began from {prior}, and --prior only seeds a missing file")
+        return fit
+
+    def _has_stated_priors(self, fit: AnyFit) -> bool:
+        return fit.has_priors(fit.priors | self._stated)
+
+    def _discounted(self, fit: AnyFit) -> AnyFit:
+        """Once in a call, however many reports it makes."""
+        share, self._discount = self._discount, None
+        return fit if share is None else fit.discounted(share)
+
+
+def _check_model(name: str, earlier: AnyFit, asked: AnyFit) -> None:
+    if difference := earlier.difference_from(asked):
+        raise BayesError(f"{name} holds {difference}")
 
 
 def input_is_offered() -> bool:

@@ -11,7 +11,7 @@ from bayescli.cli.jobs.settings import questions_of, sampling_of
 from bayescli.cli.jobs.update import prior_in_words
 from bayescli.core.conjugate import FAMILIES, family_named
 from bayescli.core.conjugate.family import Future
-from bayescli.core.conjugate.fit import Fit
+from bayescli.core.conjugate.fit import ConjugateFit
 from bayescli.core.posterior import Posterior
 from bayescli.core.spec import Spec
 from bayescli.errors import BayesError
@@ -19,6 +19,7 @@ from bayescli.read.arguments.distributions import looks_like_distribution, parse
 from bayescli.read.arguments.numbers import positive, whole
 from bayescli.result import Result
 from bayescli.saved import document as saved
+from bayescli.saved.kinds import DISTRIBUTIONS, REGRESSION, UPDATE
 from bayescli.text import counted, show
 
 _UNLISTED = 1e-12
@@ -29,16 +30,16 @@ def run(options: Predict) -> Iterator[Result]:
     first, *files = options.data or ["-"]
     if looks_like_distribution(first) and not os.path.exists(first):
         fit = _from_distribution(options, parse_distribution(first))
-    elif (earlier := saved.load(first)).kind == "regression":
+    elif REGRESSION.is_of(earlier := saved.load(first)):
         from bayescli.cli.jobs.predict_rows import predicted_rows
 
         result, posterior = predicted_rows(options, earlier, files, piped=first == "-")
         yield _listed(result, posterior) if options.pmf else result
         return
-    elif earlier.kind == "distributions":
-        fit = _from_distribution(options, *saved.distributions_from(earlier).values())
+    elif DISTRIBUTIONS.is_of(earlier):
+        fit = _from_distribution(options, *DISTRIBUTIONS.read(earlier).values())
     else:
-        fit = saved.fit_from(earlier)
+        fit = UPDATE.read(earlier)
     if files:
         raise BayesError(f"only a regression predicts from new rows, so {files[0]} has no use here")
     if options.sigma and "sigma" not in fit.priors:
@@ -62,18 +63,18 @@ def run(options: Predict) -> Iterator[Result]:
     yield _listed(result, posterior) if options.pmf else result
 
 
-def _from_distribution(options: Predict, spec: Spec, *more: Spec) -> Fit:
+def _from_distribution(options: Predict, spec: Spec, *more: Spec) -> ConjugateFit:
     if more or spec.name not in FAMILIES:
         raise BayesError("predict needs one beta, dirichlet, gamma or normal distribution, or a saved result")
     family = family_named(spec.name)
     if "sigma" not in family.named_rows:
-        return Fit.start(family, {"": spec})
+        return ConjugateFit.start(family, {"": spec})
     if not options.sigma:
         raise BayesError("a normal distribution of the mean predicts nothing without the noise; give --sigma")
-    return Fit.start(family, {"": spec, "sigma": Spec("known", (positive(options.sigma, "--sigma"),))})
+    return ConjugateFit.start(family, {"": spec, "sigma": Spec("known", (positive(options.sigma, "--sigma"),))})
 
 
-def _explain(fit: Fit, future: Future, result: Result, options: Predict) -> list[str]:
+def _explain(fit: ConjugateFit, future: Future, result: Result, options: Predict) -> list[str]:
     expected = fit.prediction(future, sampling_of(options), mean_only=True).marginal(0)
     mean, doubt, sd = float(expected.mean()[0]), float(expected.sd()[0]), float(result.columns["sd"][0])
     steps = [

@@ -3,53 +3,37 @@
 from functools import partial
 
 from bayescli.cli.jobs.results import result_of, stacked
+from bayescli.core.groups import Unanswered, answered, for_group
 from bayescli.core.inference.run import SamplerSettings
 from bayescli.core.posterior import Questions, in_usual_order
-from bayescli.core.regression.design.design import Design
-from bayescli.core.regression.fit import Regression, regress
-from bayescli.core.regression.plan import Plan
+from bayescli.core.regression.fit import Regression
+from bayescli.core.regression.model import RegressionFit, Regressions
 from bayescli.figure import Figure
 from bayescli.render.explanations.regression import explain
 from bayescli.result import Result
-from bayescli.saved.document import Saved
-from bayescli.saved.regression import Model, model_from, model_state
+from bayescli.saved.kinds import REGRESSION
 
 _MOST_PRIORS_SHOWN = 12
 
 
-def restored(model: Model, key: str) -> Regression:
-    """From the saved draws, or else computed again from the statistics, which gives the same."""
-    if key not in model.sampled:
-        return regress(model.sums[key], model.priors, model.family)
-    gaussian = model.family == "gaussian"
-    plan = Plan(Design(model.sums[key], centre_response=gaussian), model.priors, gaussian)
-    return Regression(plan, model.family, model.sampled[key][0], tails=model.sampled[key][1])
-
-
-def of_saved(saved: Saved, questions: Questions) -> Result:
-    model = model_from(saved)
-    return result_of_model(
-        "summarize", model, {key: restored(model, key) for key in model.sums}, questions, SamplerSettings()
-    )
-
-
-def result_of_model(
-    command: str, model: Model, fits: dict[str, Regression], questions: Questions, sampling: SamplerSettings
+def result_of_regressions(
+    command: str, model: RegressionFit, regressions: Regressions, questions: Questions, sampling: SamplerSettings
 ) -> Result:
-    model.sampled = {
-        key: (fit.posterior, fit.tails)
-        for key, fit in fits.items()
-        if fit.posterior.method == "sampled" and fit.tails is not None
+    results = {
+        key: _of_fit(command, model, fit, questions, for_group(sampling, key))
+        for key, fit in answered(regressions).items()
     }
-    result = stacked({key: _of_fit(command, model, fit, questions, sampling) for key, fit in fits.items()})
-    if len(fits) > 1 and "prior" in result.columns:
+    result = stacked({key: fit if isinstance(fit, Unanswered) else results[key] for key, fit in regressions.items()})
+    if "prior" in result.columns:
         del result.columns["prior"]
         result.lead["prior"] = "scaled by each group's own data; for the first, " + result.lead["prior"]
-    result.state = partial(model_state, model)
+    result.state = partial(REGRESSION.state, model.with_draws(regressions))
     return result
 
 
-def _of_fit(command: str, model: Model, fit: Regression, questions: Questions, sampling: SamplerSettings) -> Result:
+def _of_fit(
+    command: str, model: RegressionFit, fit: Regression, questions: Questions, sampling: SamplerSettings
+) -> Result:
     posterior = fit.posterior
     if model.exp:
         from bayescli.core.regression.ratios import exponentiated

@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
 
+from bayescli import limits
+from bayescli.core.groups import Unanswered, answered
 from bayescli.core.numerics.arrays import Array
 from bayescli.core.posterior import Posterior, Questions
 from bayescli.core.statistics import UNGROUPED, group_labels
 from bayescli.figure import Figure
 from bayescli.messages import draws as messages
+from bayescli.messages import fits as fit_messages
 from bayescli.result import Column, Result
 from bayescli.text import listing
 
@@ -20,6 +24,8 @@ if TYPE_CHECKING:
     from bayescli.read.tables.table import Table
 
 _MOST_CURVES = 6
+_SETTINGS = ("level", "interval", "method", "formula", "family", "model", "prior", "control")
+"""Facts about how the work was done, which hold for the whole result even if some groups have no answer."""
 
 
 def result_of(
@@ -94,12 +100,14 @@ def note_reading(result: Result, table: Table | None, uses: bool = True) -> Resu
     return result
 
 
-def stacked(results: dict[str, Result]) -> Result:
+def stacked(results: Mapping[str, Result | Unanswered]) -> Result:
     """One result from one for each group. Facts that differ between the groups become columns."""
-    first, *_ = results.values()
+    labelled = dict(zip(group_labels(list(results)), results.values()))
+    found = answered(labelled)
+    first_label, first = next(iter(found.items()))
     if list(results) == [UNGROUPED]:
         return first
-    parts = dict(zip(group_labels(list(results)), results.values()))
+    parts = {label: _nulls(part, first) if isinstance(part, Unanswered) else part for label, part in labelled.items()}
     whole = Result(first.command, [name for part in parts.values() for name in part.names], {}, {}, lead=first.lead)
     whole.groups = [label for label, part in parts.items() for _ in part.names]
     for name in dict.fromkeys(name for part in parts.values() for name in part.columns):
@@ -107,8 +115,9 @@ def stacked(results: dict[str, Result]) -> Result:
             [part.columns.get(name, [np.nan] * len(part.names)) for part in parts.values()]
         )
     for name, value in first.facts.items():
+        voters = found if name in _SETTINGS else parts
         values = [part.facts.get(name) for part in parts.values() for _ in part.names]
-        if all(other == value for other in values):
+        if all(part.facts.get(name) == value for part in voters.values()):
             whole.facts[name] = value
         else:
             whole.columns[name] = values if any(isinstance(v, str) for v in values) else np.array(values, dtype=float)
@@ -116,5 +125,23 @@ def stacked(results: dict[str, Result]) -> Result:
     whole.warnings = [f"{label}: {warning}" for label, part in parts.items() for warning in part.warnings]
     whole.verdict = "\n".join(f"{label}: {part.verdict}" for label, part in parts.items() if part.verdict)
     whole.converged = all(part.converged for part in parts.values())
-    whole.explanation = lambda: [f"Every group is worked out alike. For {next(iter(parts))}:", *first.explanation()]
+    whole.explanation = lambda: [f"Every group is worked out alike. For {first_label}:", *first.explanation()]
+    if all(part.draws for part in found.values()):
+        whole.draws = partial(_stacked_draws, found)
     return whole
+
+
+def _nulls(group: Unanswered, like: Result) -> Result:
+    return Result(like.command, list(group.rows or like.names), {}, {}, warnings=[fit_messages.left_null(group.cause)])
+
+
+def _stacked_draws(parts: dict[str, Result]) -> dict[str, Column]:
+    """The groups' draws side by side, each thinned evenly to as many as the group with the fewest has."""
+    tables = {label: part.draws() for label, part in parts.items() if part.draws}
+    shortest = min(tables.values(), key=lambda table: len(table["chain"]))
+    columns = {"chain": shortest["chain"]}
+    for label, table in tables.items():
+        kept = np.arange(len(shortest["chain"])) * len(table["chain"]) // len(shortest["chain"])
+        columns |= {f"{label}.{name}": np.asarray(column)[kept] for name, column in table.items() if name != "chain"}
+    limits.check(len(columns) * len(shortest["chain"]), limits.KEPT_NUMBERS, "draws")
+    return columns

@@ -17,6 +17,7 @@ from bayescli.read.arguments.numbers import is_number
 from bayescli.read.tables.source import Source
 from bayescli.result import Result
 from bayescli.saved import document as saved
+from bayescli.saved.kinds import DISTRIBUTIONS, REGRESSION, SURVEY, UPDATE
 from bayescli.text import listing, percent, show
 
 
@@ -75,26 +76,27 @@ def of_distributions(command: str, specs: dict[str, Spec], questions: Questions)
         posterior.notes.append(JOINT_MODE)
     result = result_of(command, posterior, questions)
     result.lead = {"distribution": listing((spec.described() for spec in specs.values()), 20)}
-    result.state = lambda: saved.distributions_state(specs)
+    result.state = lambda: DISTRIBUTIONS.state(specs)
     result.explanation = lambda: _explain(result, "the distribution's")
     overlaid(result, posterior, "value")
     return result
 
 
 def _of_saved(earlier: saved.Saved, questions: Questions) -> Result:
-    if earlier.kind == "distributions":
-        return of_distributions("summarize", saved.distributions_from(earlier), questions)
-    if earlier.kind == "survey":
+    if DISTRIBUTIONS.is_of(earlier):
+        return of_distributions("summarize", DISTRIBUTIONS.read(earlier), questions)
+    if SURVEY.is_of(earlier):
         from bayescli.cli.jobs.survey import result_of_survey
 
-        return result_of_survey("summarize", saved.survey_from(earlier), questions, SamplerSettings())
-    if earlier.kind == "regression":
-        from bayescli.cli.jobs.regression_result import of_saved
+        return result_of_survey("summarize", SURVEY.read(earlier), questions, SamplerSettings())
+    if REGRESSION.is_of(earlier):
+        from bayescli.cli.jobs.regression_result import result_of_regressions
 
-        return of_saved(earlier, questions)
+        model, sampling = REGRESSION.read(earlier), SamplerSettings()
+        return result_of_regressions("summarize", model, model.posterior(sampling), questions, sampling)
     from bayescli.cli.jobs.update import result_of_fit
 
-    fit = saved.fit_from(earlier)
+    fit = UPDATE.read(earlier)
     return result_of_fit("summarize", fit, fit.posterior(patient=True), questions, SamplerSettings())
 
 

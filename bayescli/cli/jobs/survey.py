@@ -8,7 +8,7 @@ from bayescli.core.diagnosis.theorem import Survey
 from bayescli.core.inference.run import SamplerSettings
 from bayescli.core.posterior import Questions
 from bayescli.result import Result
-from bayescli.saved.document import survey_state
+from bayescli.saved.kinds import SURVEY
 from bayescli.text import show
 
 
@@ -17,7 +17,7 @@ def result_of_survey(command: str, survey: Survey, questions: Questions, samplin
     posterior = true_prevalence(positives, tested, test, prior)
     posterior.draws = posterior.independent_draws
     result = result_of(command, posterior, questions, sampling)
-    result.state = partial(survey_state, survey)
+    result.state = partial(SURVEY.state, survey)
     hit, alarm = test.likelihoods(True)
     result.facts |= {
         "apparent_prevalence": positives / tested,

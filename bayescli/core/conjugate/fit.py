@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import os
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
@@ -12,45 +11,25 @@ from bayescli.core.conjugate.family import HYPERPARAMETERS, Family, Future, Impr
 from bayescli.core.distributions.marginal import Marginal
 from bayescli.core.distributions.symmetric import Point
 from bayescli.core.distributions.transformed import Scaled
+from bayescli.core.fit import Fit
 from bayescli.core.inference.run import SamplerSettings
 from bayescli.core.posterior import Posterior
 from bayescli.core.spec import Priors, Spec
 from bayescli.core.statistics import Statistics, group_labels
 from bayescli.errors import BayesError
+from bayescli.messages import fits as messages
 
 
-def joined_history(histories: Sequence[frozenset[str]]) -> frozenset[str]:
-    """A history names the first batch of each line of results, so results that share data share a name."""
-    joined = frozenset().union(*histories)
-    if len(joined) < sum(map(len, histories)):
-        raise BayesError("these results share history, so merging would count some data twice; give only the later")
-    return joined
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class Fit:
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class ConjugateFit(Fit[Statistics, Posterior, Future]):
     family: Family
-    priors: Priors
     statistics: Statistics
-    history: frozenset[str] = frozenset()
 
     @staticmethod
-    def start(family: Family, priors: Priors | None = None) -> Fit:
+    def start(family: Family, priors: Priors | None = None) -> ConjugateFit:
         priors = family.default_priors() | (priors or {})
         family.check(priors)
-        return Fit(family, priors, family.no_data(priors))
-
-    @staticmethod
-    def merged(fits: Sequence[Fit]) -> Fit:
-        """Results from one first prior on separate data, with the prior counted once."""
-        fit = replace(fits[0], history=joined_history([fit.history for fit in fits]))
-        for other in fits[1:]:
-            if other.family is not fit.family or not other.has_priors(fit.priors):
-                raise BayesError("these results began from different priors or models, so they cannot be merged")
-            if other.history and fit.has_data() and other.statistics.grouped != fit.statistics.grouped:
-                raise BayesError("results with groups and without groups cannot be merged")
-            fit = fit.updated(other.statistics) if other.has_data() else fit
-        return fit
+        return ConjugateFit(family=family, priors=priors, statistics=family.no_data(priors))
 
     def has_data(self) -> bool:
         return self.statistics.grouped or bool(self.statistics.values.any())
@@ -65,35 +44,50 @@ class Fit:
 
         return priors.keys() == self.priors.keys() and all(same(self.priors[row], priors[row]) for row in priors)
 
-    def discounted(self, share: float) -> Fit:
+    def difference_from(self, other: Self) -> str | None:
+        return None if self.family is other.family else messages.other_family(self.family.name, other.family.name)
+
+    def descends_from(self, seed: Self) -> bool:
+        if self.statistics.grouped and seed.has_data() and not seed.statistics.grouped:
+            seed = seed._as_prior_of_groups()
+        return super().descends_from(seed)
+
+    def discounted(self, share: float) -> Self:
         return replace(self, statistics=self.statistics.discounted(share))
 
-    def updated(self, data: Statistics) -> Fit:
+    def _as_prior_of_groups(self) -> Self:
+        """Its data become part of the first prior, which fits may share without sharing history."""
+        priors = self.family.as_prior(self.priors, self.statistics) if self.has_data() else self.priors
+        return replace(self, priors=priors, statistics=self.statistics.take(np.arange(0)), history=frozenset())
+
+    def _with_data(self, data: Statistics) -> Self:
         if not data.keys:
             return self
-        priors, statistics = self.priors, self.statistics.copy()
-        if data.grouped and not statistics.grouped:
-            priors = self.family.as_prior(priors, statistics) if self.has_data() else priors
-            statistics = statistics.take(np.arange(0))
-        elif statistics.grouped and not data.grouped:
-            raise BayesError("the earlier result has groups and the new data have none; label them, or give --by")
-        if not self.history:
-            # The data, not the prior, set the order of the categories.
-            statistics = Statistics([], [], np.empty(0))
+        if self.statistics.grouped and not data.grouped:
+            raise BayesError(messages.UNLABELLED_DATA)
+        fit = self._as_prior_of_groups() if data.grouped and not self.statistics.grouped else self
+        # The data, not the prior, set the order of the categories.
+        untouched = not self.has_data() and self.statistics.columns == self.family.no_data(self.priors).columns
+        statistics = Statistics([], [], np.empty(0)) if untouched else fit.statistics.copy()
         _check_names(data, statistics)
         statistics.add(data)
-        priors, statistics = self.family.bound(priors, statistics)
-        return Fit(self.family, priors, statistics, self.history or frozenset([os.urandom(8).hex()]))
+        priors, statistics = self.family.bound(fit.priors, statistics)
+        return replace(fit, priors=priors, statistics=statistics)
 
-    def steps(self, batches: Statistics) -> Fit:
+    def _with_data_of(self, other: Self) -> Self:
+        if self.has_data() and other.statistics.grouped != self.statistics.grouped:
+            raise BayesError(messages.MERGED_GROUPS)
+        return self._with_data(other.statistics)
+
+    def steps(self, batches: Statistics) -> Self:
         """A fit whose groups are the totals after each batch."""
         if self.statistics.grouped:
-            raise BayesError("--steps follows one posterior, and the earlier result has groups")
+            raise BayesError(messages.STEPS_OF_GROUPS)
         table = self.statistics.copy() if self.has_data() else Statistics([], [], np.empty(0))
         _check_names(batches, table)
         table.add(batches)
         priors, table = self.family.bound(self.priors, table.accumulated())
-        return Fit(self.family, priors, table.take(np.arange(int(self.has_data()), len(table.keys))))
+        return replace(self, priors=priors, statistics=table.take(np.arange(int(self.has_data()), len(table.keys))))
 
     def posterior(self, sampling: SamplerSettings = SamplerSettings(), patient: bool = False) -> Posterior:
         """With `patient`, groups whose posterior is not yet proper get nulls, because more data will come."""
@@ -140,7 +134,7 @@ class Fit:
         rows_each = len(posterior.names) // len(self.statistics.keys)
         evidence = posterior.columns.get("log_evidence", np.array([posterior.facts.get("log_evidence")], dtype=float))
         if np.isnan(evidence).all():
-            raise BayesError("a Bayes factor needs the evidence, which an improper prior lacks; give a proper --prior")
+            raise BayesError(messages.NO_EVIDENCE)
         with np.errstate(all="ignore"):
             ratio = self.family.log_likelihood_ratio(self.priors, self.statistics, null, evidence[::rows_each])
         per_group(posterior, "log10_bayes_factor", ratio / np.log(10), rows_each)
@@ -153,4 +147,4 @@ def _check_names(data: Statistics, earlier: Statistics) -> None:
     """Bare counts cannot be matched by name to categories that have names."""
     unnamed = [columns[:1] == ["c1"] for columns in (data.columns, earlier.columns)]
     if earlier.columns and unnamed[0] != unnamed[1]:
-        raise BayesError("categories are matched by name, and only one of the earlier result and the data has names")
+        raise BayesError(messages.UNNAMED_CATEGORIES)

@@ -7,6 +7,7 @@ from bayescli.core.spec import FLAT, Priors, Spec
 from bayescli.errors import BayesError, suggestion
 from bayescli.read.arguments.distributions import looks_like_distribution, parse_distribution, parse_parameters
 from bayescli.saved import document as saved
+from bayescli.saved.kinds import DISTRIBUTIONS
 
 _NAMED = re.compile(r"(.+?)=\s*(flat|[A-Za-z_-]+\s*[:(].*)", re.IGNORECASE)
 
@@ -32,10 +33,10 @@ def read_priors(
         if text.strip().lower() in keywords:
             spec = keywords[text.strip().lower()]
         elif result := loaded.get(text):
-            if result.kind != "distributions":
+            if not DISTRIBUTIONS.is_of(result):
                 results.append(result)
                 continue
-            spec, *more = saved.distributions_from(result).values()
+            spec, *more = DISTRIBUTIONS.read(result).values()
             if more:
                 raise BayesError(f"{result.name} holds several distributions, and a prior is one")
         elif named and row_of:

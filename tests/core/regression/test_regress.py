@@ -172,7 +172,7 @@ def test_batches_and_shards_give_what_all_rows_give(bayes, frame, tmp_path, prio
             assert (result.rows[name]["median"], result.rows[name]["upper"]) == pytest.approx(
                 (row["median"], row["upper"]), rel=1e-6
             )
-    assert bayes("regress --prior s.json --prior 1.json").refused("share history")
+    assert bayes("regress --prior s.json --prior s.json").refused("share history")
 
 
 def test_discount_and_count_are_weights(bayes, frame, tmp_path):

@@ -1,0 +1,192 @@
+"""A regression as it was asked for, with what it has learned of each group."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, NamedTuple, Self
+
+import numpy as np
+
+from bayescli import limits
+from bayescli.core.expressions.tree import Scalings
+from bayescli.core.fit import Fit
+from bayescli.core.groups import Unanswered, answered, each_group, for_group
+from bayescli.core.inference.run import SamplerSettings
+from bayescli.core.numerics.arrays import Array
+from bayescli.core.posterior import Posterior
+from bayescli.core.regression.design.design import Design
+from bayescli.core.regression.design.formula import Formula, Observations
+from bayescli.core.regression.design.sums import Sums
+from bayescli.core.regression.fit import Regression, regress
+from bayescli.core.regression.plan import Plan
+from bayescli.core.spec import FLAT, Priors
+from bayescli.core.statistics import UNGROUPED, group_labels
+from bayescli.errors import BayesError
+from bayescli.messages import fits as messages
+
+if TYPE_CHECKING:
+    from bayescli.core.regression.prediction import NewRows
+
+Regressions = dict[str, Regression | Unanswered]
+
+
+class RegressionData(NamedTuple):
+    """By the key of each group."""
+
+    sums: dict[str, Sums]
+    rows: dict[str, list[Observations]]
+    """Kept only where the sums are not enough."""
+
+
+class SampledPosterior(NamedTuple):
+    posterior: Posterior
+    tails: Array
+    """Each row's tail index."""
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class RegressionFit(Fit[RegressionData, Regressions, "NewRows"]):
+    text: str
+    formula: Formula
+    columns: list[str]
+    """What a dot in the formula stands for."""
+    text_columns: list[str]
+    family: str
+    noise_column: str | None = None
+    exp: bool = False
+    sums: dict[str, Sums] = field(default_factory=dict)
+    rows: dict[str, list[Observations]] = field(default_factory=dict)
+    sampled: dict[str, SampledPosterior] = field(default_factory=dict)
+    """Draws that stand for a group's posterior until its data change."""
+
+    def needs_rows(self) -> bool:
+        return self.family != "gaussian" or bool(self.formula.inner_scales())
+
+    def check_continuable(self) -> None:
+        if self.needs_rows() or self.formula.groupings:
+            raise BayesError(messages.CANNOT_CONTINUE)
+
+    def reduced(self, batches: Iterable[tuple[str, Observations]], keep_rows: bool = False) -> RegressionData:
+        """What this model needs of batches of rows, each of which comes with its group's key."""
+        if keep_rows or self.needs_rows():
+            rows = _kept(batches)
+            return RegressionData(answered(each_group(rows, lambda key: _sums_of(self.formula, rows[key]))), rows)
+        sums: dict[str, Sums] = {}
+        for key, batch in batches:
+            if key not in sums:
+                sums[key] = Sums(self.formula)
+            sums[key].add(batch)
+        return RegressionData(sums, {})
+
+    def has_data(self) -> bool:
+        return bool(self.sums)
+
+    def has_priors(self, priors: Priors) -> bool:
+        def in_effect(stated: Priors) -> Priors:
+            # Flat slopes are the default of every model that can be continued.
+            return {row.casefold(): spec for row, spec in stated.items() if row or spec != FLAT}
+
+        return in_effect(priors) == in_effect(self.priors)
+
+    def difference_from(self, other: Self) -> str | None:
+        if self.family != other.family:
+            return messages.other_family(self.family, other.family)
+        if self.text != other.text or self.formula.signature() != other.formula.signature():
+            return messages.other_formula(self.text)
+        if bool(self.noise_column) != bool(other.noise_column):
+            return messages.OTHER_NOISE
+        return None
+
+    def discounted(self, share: float) -> Self:
+        return self._of_weighted([(self.sums, share)])
+
+    def _with_data(self, data: RegressionData) -> Self:
+        if not self.has_data():
+            return replace(self, sums=data.sums, rows=data.rows, sampled={})
+        return self._of_weighted([(self.sums, 1.0), (data.sums, 1.0)])
+
+    def _with_data_of(self, other: Self) -> Self:
+        return self._with_data(RegressionData(other.sums, other.rows))
+
+    def _of_weighted(self, sources: list[tuple[dict[str, Sums], float]]) -> Self:
+        self.check_continuable()
+        totals: dict[str, Sums] = {}
+        for source, share in sources:
+            for key, sums in source.items():
+                if key not in totals:
+                    totals[key] = Sums(self.formula)
+                totals[key].merge(sums, share)
+        if UNGROUPED in totals and len(totals) > 1:
+            raise BayesError(messages.ONE_SIDE_GROUPED)
+        return replace(self, sums=totals, rows={}, sampled={})
+
+    def posterior(self, sampling: SamplerSettings, map_only: bool = False, loo: bool = False) -> Regressions:
+        def solve(key: str) -> Regression:
+            regression = self.regression(key, sampling, map_only)
+            if loo:
+                from bayescli.core.regression.simulate import leave_one_out
+
+                leave_one_out(regression, sampling.random())
+            return regression
+
+        if not self.has_data():
+            raise BayesError(messages.NO_ROWS)
+        return each_group(self.rows or self.sums, solve)
+
+    def regression(self, key: str, sampling: SamplerSettings, map_only: bool = False) -> Regression:
+        """One group's: from its saved draws, or else from its data."""
+        # A group has rows and no sums if they could not be taken; trying again gives the cause.
+        sums = self.sums.get(key) or _sums_of(self.formula, self.rows[key])
+        if key not in self.sampled:
+            return regress(sums, self.priors, self.family, self.rows.get(key), for_group(sampling, key), map_only)
+        gaussian = self.family == "gaussian"
+        plan = Plan(Design(sums, centre_response=gaussian), self.priors, gaussian)
+        return Regression(plan, self.family, self.sampled[key].posterior, tails=self.sampled[key].tails)
+
+    def with_draws(self, regressions: Regressions) -> Self:
+        """Keep what was sampled, since the rows that it came from are not saved."""
+        sampled = {
+            key: SampledPosterior(regression.posterior, regression.tails)
+            for key, regression in answered(regressions).items()
+            if regression.posterior.method == "sampled" and regression.tails is not None
+        }
+        return replace(self, sampled=sampled)
+
+    def prediction(self, future: NewRows, sampling: SamplerSettings, mean_only: bool = False) -> Posterior:
+        from bayescli.core.regression.prediction import predict
+
+        if unknown := [key for key in future.batches if key not in self.sums]:
+            raise BayesError(messages.unknown_group(group_labels(unknown)[0]))
+        return predict(lambda key: self.regression(key, sampling), future, sampling, mean_only)
+
+
+def _kept(batches: Iterable[tuple[str, Observations]]) -> dict[str, list[Observations]]:
+    rows: dict[str, list[Observations]] = {}
+    numbers = 0
+    for key, batch in batches:
+        numbers += batch.size * (len(batch.numbers) + len(batch.labels))
+        limits.check(numbers, limits.KEPT_NUMBERS, "numbers kept for this model")
+        rows.setdefault(key, []).append(batch)
+    return rows
+
+
+def _sums_of(formula: Formula, batches: list[Observations]) -> Sums:
+    sums = Sums(formula, inner_scalings=_inner_scalings(formula, batches))
+    for batch in batches:
+        sums.add(batch)
+    return sums
+
+
+def _inner_scalings(formula: Formula, batches: list[Observations]) -> Scalings:
+    """The mean and sd, over all the rows, of what each scale() inside an expression holds."""
+    scalings: Scalings = {}
+    times = np.concatenate([np.ones(batch.size) if batch.times is None else batch.times for batch in batches])
+    for expression in formula.inner_scales():
+        values = np.concatenate([expression.parts[0].evaluate(batch.numbers, scalings) for batch in batches])
+        mean = float(times @ values / times.sum())
+        squares = float(times @ (values - mean) ** 2)
+        if not squares > 0:
+            raise BayesError(messages.no_spread_to_scale(expression.text))
+        scalings[expression.text] = mean, float(np.sqrt(squares / (times.sum() - 1)))
+    return scalings

@@ -1,0 +1,32 @@
+"""The fields that several kinds of state hold. Each reader raises ValueError on what is not valid."""
+
+from typing import Any
+
+import numpy as np
+
+from bayescli.core.spec import Priors, Spec
+from bayescli.saved.document import State
+
+
+def finite(values: Any) -> Any:
+    array = np.array(values, dtype=float)
+    if not np.isfinite(array).all():
+        raise ValueError("a number is missing")
+    return array
+
+
+def texts(values: Any) -> list[str]:
+    if not isinstance(values, list) or set(map(type, values)) - {str}:
+        raise ValueError("a label is not text")
+    return values
+
+
+def priors_state(priors: Priors) -> State:
+    return {row: spec._asdict() for row, spec in priors.items()}
+
+
+def priors_from(state: State) -> Priors:
+    return {
+        row: Spec(str(spec["name"]), tuple(finite(spec["parameters"]).tolist()), tuple(texts(spec["labels"])))
+        for row, spec in state.items()
+    }

@@ -1,0 +1,53 @@
+"""The registry of kinds of state. The codec of a kind is the module of its name, and loads on first use."""
+
+from __future__ import annotations
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Generic, Protocol, TypeVar, cast
+
+from bayescli.errors import BayesError
+from bayescli.saved.document import Saved, State
+
+if TYPE_CHECKING:
+    from bayescli.core.conjugate.fit import ConjugateFit
+    from bayescli.core.diagnosis.theorem import Survey
+    from bayescli.core.regression.model import RegressionFit
+    from bayescli.core.spec import Spec
+
+Held = TypeVar("Held")
+
+
+class Codec(Protocol[Held]):
+    def encode(self, value: Held, /) -> State: ...
+
+    def decode(self, state: State, /) -> Held: ...
+
+
+class Kind(Generic[Held]):
+    def __init__(self, name: str) -> None:
+        self.name = name
+
+    def _codec(self) -> Codec[Held]:
+        return cast("Codec[Held]", import_module(f"{__package__}.{self.name}"))
+
+    def is_of(self, saved: Saved) -> bool:
+        return saved.kind == self.name
+
+    def state(self, value: Held) -> State:
+        return {"kind": self.name} | self._codec().encode(value)
+
+    def read(self, saved: Saved) -> Held:
+        if not self.is_of(saved):
+            why = "this command cannot continue" if saved.kind else "saves no posterior"
+            raise BayesError(f"{saved.name} is a result of `bayes {saved.command}`, which {why}")
+        codec = self._codec()
+        try:
+            return codec.decode(saved.state)
+        except (LookupError, TypeError, ValueError, AttributeError) as error:
+            raise BayesError(f"{saved.name} is damaged: its state cannot be read ({error})") from error
+
+
+UPDATE: Kind[ConjugateFit] = Kind("update")
+REGRESSION: Kind[RegressionFit] = Kind("regression")
+SURVEY: Kind[Survey] = Kind("survey")
+DISTRIBUTIONS: Kind[dict[str, Spec]] = Kind("distributions")
