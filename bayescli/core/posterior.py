@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -65,6 +65,15 @@ class Posterior:
         self.names = [self.names[row] for row in rows.tolist()]
         self.groups = self.groups and [self.groups[row] for row in rows.tolist()]
         self.columns = {name: column[rows] for name, column in self.columns.items()}
+
+    def with_group_values(self, name: str, values: Array) -> Posterior:
+        """One value for each group. With groups they are a column, and also a fact if they are all the same."""
+        columns, facts = self.columns, self.facts
+        if self.groups is not None:
+            columns = columns | {name: np.repeat(values, len(self.names) // max(len(values), 1)).astype(float)}
+        if len(values) and ((values == values[0]).all() or np.isnan(values).all()):
+            facts = facts | {name: float(values[0])}
+        return replace(self, columns=columns, facts=facts)
 
     def marginal(self, row: int) -> Marginal:
         position = row if self.order is None else int(self.order[row])

@@ -117,6 +117,14 @@ class Statistics:
         return self.with_values(self.keys, values)
 
 
+def row_groups(statistics: Statistics, rows_each: int = 1) -> list[str] | None:
+    """The label of each row of a result that has so many rows for each group."""
+    if not statistics.grouped:
+        return None
+    labels = group_labels(statistics.keys)
+    return labels if rows_each == 1 else [label for label in labels for _ in range(rows_each)]
+
+
 def _positions(known: dict[str, int], names: list[str], arriving: list[str]) -> Array:
     """Where each arriving name stands, after the new ones have been appended."""
     try:

@@ -5,6 +5,7 @@ from functools import partial
 
 from bayescli.cli.commands.diagnose import Diagnose
 from bayescli.cli.jobs.settings import questions_of, sampling_of
+from bayescli.cli.jobs.weighing_result import result_of_weighing
 from bayescli.core.diagnosis.theorem import Hypothesis, Rate, Survey, Test, Weighing, weigh
 from bayescli.errors import BayesError
 from bayescli.figure import Figure
@@ -14,6 +15,7 @@ from bayescli.render.explanations import frequencies
 from bayescli.result import Result
 from bayescli.text import show
 
+_ROUNDING = 1e-12
 _FORMS = {
     "a test": ("sens", "spec", "fpr", "result", "tp", "fp", "fn", "tn", "lr", "survey"),
     "the theorem's bare form": ("likelihood", "evidence"),
@@ -45,33 +47,6 @@ def run(options: Diagnose) -> Iterator[Result]:
     yield result
 
 
-def result_of_weighing(hypotheses: list[Hypothesis]) -> Result:
-    if len({hypothesis.name for hypothesis in hypotheses}) < max(len(hypotheses), 2):
-        raise BayesError(
-            "give two hypotheses or more, each with its own name; for one, see --likelihood and --evidence"
-        )
-    found = weigh(hypotheses)
-    result = Result(
-        "diagnose",
-        found.names,
-        {
-            "prior": found.priors,
-            "likelihood": found.likelihoods,
-            "posterior": found.posteriors,
-            "factor": found.factors,
-        },
-        {key: getattr(found, key) for key in ("evidence", "log_evidence", "most_likely", "most_probable")},
-    )
-    result.facts["method"] = "exact"
-    if abs((total := math.fsum(hypothesis.prior for hypothesis in hypotheses)) - 1) > 1e-9:
-        result.notes.append(f"The priors add up to {show(total, 10)}, so each was divided by that.")
-    if found.evidence == 0:
-        result.notes.append("The likelihoods are too small to print, so the work was done in logs.")
-    result.verdict = frequencies.among_hypotheses(found)
-    result.explanation = partial(frequencies.steps, hypotheses, found)
-    return result
-
-
 def _bare(options: Diagnose) -> Result:
     if not (options.prior and options.likelihood and options.evidence):
         raise BayesError("the theorem's bare form needs all of --prior, --likelihood and --evidence")
@@ -79,7 +54,7 @@ def _bare(options: Diagnose) -> Result:
         probability(getattr(options, name), f"--{name}") for name in ("prior", "likelihood", "evidence")
     )
     joint = prior * likelihood
-    if total == 0 or not joint * (1 - 1e-12) <= total <= (joint + 1 - prior) * (1 + 1e-12):
+    if total == 0 or not joint * (1 - _ROUNDING) <= total <= (joint + 1 - prior) * (1 + _ROUNDING):
         raise BayesError(
             f"--evidence is impossible: it must lie between {show(joint)} and {show(joint + 1 - prior)}, and above 0"
         )

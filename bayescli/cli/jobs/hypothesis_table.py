@@ -1,9 +1,9 @@
 """`diagnose` on a table of hypotheses."""
 
 from bayescli.cli.commands.diagnose import Diagnose
-from bayescli.cli.jobs.diagnose import result_of_weighing
 from bayescli.cli.jobs.results import note_reading, stacked
 from bayescli.cli.jobs.settings import reading_of
+from bayescli.cli.jobs.weighing_result import result_of_weighing
 from bayescli.core.diagnosis.theorem import Hypothesis
 from bayescli.errors import BayesError
 from bayescli.read.arguments.evidence import hypothesis

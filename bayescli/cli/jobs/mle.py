@@ -5,15 +5,14 @@ import numpy as np
 from bayescli.cli.commands.mle import Mle
 from bayescli.cli.jobs.results import note_reading
 from bayescli.cli.jobs.settings import level_of, reading_of, roles_of
-from bayescli.core.conjugate.dirichlet import multinomial_log_probability
-from bayescli.core.conjugate.family import per_group, row_groups
+from bayescli.core.distributions.categories import multinomial_log_probability
 from bayescli.core.mle import counts
 from bayescli.core.mle.estimate import Estimate, critical_root
 from bayescli.core.mle.estimators import ESTIMATORS, Estimator
 from bayescli.core.mle.sample import ValueSample
 from bayescli.core.numerics.arrays import Array
 from bayescli.core.posterior import Posterior
-from bayescli.core.statistics import Statistics, group_labels
+from bayescli.core.statistics import Statistics, group_labels, row_groups
 from bayescli.errors import BayesError, suggestion
 from bayescli.figure import Figure
 from bayescli.read.arguments.numbers import numbers
@@ -143,7 +142,7 @@ def _result(
         if np.isnan(facts["log_likelihood_at"]).any():
             raise BayesError(f"--at {options.at} is no {family} distribution")
     for name, values in facts.items():
-        per_group(rows, name, values, len(names))
+        rows = rows.with_group_values(name, values)
     about: dict[str, float | str] = {"family": family, "level": level, "interval": "profile-likelihood"}
     result = Result("mle", rows.names, dict(rows.columns), rows.facts | about, rows.groups)
     result.lead = {"family": family, "data": counted(estimate.size.sum(), "observation")}
@@ -204,7 +203,7 @@ def _ranked(options: Mle, family: str, data: Data) -> Result:
     ]
     columns = {key: np.take_along_axis(values, order, axis=1).ravel() for key, values in table.items()}
     rows = Posterior([name for _, name in cells], [], None, row_groups(sample.statistics, len(families)), columns)
-    per_group(rows, "n", sample.size, len(families))
+    rows = rows.with_group_values("n", sample.size)
     best: dict[str, str] = {} if sample.statistics.grouped else {"best": rows.names[0]}
     result = Result("mle", rows.names, {**rows.columns, "parameters": words}, rows.facts | best, rows.groups, notes)
     sums = [

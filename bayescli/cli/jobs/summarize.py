@@ -70,7 +70,8 @@ def of_distributions(command: str, specs: dict[str, Spec], questions: Questions)
     if len({spec.name for spec in specs.values()}) == 1:
         posterior.columns = {name: np.array([row[name] for row in parameters]) for name in parameters[0]}
     if [spec.name for spec in specs.values()] == ["dirichlet"]:
-        from bayescli.core.conjugate.dirichlet import JOINT_MODE, joint_mode
+        from bayescli.core.conjugate.dirichlet import JOINT_MODE
+        from bayescli.core.distributions.categories import joint_mode
 
         posterior.columns["map"] = joint_mode(posterior.columns["alpha"])
         posterior.notes.append(JOINT_MODE)

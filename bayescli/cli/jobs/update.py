@@ -49,7 +49,7 @@ def run(options: Update) -> Iterator[Result]:
             )
         posterior = shown.posterior(sampling, patient=bool(options.steps or options.follow or options.state))
         if options.null is not None:
-            shown.add_bayes_factor(posterior, _point(options.null))
+            posterior = shown.add_bayes_factor(posterior, _point(options.null))
         result = result_of_fit(f"update {family.name}", shown, posterior, questions, sampling)
         result.state, result.lead["data"] = partial(UPDATE.state, fit), family.describe(fit.statistics)
         if earlier.has_data():

@@ -16,16 +16,15 @@ from bayescli.core.conjugate.family import (
     Future,
     ImproperError,
     first_of,
-    per_group,
-    row_groups,
 )
+from bayescli.core.distributions.categories import joint_mode, later, multinomial_log_probability, others
 from bayescli.core.distributions.shapes import Beta
 from bayescli.core.distributions.symmetric import Point
 from bayescli.core.numerics.arrays import Array, distinct_rows, quietly
-from bayescli.core.numerics.special import beta_binomial_log_probability, binomial_log_probability
+from bayescli.core.numerics.special import beta_binomial_log_probability
 from bayescli.core.posterior import EXACT_DRAWS, Posterior
 from bayescli.core.spec import Priors, Spec
-from bayescli.core.statistics import UNGROUPED, Statistics
+from bayescli.core.statistics import UNGROUPED, Statistics, row_groups
 from bayescli.errors import BayesError, suggestion
 from bayescli.text import counted, listing, show
 
@@ -34,29 +33,6 @@ if TYPE_CHECKING:
 
 
 JOINT_MODE = "map is the joint mode of all the shares; there is none if an alpha is under 1, or all are 1."
-
-
-@quietly
-def joint_mode(alpha: Array) -> Array:
-    return np.where((alpha >= 1).all(axis=-1, keepdims=True), (alpha - 1) / (alpha - 1).sum(-1, keepdims=True), np.nan)
-
-
-def later(values: Array) -> Array:
-    """The sum of the categories after each."""
-    sums = np.cumsum(values[..., :0:-1], axis=-1)[..., ::-1]
-    return np.concatenate([sums, np.zeros((*values.shape[:-1], 1))], axis=-1)
-
-
-def others(values: Array) -> Array:
-    """The sum of all the categories but each, without the cancellation of a subtraction."""
-    return np.asarray(later(values) + later(values[..., ::-1])[..., ::-1])
-
-
-@quietly
-def multinomial_log_probability(counts: Array, shares: Array) -> Array:
-    """As a chain of binomials: each category against those after it."""
-    chance = np.nan_to_num(shares / (shares + later(shares)))
-    return np.asarray(binomial_log_probability(counts, later(counts), chance)[..., :-1].sum(axis=-1))
 
 
 def by_category(spec: Spec, categories: list[str], what: str) -> Array:
@@ -150,7 +126,7 @@ class DirichletFamily(Family):
         first = by_category(prior, statistics.columns, "the prior")
         if alpha.size and first.min() > 0:
             steps = beta_binomial_log_probability(counts, later(counts), first, later(first))[:, :-1]
-            per_group(posterior, "log_evidence", steps.sum(axis=1), len(statistics.columns))
+            posterior = posterior.with_group_values("log_evidence", steps.sum(axis=1))
         else:
             posterior.facts["log_evidence"] = None
             posterior.notes.append("log_evidence is undefined, because the prior is improper.")

@@ -7,8 +7,8 @@ from functools import partial
 import numpy as np
 from scipy import special
 
-from bayescli.core.conjugate.dirichlet import others
 from bayescli.core.conjugate.pooling import ALIKE, NO_MAXIMUM, NO_MEAN, STRENGTHS_TO_TRY, check_groups
+from bayescli.core.distributions.categories import others
 from bayescli.core.distributions.draws import Draws
 from bayescli.core.distributions.marginal import Marginal
 from bayescli.core.distributions.mixture import Mixture, mix

@@ -117,23 +117,6 @@ class Family(ABC):
         raise BayesError(f"an ungrouped {self.name} result cannot be the prior of groups; state the prior instead")
 
 
-def row_groups(statistics: Statistics, rows_each: int = 1) -> list[str] | None:
-    if not statistics.grouped:
-        return None
-    labels = group_labels(statistics.keys)
-    return labels if rows_each == 1 else [label for label in labels for _ in range(rows_each)]
-
-
-def per_group(posterior: Posterior, name: str, values: Array, rows_each: int = 1) -> None:
-    """Record a fact; with groups it is a column, and also a fact if it is the same for all."""
-    if posterior.groups is not None:
-        column = np.full(len(posterior.names), np.nan)
-        column[: rows_each * len(values)] = np.repeat(values, rows_each)
-        posterior.columns[name] = column
-    if len(values) and ((values == values[0]).all() or np.isnan(values).all()):
-        posterior.facts[name] = float(values[0])
-
-
 def first_of(statistics: Statistics, steps: Sequence[str]) -> list[str]:
     """Say which group an explanation is about."""
     if not statistics.grouped:

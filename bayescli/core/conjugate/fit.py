@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from bayescli.core.conjugate.family import HYPERPARAMETERS, Family, Future, ImproperError, per_group
+from bayescli.core.conjugate.family import HYPERPARAMETERS, Family, Future, ImproperError
 from bayescli.core.distributions.marginal import Marginal
 from bayescli.core.distributions.symmetric import Point
 from bayescli.core.distributions.transformed import Scaled
@@ -130,14 +130,14 @@ class ConjugateFit(Fit[Statistics, Posterior, Future]):
         posterior.warnings.append(f"{error}; its figures are null until more data come")
         return posterior
 
-    def add_bayes_factor(self, posterior: Posterior, null: Spec) -> None:
+    def add_bayes_factor(self, posterior: Posterior, null: Spec) -> Posterior:
         rows_each = len(posterior.names) // len(self.statistics.keys)
         evidence = posterior.columns.get("log_evidence", np.array([posterior.facts.get("log_evidence")], dtype=float))
         if np.isnan(evidence).all():
             raise BayesError(messages.NO_EVIDENCE)
         with np.errstate(all="ignore"):
             ratio = self.family.log_likelihood_ratio(self.priors, self.statistics, null, evidence[::rows_each])
-        per_group(posterior, "log10_bayes_factor", ratio / np.log(10), rows_each)
+        return posterior.with_group_values("log10_bayes_factor", ratio / np.log(10))
 
     def labels(self) -> list[str]:
         return group_labels(self.statistics.keys)

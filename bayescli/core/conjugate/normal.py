@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, ClassVar, NamedTuple
 import numpy as np
 
 from bayescli import limits
-from bayescli.core.conjugate.family import Family, Future, ImproperError, JointDraws, first_of, per_group, row_groups
+from bayescli.core.conjugate.family import Family, Future, ImproperError, JointDraws, first_of
 from bayescli.core.distributions.marginal import Marginal
 from bayescli.core.distributions.mixture import Mixture
 from bayescli.core.distributions.named import distribution
@@ -20,7 +20,7 @@ from bayescli.core.numerics.special import LOG_ROOT_TWO_PI
 from bayescli.core.posterior import EXACT_DRAWS, Posterior
 from bayescli.core.regression.priors import AUTO, AUTO_WIDTH, KNOWN, LOG_FLAT, ScalePrior
 from bayescli.core.spec import FLAT, PARAMETERS, Priors, Spec
-from bayescli.core.statistics import UNGROUPED, Statistics
+from bayescli.core.statistics import UNGROUPED, Statistics, row_groups
 from bayescli.errors import BayesError
 from bayescli.text import counted, show
 
@@ -153,9 +153,9 @@ class NormalFamily(Family):
         posterior.parts = [s.mu for s in solutions] + [s.sigma for s in solutions if s.sigma is not None]
         posterior.order = np.arange(mle.size).reshape(len(names), -1).T.ravel()
         posterior.method, posterior.draws = solutions[0].method, partial(self._draws, priors, statistics)
-        per_group(posterior, "n", count, len(names))
+        posterior = posterior.with_group_values("n", count)
         if evidence := [s.log_evidence for s in solutions if s.log_evidence is not None]:
-            per_group(posterior, "log_evidence", np.concatenate(evidence), len(names))
+            posterior = posterior.with_group_values("log_evidence", np.concatenate(evidence))
         else:
             posterior.facts["log_evidence"] = None
             posterior.notes.append("log_evidence is undefined, because the prior is improper.")

@@ -11,7 +11,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from bayescli.core.conjugate.family import Family, ImproperError, JointDraws, first_of, row_groups
+from bayescli.core.conjugate.family import Family, ImproperError, JointDraws, first_of
 from bayescli.core.distributions.draws import Draws
 from bayescli.core.distributions.marginal import Marginal
 from bayescli.core.distributions.shapes import Beta, InverseGamma
@@ -19,7 +19,7 @@ from bayescli.core.inference.run import SamplerSettings, independent_draws
 from bayescli.core.numerics.arrays import Array, quietly
 from bayescli.core.posterior import Posterior
 from bayescli.core.spec import Priors, Spec
-from bayescli.core.statistics import UNGROUPED, Statistics
+from bayescli.core.statistics import UNGROUPED, Statistics, row_groups
 from bayescli.text import counted, show
 
 COLUMNS = ("zeros", "count", "mean", "squares")

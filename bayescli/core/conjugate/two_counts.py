@@ -15,14 +15,12 @@ from bayescli.core.conjugate.family import (
     ImproperError,
     JointDraws,
     first_of,
-    per_group,
-    row_groups,
 )
 from bayescli.core.distributions.marginal import Marginal
 from bayescli.core.numerics.arrays import Array, distinct_rows, quietly
 from bayescli.core.posterior import Posterior
 from bayescli.core.spec import PARAMETERS, Priors, Spec
-from bayescli.core.statistics import UNGROUPED, Statistics
+from bayescli.core.statistics import UNGROUPED, Statistics, row_groups
 from bayescli.text import show
 
 if TYPE_CHECKING:
@@ -79,7 +77,9 @@ class Conjugate(Family):
         posterior.columns |= dict(zip(PARAMETERS[self.name], parameters.T))
         posterior.facts["prior"], posterior.draws = str(prior), posterior.independent_draws
         if min(prior.parameters) > 0:
-            per_group(posterior, "log_evidence", self.log_evidence(statistics.values[kept], prior.parameters)[order])
+            posterior = posterior.with_group_values(
+                "log_evidence", self.log_evidence(statistics.values[kept], prior.parameters)[order]
+            )
         else:
             posterior.facts["log_evidence"] = None
             posterior.notes.append("log_evidence is undefined, because the prior is improper.")

@@ -151,7 +151,7 @@ class BetaBinomial(Counts):
 
     def _tail_by_quadrature(self, count: Array, upper: bool) -> Array:
         """More than k of n trials succeed when the (k+1)-th smallest of n uniforms lies below the chance."""
-        from bayescli.core.experiments.contest import chance_of_exceeding
+        from bayescli.core.distributions.exceeding import chance_of_exceeding
 
         arrays = np.broadcast_arrays(count, self.trials, self.alpha, self.beta)
         count, trials, alpha, beta = (array.ravel() for array in arrays)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from bayescli.core.distributions.categories import others
 from bayescli.core.distributions.marginal import Marginal
 from bayescli.core.distributions.shapes import Beta, Gamma, InverseGamma
 from bayescli.core.distributions.symmetric import Half, Laplace, Normal, StudentT, Uniform
@@ -11,8 +12,6 @@ from bayescli.core.spec import Spec
 
 
 def _dirichlet(*alpha: float) -> Marginal:
-    from bayescli.core.conjugate.dirichlet import others
-
     return Beta(alpha, others(floats(alpha)))
 
 

@@ -5,30 +5,17 @@ from typing import NamedTuple
 import numpy as np
 
 from bayescli.core.distributions.draws import Draws
+from bayescli.core.distributions.exceeding import landmarks
 from bayescli.core.distributions.marginal import Marginal
 from bayescli.core.distributions.transformed import Unbounded
 from bayescli.core.numerics.arrays import Array, distinct, gauss_panels, in_parallel, quietly, spans
 from bayescli.core.posterior import Questions, interval
-
-_TAILS = np.array([1e-14, 1e-12, 1e-10, 1e-8, 1e-6, 1e-5, 1e-4, 1e-3, 0.01, 0.04, 0.12, 0.28])
-_FAR_TAILS = np.logspace(-300, -16, 72)[:, None]
 
 
 class ContestTerms(NamedTuple):
     control: int
     minimize: bool = False
     min_lift: float | None = None
-
-
-def _landmarks(arms: Marginal) -> Array:
-    """Quantiles between which each density is smooth; heavy tails need more of them."""
-    tails = _TAILS if _has_light_tails(arms) else np.r_[np.logspace(-14, -1, 40), 0.18, 0.28, 0.39]
-    return np.vstack([arms.quantile(np.r_[tails, 0.5][:, None]), arms.isf(tails[::-1, None])])
-
-
-def _has_light_tails(arms: Marginal) -> bool:
-    bounded = arms.bounded if isinstance(arms, Unbounded) else arms
-    return bool(bounded.tail_index() > 8)
 
 
 def _shared_breaks(marks: Array) -> Array:
@@ -117,27 +104,10 @@ class _Pair(Marginal):
 
 
 @quietly
-def chance_of_exceeding(first: Marginal, second: Marginal) -> Array:
-    """P(first > second), group by group."""
-
-    def integral(high: Marginal, low: Marginal, *more_breaks: Array) -> Array:
-        u, weights = gauss_panels(np.sort(np.vstack([_landmarks(high), _landmarks(low), *more_breaks]), axis=0))
-        weights = weights * np.exp(low.log_density(u))
-        return np.asarray((weights * high.sf(u)).sum(axis=0) / weights.sum(axis=0))
-
-    chance = integral(Unbounded(first), Unbounded(second))
-    if (rare := np.flatnonzero(chance < 1e-6)).size:
-        # A rare win comes from where the two far tails overlap, beyond the usual landmarks.
-        high, low = Unbounded(first.take(rare)), Unbounded(second.take(rare))
-        chance[rare] = integral(high, low, high.isf(_FAR_TAILS), low.quantile(_FAR_TAILS))
-    return chance
-
-
-@quietly
 def contest(arms: Marginal, terms: ContestTerms, questions: Questions) -> dict[str, Array]:
     """For independent arms, by Gauss quadrature on the logit or log scale."""
     free = Unbounded(arms)
-    marks = _landmarks(free)
+    marks = landmarks(free)
     u, weights = gauss_panels(_shared_breaks(marks))
 
     def evaluate(span: slice) -> Array:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from scipy import special
 
-from bayescli.core.conjugate.dirichlet import multinomial_log_probability, others
+from bayescli.core.distributions.categories import multinomial_log_probability, others
 from bayescli.core.mle.estimate import Estimate, critical_root
 from bayescli.core.numerics.arrays import Array, distinct_rows, quietly
 from bayescli.core.numerics.roots import rising_root
