@@ -6,21 +6,25 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
+from bayescli.core.densities.bounded import BETA
+from bayescli.core.densities.positive import GAMMA, INVERSE_GAMMA
 from bayescli.core.distributions.marginal import Marginal
+from bayescli.core.distributions.parametric import Parametric
 from bayescli.core.numerics.arrays import Array, quietly
-from bayescli.core.numerics.special import beta_log_density, beta_tail, gamma_log_density, gamma_tail
+
+_LEAST_NEAR_NORMAL_SHAPE = 3.0  # from here on, a normal approximation is a good first guess at a central quantile
+_ROUNDED_TO_ONE = 1 - 1e-6  # above this, 1 - x has under ten digits
+_SERIES_SHAPE = 40.0  # from here on, three terms of a series beat a difference of logs
 
 
-class Beta(Marginal):
+class Beta(Parametric):
+    density = BETA
     per_group = ("alpha", "beta")
     alpha: Array
     beta: Array
 
     def __init__(self, alpha: ArrayLike, beta: ArrayLike) -> None:
         self._set(alpha, beta)
-
-    def support(self) -> tuple[float, float]:
-        return 0.0, 1.0
 
     def mean(self) -> Array:
         return np.asarray(self.alpha / (self.alpha + self.beta))
@@ -50,20 +54,14 @@ class Beta(Marginal):
     def _heights(self, ends: Array, tails: Array) -> Array:
         """An end that rounding has pushed against 1 keeps its digits in the mirror image."""
         heights = self.log_density(ends)
-        for side, rounded in enumerate(ends > 1 - 1e-6):
+        for side, rounded in enumerate(ends > _ROUNDED_TO_ONE):
             if rounded.any():
                 mirror = Beta(self.beta[rounded], self.alpha[rounded])
                 heights[side, rounded] = mirror.log_density(mirror.invert(tails[side, rounded], upper=not side))
         return heights
 
-    def _tail(self, x: Array, upper: bool) -> Array:
-        return beta_tail(self.alpha, self.beta, x, upper)
-
-    def _log_density(self, x: Array) -> Array:
-        return beta_log_density(self.alpha, self.beta, x)
-
     def _score(self, x: Array) -> Array:
-        return np.asarray((self.alpha - 1) / x - (self.beta - 1) / (1 - x))
+        return BETA.slope("x", x, self.alpha, self.beta)
 
     def _guess(self, p: Array, upper: bool) -> Array:
         a, b = self.alpha, self.beta
@@ -72,27 +70,22 @@ class Beta(Marginal):
         bend = (z * z - 3) / 6
         skew = (1 / (2 * b - 1) - 1 / (2 * a - 1)) * (bend + 5 / 6 - 2 / (3 * harmonic))
         guess: Array = a / (a + b * np.exp(2 * (z * np.sqrt(harmonic + bend) / harmonic - skew)))
-        small = np.minimum(a, b) < 3 + z * z
+        small = np.minimum(a, b) < _LEAST_NEAR_NORMAL_SHAPE + z * z
         guess[small] = (special.betainccinv if upper else special.betaincinv)(a[small], b[small], p[small])
         return guess
 
     def _invert(self, p: Array, upper: bool, near: Array | None) -> Array:
         return np.where((p == 0.5) & (self.alpha == self.beta), 0.5, super()._invert(p, upper, near))
 
-    def sample(self, random: np.random.Generator, count: int) -> Array:
-        return random.beta(self.alpha, self.beta, (count, len(self)))
 
-
-class Gamma(Marginal):
+class Gamma(Parametric):
+    density = GAMMA
     per_group = ("shape", "rate")
     shape: Array
     rate: Array
 
     def __init__(self, shape: ArrayLike, rate: ArrayLike) -> None:
         self._set(shape, rate)
-
-    def support(self) -> tuple[float, float]:
-        return 0.0, np.inf
 
     def mean(self) -> Array:
         return np.asarray(self.shape / self.rate)
@@ -109,25 +102,16 @@ class Gamma(Marginal):
     def _edge_of_highest_density(self) -> Array:
         return np.where(self.shape <= 1, -np.inf, 0.0)
 
-    def _tail(self, x: Array, upper: bool) -> Array:
-        return gamma_tail(self.shape, x * self.rate, upper)
-
-    def _log_density(self, x: Array) -> Array:
-        return np.asarray(gamma_log_density(self.shape, x * self.rate) + np.log(self.rate))
-
     def _score(self, x: Array) -> Array:
-        return np.asarray((self.shape - 1) / x - self.rate)
+        return GAMMA.slope("x", x, self.shape, self.rate)
 
     def _guess(self, p: Array, upper: bool) -> Array:
         # Wilson and Hilferty's cube, for shapes that are not small.
         z, ninth = special.ndtri(p) * (-1 if upper else 1), 1 / (9 * self.shape)
         guess = self.shape * (1 - ninth + z * np.sqrt(ninth)) ** 3
-        small = self.shape < 3 + z * z
+        small = self.shape < _LEAST_NEAR_NORMAL_SHAPE + z * z
         guess[small] = (special.gammainccinv if upper else special.gammaincinv)(self.shape[small], p[small])
         return np.asarray(guess / self.rate)
-
-    def sample(self, random: np.random.Generator, count: int) -> Array:
-        return np.asarray(random.gamma(self.shape, size=(count, len(self))) / self.rate)
 
 
 class InverseGamma(Marginal):
@@ -161,19 +145,18 @@ class InverseGamma(Marginal):
         # E[X^2] / E[X]^2 = z (Gamma(z) / Gamma(z + 1/2))^2; for large z, by the series of its log.
         z = a - 1
         series = 1 / (4 * z) - 1 / (96 * z**3) + 1 / (320 * z**5)
-        log_ratio = np.where(z > 40, series, np.log(z) - 2 * np.log(special.poch(z, 0.5)))
+        log_ratio = np.where(z > _SERIES_SHAPE, series, np.log(z) - 2 * np.log(special.poch(z, 0.5)))
         return np.where(a > 1, self.mean() * np.sqrt(np.expm1(log_ratio)), np.nan)
 
     def mode(self) -> Array:
         return np.asarray((self.scale / (self.shape + 1 / self.power)) ** (1 / self.power))
 
     def _tail(self, x: Array, upper: bool) -> Array:
-        return gamma_tail(self.shape, self.scale / x**self.power, not upper)
+        return np.asarray(INVERSE_GAMMA.tail(x**self.power, self.shape, self.scale, upper=upper))
 
     def _log_density(self, x: Array) -> Array:
-        inverse = self.scale / x**self.power
-        log_density = gamma_log_density(self.shape, inverse) + np.log(self.power * inverse) - np.log(x)
-        return np.where(np.isfinite(inverse) & (inverse > 0), log_density, -np.inf)
+        of_power = INVERSE_GAMMA.log_density(x**self.power, self.shape, self.scale)
+        return np.where(of_power > -np.inf, of_power + np.log(self.power * x ** (self.power - 1)), -np.inf)
 
     def _invert(self, p: Array, upper: bool, near: Array | None) -> Array:
         return np.asarray((self.scale / Gamma(self.shape, 1).invert(p, not upper)) ** (1 / self.power))

@@ -1,0 +1,152 @@
+"""Densities whose last parameter is a log or a logit, with that link fused in, so that nothing rounds to an end."""
+
+from typing import Any
+
+import numpy as np
+from scipy import special
+
+from bayescli.core.densities.density import Density, Slopes, half_line
+from bayescli.core.densities.positive import log_gamma_variate
+from bayescli.core.numerics.arrays import Array
+from bayescli.core.numerics.special import beta_tail, gamma_tail, log_rising_excess
+
+_EXP_OVERFLOWS = 700.0
+_LARGEST_POISSON = 1e15  # numpy draws no larger, and the noise is then under a ten-millionth of the mean
+
+
+def softplus(x: Array) -> Array:
+    """log(1 + exp(x)); several times faster than logaddexp."""
+    if np.max(x, initial=0) > _EXP_OVERFLOWS:
+        return np.asarray(np.logaddexp(0, x))
+    odds = np.asarray(np.exp(x))
+    return np.asarray(np.log1p(odds, out=odds))
+
+
+def expit(x: Array) -> Array:
+    """As scipy's, which is not vectorised and takes three times as long."""
+    return np.asarray(1 / (1 + np.exp(-x)))
+
+
+def _binomial_kernel(x: Array, trials: Array, log_odds: Array) -> Array:
+    return np.asarray(x * log_odds - trials * softplus(log_odds))
+
+
+def _binomial_tail(x: Array, trials: Array, log_odds: Array, upper: bool) -> Array:
+    below = np.floor(x)
+    tail = beta_tail(below + 1, np.maximum(trials - below, 1), expit(log_odds), not upper)
+    return np.where(below < trials, tail, float(not upper))
+
+
+BINOMIAL_LOGIT = Density(
+    ("trials", "log_odds"),
+    _binomial_kernel,
+    slopes=lambda x, trials, log_odds: {"log_odds": lambda: x - trials * expit(log_odds)},
+    tail=_binomial_tail,
+    draw=lambda random, size, trials, log_odds: random.binomial(np.int64(trials), expit(log_odds), size) * 1.0,
+    support=lambda trials, log_odds: (0.0, trials),
+    normaliser=lambda x, trials: -np.log1p(trials) - special.betaln(x + 1, trials - x + 1),
+)
+
+
+def _poisson_kernel(x: Array, log_mean: Array) -> Array:
+    """Relative to the best mean for each count, so that counts in the trillions keep their digits."""
+    return np.asarray(x * (log_mean - np.log(np.maximum(x, 1))) - (np.exp(log_mean) - x))
+
+
+def _poisson_normaliser(x: Array) -> Array:
+    counts = np.maximum(x, 1)
+    return np.where(x > 0, log_gamma_variate(np.zeros(1), counts) - np.log(counts), 0.0)
+
+
+def _poisson_draw(random: np.random.Generator, size: Any, mean: Array) -> Array:
+    drawn = random.poisson(np.fmin(mean, _LARGEST_POISSON), size)
+    return np.where(mean < _LARGEST_POISSON, drawn, np.round(mean))
+
+
+POISSON_LOG = Density(
+    ("log_mean",),
+    _poisson_kernel,
+    slopes=lambda x, log_mean: {"log_mean": lambda: x - np.exp(log_mean)},
+    tail=lambda x, log_mean, upper: gamma_tail(np.floor(x) + 1, np.exp(log_mean), not upper),
+    draw=lambda random, size, log_mean: _poisson_draw(random, size, np.exp(log_mean)),
+    support=half_line,
+    normaliser=_poisson_normaliser,
+)
+
+
+def _negative_binomial_kernel(x: Array, size: Array, log_mean: Array) -> Array:
+    return np.asarray(x * log_mean - (size + x) * softplus(log_mean - np.log(size)))
+
+
+def _negative_binomial_slopes(x: Array, size: Array, log_mean: Array) -> Slopes:
+    mean = np.exp(log_mean)
+
+    def by_size() -> Any:
+        return special.digamma(size + x) - special.digamma(size) - np.log1p(mean / size) + (mean - x) / (size + mean)
+
+    return {"log_mean": lambda: (x - mean) / (1 + mean / size), "size": by_size}
+
+
+def _negative_binomial_draw(random: np.random.Generator, shape: Any, size: Array, log_mean: Array) -> Array:
+    return _poisson_draw(random, shape, np.exp(log_mean) * random.gamma(size, size=shape) / size)
+
+
+NEGATIVE_BINOMIAL_LOG = Density(
+    ("size", "log_mean"),
+    _negative_binomial_kernel,
+    _negative_binomial_slopes,
+    tail=lambda x, size, log_mean, upper: beta_tail(np.floor(x) + 1, size, expit(log_mean - np.log(size)), not upper),
+    draw=_negative_binomial_draw,
+    support=half_line,
+    normaliser=lambda x, size: log_rising_excess(size, x) - special.gammaln(x + 1),
+)
+
+
+def _gamma_slopes(x: Array, shape: Array, log_mean: Array) -> Slopes:
+    log_ratio = np.log(x) - log_mean
+    return {
+        "x": lambda: -(shape * np.expm1(log_ratio) + 1) / x,
+        "shape": lambda: np.log(shape) - special.digamma(shape) + log_ratio - np.expm1(log_ratio),
+        "log_mean": lambda: shape * np.expm1(log_ratio),
+    }
+
+
+GAMMA_LOG = Density(
+    ("shape", "log_mean"),
+    kernel=lambda x, shape, log_mean: log_gamma_variate(np.log(x) - log_mean, shape) - np.log(x),
+    slopes=_gamma_slopes,
+    tail=lambda x, shape, log_mean, upper: gamma_tail(shape, shape * x / np.exp(log_mean), upper),
+    draw=lambda random, size, shape, log_mean: np.exp(log_mean) * random.gamma(shape, size=size) / shape,
+    support=half_line,
+)
+
+
+def _weibull_kernel(x: Array, shape: Array, log_scale: Array, seen: Array | float = 1.0) -> Array:
+    """Where `seen` is 0 the value is censored, and this is the log of the chance of exceeding it."""
+    log_hazard = shape * (np.log(x) - log_scale)
+    return np.asarray(seen * (np.log(shape) + log_hazard - np.log(x)) - np.exp(log_hazard))
+
+
+def _weibull_slopes(x: Array, shape: Array, log_scale: Array, seen: Array | float = 1.0) -> Slopes:
+    log_ratio = np.log(x) - log_scale
+    surprise = seen - np.exp(shape * log_ratio)
+    return {
+        "x": lambda: (shape * surprise - seen) / x,
+        "shape": lambda: seen / shape + log_ratio * surprise,
+        "log_scale": lambda: -shape * surprise,
+    }
+
+
+def _weibull_tail(x: Array, shape: Array, log_scale: Array, upper: bool) -> Array:
+    hazard = np.exp(shape * (np.log(x) - log_scale))
+    return np.asarray(np.exp(-hazard) if upper else -np.expm1(-hazard))
+
+
+WEIBULL_LOG = Density(
+    ("shape", "log_scale"),
+    _weibull_kernel,
+    _weibull_slopes,
+    _weibull_tail,
+    draw=lambda random, size, shape, log_scale: np.exp(log_scale) * random.weibull(shape, size),
+    support=half_line,
+)

@@ -1,0 +1,104 @@
+"""Densities on the positive half-line."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from scipy import special
+
+from bayescli.core.densities.density import Density, Slopes, half_line
+from bayescli.core.densities.symmetric import CAUCHY, NORMAL
+from bayescli.core.numerics.arrays import Array
+from bayescli.core.numerics.special import LOG_ROOT_TWO_PI, gamma_log_density, gamma_tail, stirling_error
+
+
+def log_gamma_variate(log_ratio: Array, shape: Array) -> Array:
+    """The log density of log X for a gamma X, at log(X / its mean). No terms cancel, at any shape."""
+    height = np.log(shape) / 2 - LOG_ROOT_TWO_PI - stirling_error(shape)
+    return np.asarray(height - shape * (np.expm1(log_ratio) - log_ratio))
+
+
+def _gamma_slopes(x: Array, shape: Array, rate: Array) -> Slopes:
+    return {
+        "x": lambda: (shape - 1) / x - rate,
+        "shape": lambda: np.log(x * rate) - special.digamma(shape),
+        "rate": lambda: shape / rate - x,
+    }
+
+
+GAMMA = Density(
+    ("shape", "rate"),
+    kernel=lambda x, shape, rate: gamma_log_density(shape, x * rate) + np.log(rate),
+    slopes=_gamma_slopes,
+    tail=lambda x, shape, rate, upper: gamma_tail(shape, x * rate, upper),
+    draw=lambda random, size, shape, rate: random.gamma(shape, size=size) / rate,
+    support=half_line,
+    on_link=lambda u, shape, rate: log_gamma_variate(u + np.log(rate / shape), shape),
+)
+EXPONENTIAL = Density(
+    ("rate",),
+    kernel=lambda x, rate: np.log(rate) - rate * x,
+    slopes=lambda x, rate: {"x": lambda: 0 * x - rate, "rate": lambda: 1 / rate - x},
+    tail=lambda x, rate, upper: np.exp(-rate * x) if upper else -np.expm1(-rate * x),
+    draw=lambda random, size, rate: random.exponential(size=size) / rate,
+    support=half_line,
+)
+
+
+def _inverse_gamma_kernel(x: Array, shape: Array, scale: Array) -> Array:
+    inverse = scale / x
+    log_density = gamma_log_density(shape, inverse) + np.log(inverse) - np.log(x)
+    return np.where(np.isfinite(inverse) & (inverse > 0), log_density, -np.inf)
+
+
+def _inverse_gamma_slopes(x: Array, shape: Array, scale: Array) -> Slopes:
+    return {
+        "x": lambda: (scale / x - shape - 1) / x,
+        "shape": lambda: np.log(scale / x) - special.digamma(shape),
+        "scale": lambda: shape / scale - 1 / x,
+    }
+
+
+INVERSE_GAMMA = Density(
+    ("shape", "scale"),
+    _inverse_gamma_kernel,
+    _inverse_gamma_slopes,
+    tail=lambda x, shape, scale, upper: gamma_tail(shape, scale / x, not upper),
+    draw=lambda random, size, shape, scale: scale / random.gamma(shape, size=size),
+    support=half_line,
+    tail_index=lambda shape, scale: shape,
+    on_link=lambda u, shape, scale: log_gamma_variate(np.log(scale / shape) - u, shape),
+)
+
+
+def _lognormal_slopes(x: Array, meanlog: Array, sdlog: Array) -> Slopes:
+    of_log = NORMAL.slopes(np.log(x), meanlog, sdlog)
+    return {"x": lambda: (of_log["x"]() - 1) / x, "meanlog": of_log["mean"], "sdlog": of_log["sd"]}
+
+
+LOGNORMAL = Density(
+    ("meanlog", "sdlog"),
+    kernel=lambda x, meanlog, sdlog: np.where(x > 0, NORMAL.kernel(np.log(x), meanlog, sdlog) - np.log(x), -np.inf),
+    slopes=_lognormal_slopes,
+    tail=lambda x, meanlog, sdlog, upper: NORMAL.tail(np.log(x), meanlog, sdlog, upper),
+    draw=lambda random, size, meanlog, sdlog: random.lognormal(meanlog, sdlog, size),
+    support=half_line,
+    on_link=NORMAL.kernel,
+)
+
+
+def _half(whole: Density, tail: Callable[[Array, bool], Any]) -> Density:
+    """|X| for a symmetric X centred on zero. `tail` is the standard one's, which keeps its digits near zero."""
+    return Density(
+        whole.parameters[1:],
+        kernel=lambda x, scale: whole.kernel(x, 0.0, scale) + np.log(2),
+        slopes=lambda x, scale: whole.slopes(x, 0.0, scale),
+        tail=lambda x, scale, upper: tail(x / scale, upper),
+        draw=lambda random, size, scale: np.abs(whole.draw(random, size, 0.0, scale)),
+        support=half_line,
+        tail_index=lambda scale: whole.tail_index(0.0, scale),
+    )
+
+
+HALF_NORMAL = _half(NORMAL, lambda z, upper: (special.erfc if upper else special.erf)(z / np.sqrt(2)))
+HALF_CAUCHY = _half(CAUCHY, lambda z, upper: np.arctan(1 / z if upper else z) * 2 / np.pi)
