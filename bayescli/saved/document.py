@@ -21,6 +21,8 @@ class Saved(NamedTuple):
     name: str
     command: str
     state: State
+    rows: list[dict[str, Any]]
+    """As the result showed them."""
 
     @property
     def kind(self) -> str:
@@ -53,4 +55,4 @@ def load(path: str | Source) -> Saved:
         raise not_ours
     if document["format"] > FORMAT:
         raise BayesError(f"{source.name} has format {document['format']}, from a newer release; upgrade bayescli")
-    return Saved(source.name, str(document["command"]), document["state"])
+    return Saved(source.name, str(document["command"]), document["state"], document.get("rows", []))

@@ -40,14 +40,25 @@ class Kind(Generic[Held]):
         if not self.is_of(saved):
             why = "this command cannot continue" if saved.kind else "saves no posterior"
             raise BayesError(f"{saved.name} is a result of `bayes {saved.command}`, which {why}")
-        codec = self._codec()
         try:
-            return codec.decode(saved.state)
+            return self._decoded(saved)
         except (LookupError, TypeError, ValueError, AttributeError) as error:
             raise BayesError(f"{saved.name} is damaged: its state cannot be read ({error})") from error
 
+    def _decoded(self, saved: Saved) -> Held:
+        return self._codec().decode(saved.state)
+
+
+class _RegressionKind(Kind["RegressionFit"]):
+    def _decoded(self, saved: Saved) -> RegressionFit:
+        if "formula_rules" not in saved.state:
+            from bayescli.saved.early_formulas import refuse_misread
+
+            refuse_misread(saved)
+        return super()._decoded(saved)
+
 
 UPDATE: Kind[ConjugateFit] = Kind("update")
-REGRESSION: Kind[RegressionFit] = Kind("regression")
+REGRESSION: Kind[RegressionFit] = _RegressionKind("regression")
 SURVEY: Kind[Survey] = Kind("survey")
 DISTRIBUTIONS: Kind[dict[str, Spec]] = Kind("distributions")

@@ -6,6 +6,7 @@ import numpy as np
 
 from bayescli.core.distributions.draws import Draws
 from bayescli.core.posterior import Posterior
+from bayescli.core.regression.design.basis import Key
 from bayescli.core.regression.design.formula import Formula
 from bayescli.core.regression.design.sums import Sums
 from bayescli.core.regression.model import RegressionFit, SampledPosterior
@@ -30,6 +31,7 @@ def formula_of(text: str, columns: list[str], text_columns: list[str], family: s
 def encode(fit: RegressionFit) -> State:
     return {
         "formula": fit.text,
+        "formula_rules": "R",
         "columns": fit.columns,
         "text_columns": fit.text_columns,
         "family": fit.family,
@@ -94,11 +96,15 @@ def _draws_state(sampled: SampledPosterior) -> State:
     }
 
 
+def basis_keys(sums: State) -> list[Key]:
+    return [tuple((str(text), str(level)) for text, level in key) for key in sums["basis"]]
+
+
 def _sums_from(formula: Formula, state: State) -> Sums:
     def table(part: State) -> Statistics:
         return Statistics(texts(part["keys"]), texts(part["columns"]), finite(part["values"]))
 
-    keys = [tuple((str(text), str(level)) for text, level in key) for key in state["basis"]]
+    keys = basis_keys(state)
     sums = Sums(formula, keys, {text: (float(mean), float(sd)) for text, (mean, sd) in state["inner_scalings"].items()})
     sums.count, sums.log_noise = float(state["count"]), float(state["log_noise"])
     sums.shift, sums.factor = finite(state["shift"]).reshape(len(keys)), np.zeros((len(keys), len(keys)))

@@ -16,6 +16,7 @@ from bayescli.messages import fits as messages
 from bayescli.read.arguments.formula import names_in
 from bayescli.read.arguments.numbers import is_number, positive
 from bayescli.read.arguments.priors import load_results, read_priors
+from bayescli.read.shapes.identifiers import refusing_identifiers
 from bayescli.read.shapes.observations import observations
 from bayescli.read.tables.table import Table
 from bayescli.result import Result
@@ -39,6 +40,9 @@ def run(options: Regress) -> Iterator[Result]:
         asked.check_continuable()
     learner.check(asked)
     batches = observations(table, asked.formula, asked.family, asked.noise_column) if table else ()
+    if not learner.template:
+        # A later batch may well have just one row of each level.
+        batches = refusing_identifiers(batches, asked.formula)
     data = asked.reduced(batches, keep_rows=options.loo)
 
     def advance(before: RegressionFit) -> tuple[RegressionFit, Result]:

@@ -24,10 +24,15 @@ def _power_in_exponent(base: Array, exponent: Array) -> Array:
 
 
 def _comparison(test: Callable[..., Array]) -> Operation:
-    """A step, which is flat on both sides."""
-    return Operation(test, (lambda a, b: 0.0, lambda a, b: 0.0))
+    """A step, which is flat on both sides. What is undefined is neither true nor false."""
+
+    def value(a: Array, b: Array) -> Array:
+        return np.where(np.isnan(a) | np.isnan(b), np.nan, test(a, b))
+
+    return Operation(value, (lambda a, b: 0.0, lambda a, b: 0.0))
 
 
+_UNCHANGED = Operation(np.asarray, (lambda x: 1.0,))
 FUNCTIONS = {
     "log": Operation(np.log, (lambda x: 1 / x,)),
     "log2": Operation(np.log2, (lambda x: 1 / (x * np.log(2)),)),
@@ -36,7 +41,7 @@ FUNCTIONS = {
     "exp": Operation(np.exp, (np.exp,)),
     "sqrt": Operation(np.sqrt, (lambda x: 1 / (2 * np.sqrt(x)),)),
     "abs": Operation(np.abs, (np.sign,)),
-    "I": Operation(np.asarray, (lambda x: 1.0,)),
+    "I": _UNCHANGED,
 }
 COMPARISONS = {
     "==": _comparison(np.equal),
@@ -53,5 +58,7 @@ ARITHMETIC = {
     "/": Operation(np.divide, (lambda a, b: 1 / b, lambda a, b: -a / b / b)),
     "^": Operation(np.power, (_power_in_base, _power_in_exponent)),
     "negate": Operation(np.negative, (lambda x: -1.0,)),
+    "plus": _UNCHANGED,
 }
-OPERATIONS = FUNCTIONS | COMPARISONS | ARITHMETIC
+OPERATIONS = FUNCTIONS | COMPARISONS | ARITHMETIC | {"logical": _UNCHANGED}
+"""`logical` marks a comparison that a model treats as a factor."""

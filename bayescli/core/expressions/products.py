@@ -26,14 +26,14 @@ def factorised(expression: Expression) -> Factorised:
 def _multiplied_out(expression: Expression) -> Factorised | None:
     if not expression.column_names():
         return _constant(expression)
-    if expression.kind not in ("I", "negate", "*", "/", "^"):
+    if expression.kind in ("I", "plus", "logical"):
+        return factorised(expression.parts[0])
+    if expression.kind not in ("negate", "*", "/", "^"):
         return None
-    first, last = factorised(expression.parts[0]), expression.parts[-1]
-    if expression.kind == "I":
-        return first
+    first = factorised(expression.parts[0])
     if expression.kind == "negate":
         return Factorised(-first.constant, first.multiplicands)
-    second = factorised(last)
+    second = factorised(expression.parts[1])
     if expression.kind == "*":
         return Factorised(first.constant * second.constant, first.multiplicands + second.multiplicands)
     if second.multiplicands:

@@ -1,8 +1,14 @@
 """Formulas give the columns that R gives, and are never run."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
+
+HERE = Path(__file__).parent
+REFUSED = ("for a power of a number", "a column on each side", "same factor", "no terms")
+"""What R accepts, but hardly as it was meant."""
 
 
 @pytest.fixture
@@ -43,6 +49,12 @@ CASES = {
     },
     "y ~ I(scale(x)^2)": lambda d: {"Intercept": 1, "I(scale(x)^2)": standard(d.x) ** 2},
     "y ~ . - f - K": lambda d: {"Intercept": 1, "x": d.x, "z": d.z, "odd name": d["odd name"]},
+    "y ~ I(z > 0) * x": lambda d: {"Intercept": 1, "I(z>0)": d.z > 0, "x": d.x, "I(z>0):x": (d.z > 0) * d.x},
+    "y ~ 0 + I(z > 0)": lambda d: {"I(z>0)[FALSE]": d.z <= 0, "I(z>0)[TRUE]": d.z > 0},
+    "y ~ 0 + I(+(z > 0))": lambda d: {"I(+(z>0))": d.z > 0},
+    "y ~ 0 + x + x:f": lambda d: {"x": d.x} | {f"x:f[{v}]": (d.f == v) * d.x for v in "bc"},
+    "y ~ x %in% f": lambda d: {"Intercept": 1} | {f"x:f[{v}]": (d.f == v) * d.x for v in "abc"},
+    "y ~ I(x^2) + I(x**2.0) + -1": lambda d: {"I(x^2)": d.x**2},
     "y ~ `odd name`": lambda d: {"Intercept": 1, "odd name": d["odd name"]},
 }
 
@@ -67,6 +79,56 @@ def test_group_terms_name_their_rows(bayes, frame):
 
 
 @pytest.mark.parametrize(
+    ("written", "sds"),
+    [
+        ("((x - 1)|f)", {"sd_f:x"}),
+        ("(x * z - x:z||f)", {"sd_f", "sd_f:x", "sd_f:z"}),
+        ("(0 + I(z > 0)|f)", {"sd_f:I(z>0)[FALSE]", "sd_f:I(z>0)[TRUE]"}),
+        ("(1|f/k)", {"sd_f", "sd_f:k"}),
+    ],
+)
+def test_a_bar_has_its_own_intercept(bayes, frame, written, sds):
+    rows = bayes(f"regress 'y ~ {written}' d.csv --ess 100 --json").rows
+    assert {name for name in rows if name.startswith(("sd_", "Intercept"))} == {"Intercept", *sds}
+
+
+@pytest.mark.parametrize("response", ["cbind(k, f)", "cbind(k, n - k)"])
+def test_successes_and_failures(bayes, response):
+    table = "x,k,f,n\n0,2,8,10\n1,9,3,12\n"
+    rows = bayes(f"regress '{response} ~ x' --family binomial --json", table).rows
+    assert (rows["Intercept"]["mle"], rows["x"]["mle"]) == pytest.approx(np.log([2 / 8, 9 / 3 * 8 / 2]), rel=1e-6)
+
+
+def test_a_level_of_a_test_is_predicted(bayes, frame, tmp_path):
+    (tmp_path / "fit.json").write_text(bayes("regress 'y ~ 0 + I(z > 0)' d.csv --json").out)
+    assert bayes("predict fit.json - --json", "z\n-1\n").rows["1"]["mean"] == pytest.approx(
+        frame.y[frame.z <= 0].mean()
+    )
+
+
+def test_an_order_that_changes_the_model_does_not_continue_it(bayes, frame):
+    assert bayes("regress 'y ~ x:z + x:f' d.csv --state s.json").status == 0
+    assert bayes("regress 'y ~ x:f + x:z' d.csv --state s.json").refused("y ~ x:z + x:f")
+
+
+def test_generated_formulas_fit_as_in_r_or_are_refused(bayes):
+    """formulas_in_r.R wrote the rows, the formulas and what lm() gives."""
+    data, compared = HERE / "formulas.csv", 0
+    for fit in pd.read_csv(HERE / "formulas_in_r.tsv", sep="\t").itertuples():
+        result = bayes(f"regress '{fit.formula}' {data} --json")
+        if result.status:
+            is_redundant_in_r = fit.rank < fit.columns and "dependent" in result.err
+            assert result.refused()
+            assert is_redundant_in_r or any(words in result.err for words in REFUSED), (fit.formula, result.err)
+            continue
+        degrees = result.facts["df"]
+        assert result.facts["n"] - degrees == fit.rank, fit.formula
+        assert degrees * result.facts["residual_sd"] ** 2 == pytest.approx(fit.squares, rel=1e-9), fit.formula
+        compared += 1
+    assert compared > 320
+
+
+@pytest.mark.parametrize(
     ("formula", "words"),
     [
         ("y ~ I(open(1))", "no function 'open'"),
@@ -77,6 +139,18 @@ def test_group_terms_name_their_rows(bayes, frame):
         ("y ~ log(z)", "log(z) is undefined where z is -"),
         ("y ~ log(f)", "is not a number"),
         ("y ~ y", "both sides"),
+        ("y ~ 1 * x", "a column on each side"),
+        ("y ~ x:(1|f)", "a column on each side"),
+        ("y ~ ((1|k)|f)", "inside another"),
+        ("y ~ (x + z)^1", "from 2 up"),
+        ("y ~ . + (1|f)", "'. - f'"),
+        ("y ~ f + factor(f):x", "same factor"),
+        ("y ~ (factor(x > 2))", "factor() needs a column"),
+        ("y ~ I(log(z) > 0)", "undefined where z is -"),
+        ("y ~ z:I(x > 0)", "z:I(x>0)[FALSE]"),
+        ("y ~ f:factor(k)", "dependent"),
+        ("log(y) ~ x + `log(y)`", "stands for two things"),
+        ("cbind(k, k) ~ x", "--family binomial"),
         ("y ~ x; z", "backticks"),
         ("y ~ " + "(" * 99 + "x" + ")" * 99, "limit"),
     ],

@@ -6,54 +6,58 @@ so a later batch may bring a new level, even a new base.
 
 import itertools
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 import numpy as np
 
 from bayescli import limits
 from bayescli.core.expressions.tree import Expression, Scalings
 from bayescli.core.numerics.arrays import Array
-from bayescli.core.regression.design.formula import Formula, Observations, Term
+from bayescli.core.regression.design.contrasts import LOGICAL_LEVELS, Term, coded_in_full
+from bayescli.core.regression.design.formula import Formula, Observations
+from bayescli.messages import formulas as messages
 
 Key = tuple[tuple[str, str], ...]
-"""A column: the text of each variable in the product, with its level if it is a factor. () is the ones."""
+"""A basis's column: the text of each variable in the product, with its level if it has any. () is the ones."""
 Cell = tuple[tuple[Expression, str], ...]
 """A model's column: each variable of the product, with its level ("" for a number). () is the intercept."""
+
+_MOST_COLUMNS = limits.COEFFICIENTS + 2
+"""The response has a column too, and so has a factor's base level."""
 
 
 def sorted_levels(levels: Iterable[str]) -> list[str]:
     """As numbers if all are numbers, else as text."""
+    as_text = sorted(levels)
     try:
-        return sorted(levels, key=lambda level: (float(level) if math.isfinite(float(level)) else float("x"), level))
+        are_numbers = all(math.isfinite(float(level)) for level in as_text)
     except ValueError:
-        return sorted(levels)
-
-
-def _factor_name(variable: Expression) -> str:
-    return variable.parts[0].text
+        return as_text
+    return sorted(as_text, key=float) if are_numbers else as_text
 
 
 def cells_of(terms: Sequence[Term], levels: Mapping[str, Sequence[str]]) -> list[Cell]:
     """The columns that the terms have, given each factor's levels by its text."""
+
+    def kept_levels(variable: Expression, in_full: bool) -> Sequence[str]:
+        if variable.kind == "logical":
+            return LOGICAL_LEVELS
+        if variable.kind != "factor":
+            return [""]
+        known = levels.get(variable.text, [])
+        return known if in_full else known[1:]
+
     cells: list[Cell] = []
-    present = {frozenset(term) for term in terms}
-    for term in terms:
-        choices: list[Sequence[str]] = []
-        for variable in term:
-            if variable.kind != "factor":
-                choices.append([""])
-                continue
-            # As in R: the base level is dropped if the term without this factor is in the model.
-            margin = frozenset(term) - {variable}
-            choices.append(levels.get(variable.text, [])[margin in present :])
-            present |= {margin} if len(term) == 1 else set()
+    for term, in_full in zip(terms, coded_in_full(terms)):
+        choices = [kept_levels(variable, variable in in_full) for variable in term]
         limits.check(len(cells) + math.prod(map(len, choices)), limits.COEFFICIENTS, "coefficients")
-        cells += [tuple(zip(term, reverse[::-1])) for reverse in itertools.product(*choices[::-1])]
+        # The first variable's levels change fastest.
+        cells += [tuple(zip(term, reversed(chosen))) for chosen in itertools.product(*reversed(choices))]
     return cells
 
 
 def cell_name(cell: Cell) -> str:
-    names = [f"{_factor_name(variable)}[{level}]" if level else variable.text for variable, level in cell]
+    names = [f"{variable.parts[0].text}[{level}]" if level else variable.text for variable, level in cell]
     return ":".join(names) or "Intercept"
 
 
@@ -76,9 +80,11 @@ class Basis:
     def of(
         formula: Formula, keys: Sequence[Key] = ((),), inner_scalings: Scalings | None = None, response: bool = True
     ) -> "Basis":
-        slopes = [term for grouping in formula.groupings for term in grouping.terms]
-        alone = [(variable,) for variable in (*formula.offsets, *[formula.response] * response)]
-        return Basis([*formula.terms, *slopes, *alone], keys, inner_scalings)
+        terms = [*formula.terms, *(term for grouping in formula.groupings for term in grouping.terms)]
+        terms += [(offset,) for offset in formula.offsets]
+        if response:
+            terms.append((formula.response,))
+        return Basis(terms, keys, inner_scalings)
 
     def _add(self, term: Term) -> None:
         if term:
@@ -87,40 +93,51 @@ class Basis:
 
     def position(self, key: Key) -> int:
         if key not in self.positions:
-            limits.check(
-                len(self.positions),
-                limits.COEFFICIENTS + 2,
-                "columns in the model (is an identifier read as a factor?)",
-            )
+            limits.check(len(self.positions), _MOST_COLUMNS, messages.MODEL_COLUMNS)
         return self.positions.setdefault(key, len(self.positions))
 
     def matrix(self, rows: Observations) -> Array:
         """Shape (columns, rows). New levels add columns."""
         entries: list[tuple[int | Array, Array | float]] = [(0, 1.0)]
         for term in self.products.values():
-            factors = [variable for variable in term if variable.kind == "factor"]
-            numbers = [self.raw(variable, rows) for variable in term if variable.kind != "factor"]
-            product = math.prod(numbers[1:], start=numbers[0]) if numbers else 1.0
-            if not factors:
-                entries.append((self.position(tuple((variable.text, "") for variable in term)), product))
-                continue
-            columns = [rows.labels[_factor_name(variable)] for variable in factors]
-            shape = [len(values) for _, values in columns]
-            cells = np.ravel_multi_index([codes for codes, _ in columns], shape)
-            seen, cells = (np.arange(shape[0]), cells) if len(shape) == 1 else np.unique(cells, return_inverse=True)
-            places = []
-            for cell in zip(*np.unravel_index(seen, shape)):
-                level = {variable.text: values[code] for variable, (_, values), code in zip(factors, columns, cell)}
-                places.append(self.position(tuple((variable.text, level.get(variable.text, "")) for variable in term)))
-            entries.append((np.array(places)[cells], product))
+            for levels, values in self._numeric_parts(term, rows):
+                entries.append((self._places(term, levels, rows), values))
         matrix = np.zeros((len(self.positions), rows.size))
         for place, values in entries:
             matrix[place if isinstance(place, int) else (place, np.arange(rows.size))] = values
         return matrix
 
-    def raw(self, variable: Expression, rows: Observations) -> Array:
+    def _numeric_parts(self, term: Term, rows: Observations) -> Iterator[tuple[dict[str, str], Array | float]]:
+        """The product of all but the term's factors, for each choice of its logicals' levels."""
+        variables = [variable for variable in term if variable.kind != "factor"]
+        choices = [LOGICAL_LEVELS if variable.kind == "logical" else ("",) for variable in variables]
+        for levels in itertools.product(*choices):
+            numbers = [self._raw(variable, level, rows) for variable, level in zip(variables, levels)]
+            product = math.prod(numbers[1:], start=numbers[0]) if numbers else 1.0
+            yield {variable.text: level for variable, level in zip(variables, levels)}, product
+
+    def _raw(self, variable: Expression, level: str, rows: Observations) -> Array:
         inner = variable.parts[0] if variable.kind == "scale" else variable
-        return inner.evaluate(rows.numbers, self.inner_scalings)
+        values = inner.evaluate(rows.numbers, self.inner_scalings)
+        return 1 - values if level == "FALSE" else values
+
+    def _places(self, term: Term, other_levels: dict[str, str], rows: Observations) -> int | Array:
+        """The column in which each row has its value of the term: that of its factors' levels."""
+        factors = [variable for variable in term if variable.kind == "factor"]
+        if not factors:
+            return self.position(tuple(other_levels.items()))
+        columns = [rows.labels[variable.parts[0].text] for variable in factors]
+        shape = [len(labels) for _, labels in columns]
+        combinations = np.ravel_multi_index([codes for codes, _ in columns], shape)
+        seen = np.arange(shape[0])
+        if len(factors) > 1:
+            seen, combinations = np.unique(combinations, return_inverse=True)
+        places = []
+        for codes in zip(*np.unravel_index(seen, shape)):
+            levels = {factor.text: labels[code] for factor, (_, labels), code in zip(factors, columns, codes)}
+            levels |= other_levels
+            places.append(self.position(tuple((variable.text, levels[variable.text]) for variable in term)))
+        return np.array(places)[combinations]
 
     def levels(self) -> dict[str, list[str]]:
         found: dict[str, set[str]] = {}
@@ -131,19 +148,20 @@ class Basis:
 
     def coding(self, cells: Sequence[Cell], scalings: Scalings) -> Array:
         """The matrix that makes the cells from our columns: shape (our columns, cells)."""
-        columns = [self._expansion(cell, scalings) for cell in cells]
-        matrix = np.zeros((len(self.positions), len(columns)))
-        for column, weights in enumerate(columns):
-            for key, weight in weights.items():
+        matrix = np.zeros((len(self.positions), len(cells)))
+        for column, cell in enumerate(cells):
+            for key, weight in _multiplied_out(cell, scalings).items():
+                # A combination of levels that no row has is a column of zeros.
                 if key in self.positions:
                     matrix[self.positions[key], column] = weight
         return matrix
 
-    @staticmethod
-    def _expansion(cell: Cell, scalings: Scalings) -> dict[Key, float]:
-        weights: dict[Key, float] = {(): 1.0}
-        for variable, level in sorted(cell, key=lambda pair: pair[0].text):
-            mean, sd = scalings[variable.text] if variable.kind == "scale" else (0.0, 1.0)
-            longer = {(*key, (variable.text, level)): weight / sd for key, weight in weights.items()}
-            weights = longer | {key: -weight * mean / sd for key, weight in weights.items() if mean}
-        return weights
+
+def _multiplied_out(cell: Cell, scalings: Scalings) -> dict[Key, float]:
+    """The weights of the basis's columns in a cell, where each scale(x) is x / sd - mean / sd."""
+    weights: dict[Key, float] = {(): 1.0}
+    for variable, level in sorted(cell, key=lambda pair: pair[0].text):
+        mean, sd = scalings[variable.text] if variable.kind == "scale" else (0.0, 1.0)
+        longer = {(*key, (variable.text, level)): weight / sd for key, weight in weights.items()}
+        weights = longer | {key: -weight * mean / sd for key, weight in weights.items() if mean}
+    return weights

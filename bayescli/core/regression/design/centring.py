@@ -14,22 +14,28 @@ from typing import NamedTuple
 
 import numpy as np
 
+from bayescli.core.expressions.operations import COMPARISONS
 from bayescli.core.expressions.products import factorised
 from bayescli.core.expressions.tree import Expression
 from bayescli.core.numerics.arrays import Array
 from bayescli.core.regression.design.basis import Cell
+from bayescli.core.regression.design.contrasts import LOGICAL_LEVELS
 from bayescli.core.regression.design.span import Combination, Indicators, IndicatorSpan
 
 Atom = tuple[Expression, str]
-"""What is centred: a number (with the level ""), or the indicator of a factor's level."""
+"""What is centred: an expression's value (with the level ""), or the indicator of a factor's level."""
 Means = Mapping[tuple[str, str], float]
 """By each atom's text and level."""
 
+_FALSE, _TRUE = LOGICAL_LEVELS
+_COMPARISON_LEVELS = (_FALSE, "")
+"""A comparison's value is the indicator of its being true."""
+
 
 def atoms(cells: Sequence[Cell]) -> list[Atom]:
-    """The atoms whose means `centring` needs. A scale() is not among them, since its mean is 0."""
+    """The atoms whose means `centring` needs. A scale() has a mean of 0, and a base level is never centred."""
     found = dict.fromkeys(atom for cell in cells for atom in _product_of(cell).powers)
-    return [(expression, level) for expression, level in found if expression.kind != "scale"]
+    return [atom for atom in found if atom[0].kind != "scale" and not (_is_comparison(atom) and atom[1] == _FALSE)]
 
 
 def centring(cells: Sequence[Cell], means: Means, levels: Mapping[str, Sequence[str]]) -> Array:
@@ -64,12 +70,19 @@ def _product_of(cell: Cell) -> _Product:
     for variable, level in cell:
         product = factorised(variable)
         constant *= product.constant
-        powers.update((multiplicand, level) for multiplicand in product.multiplicands)
+        for multiplicand in product.multiplicands:
+            atom = (multiplicand, "" if (variable.kind, level) == ("logical", _TRUE) else level)
+            # An indicator is its own square.
+            powers[atom] = 1 if _is_indicator(atom) else powers[atom] + 1
     return _Product(constant, powers)
 
 
+def _is_comparison(atom: Atom) -> bool:
+    return atom[0].kind in COMPARISONS
+
+
 def _is_indicator(atom: Atom) -> bool:
-    return atom[0].kind == "factor"
+    return atom[0].kind == "factor" or _is_comparison(atom)
 
 
 def _sub_products(powers: Counter[Atom], centred: list[Atom]) -> Iterator[Counter[Atom]]:
@@ -92,12 +105,16 @@ class _Columns:
     """A model's columns as symbols. Only those with the same numeric atoms can add up to another product."""
 
     def __init__(self, products: list[_Product], levels: Mapping[str, Sequence[str]]) -> None:
-        factors = dict.fromkeys(atom[0] for product in products for atom in product.powers if _is_indicator(atom))
-        self._level_counts = [len(levels[factor.text]) for factor in factors]
+        factors = {
+            atom[0]: _COMPARISON_LEVELS if _is_comparison(atom) else levels[atom[0].text]
+            for product in products
+            for atom in filter(_is_indicator, product.powers)
+        }
+        self._level_counts = list(map(len, factors.values()))
         self._indicators = {
             (factor, level): (number, place)
             for number, factor in enumerate(factors)
-            for place, level in enumerate(levels[factor.text])
+            for place, level in enumerate(factors[factor])
         }
         self._positions: dict[_Numbers, dict[Indicators, int]] = {}
         for position, product in enumerate(products):

@@ -10,7 +10,8 @@ import numpy as np
 from bayescli.core.expressions.tree import Scalings
 from bayescli.core.numerics.arrays import Array, quietly
 from bayescli.core.regression.design.basis import Basis, cell_name, cells_of, sorted_levels
-from bayescli.core.regression.design.formula import Observations, Term
+from bayescli.core.regression.design.contrasts import Term
+from bayescli.core.regression.design.formula import Observations
 from bayescli.core.regression.design.sums import Sums, triangular
 from bayescli.core.statistics import KEY_SEPARATOR, Statistics
 from bayescli.errors import BayesError

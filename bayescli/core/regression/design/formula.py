@@ -1,16 +1,15 @@
-"""A parsed formula, and the values of its variables."""
+"""A parsed formula, and the rows that it is fitted to."""
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
 
 from bayescli.core.expressions.tree import Expression
 from bayescli.core.numerics.arrays import Array
-
-Term = tuple[Expression, ...]
-"""A product of variables. The empty one is the intercept."""
+from bayescli.core.regression.design.contrasts import Term, coded_in_full
 
 
 class Grouping(NamedTuple):
@@ -28,6 +27,8 @@ class Formula(NamedTuple):
     offsets: tuple[Expression, ...] = ()
     groupings: tuple[Grouping, ...] = ()
     trials: Expression | None = None
+    swept_in: tuple[str, ...] = ()
+    """The columns that are predictors only because a dot stood for them."""
 
     def predictors(self) -> list[Expression]:
         terms = [*self.terms, *(term for grouping in self.groupings for term in grouping.terms)]
@@ -41,13 +42,19 @@ class Formula(NamedTuple):
         )
 
     def signature(self) -> object:
-        """Equal for formulas that differ only in order or letter case."""
+        """Equal for formulas that differ only in letter case, or in an order that leaves the model as it is."""
 
-        def keys(terms: tuple[Term, ...]) -> set[frozenset[str]]:
-            return {frozenset(variable.text.casefold() for variable in term) for term in terms}
+        def texts(variables: Iterable[Expression]) -> frozenset[str]:
+            return frozenset(variable.text.casefold() for variable in variables)
+
+        def keys(terms: tuple[Term, ...]) -> set[tuple[frozenset[str], frozenset[str]]]:
+            # Which main effect stands in for a missing intercept makes no difference to the fit.
+            return {
+                (texts(term), texts(full if len(term) > 1 else ())) for term, full in zip(terms, coded_in_full(terms))
+            }
 
         groupings = [(grouping.name.casefold(), keys(grouping.terms)) for grouping in self.groupings]
-        return self.response.text.casefold(), keys(self.terms), keys((self.offsets,)), groupings
+        return self.response.text.casefold(), keys(self.terms), texts(self.offsets), groupings
 
 
 class Observations(NamedTuple):

@@ -76,6 +76,8 @@ def test_a_slope_for_each_level_keeps_its_indicator():
         "0 + z + x:z",
         "I(x / 10) * log(abs(z))",
         "I(z > 0) / x",
+        "0 + I(z > 0) + x",
+        "I(z > 0) + x + I(x * (z > 0))",
     ],
 )
 def test_the_calendars_origin_does_not_matter(right_side):
