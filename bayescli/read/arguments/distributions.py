@@ -11,6 +11,7 @@ from bayescli.text import exact, quoted
 
 _WRITTEN = re.compile(r"([A-Za-z_ -]+?)\s*(?::(.*)|\((.*)\))", re.DOTALL)
 _LARGEST_SHAPE = 1e18
+"""Well past any count that a double holds exactly, so no data can lead to a larger one."""
 
 
 def looks_like_distribution(text: str) -> bool:

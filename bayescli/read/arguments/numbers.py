@@ -8,7 +8,9 @@ from bayescli.limits import COUNT
 from bayescli.text import exact, quoted
 
 DECIMAL = r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]{1,5})?"
-_NUMBER = re.compile(rf"({DECIMAL})\s*(?:(%)|/\s*({DECIMAL}))?")
+PERCENT_PLACES = 2
+"""How far a % moves the decimal point."""
+_NUMBER = re.compile(rf"(?P<digits>{DECIMAL})\s*(?:(?P<percent>%)|/\s*(?P<divisor>{DECIMAL}))?")
 _RATIO = re.compile(rf"({DECIMAL})\s*/\s*({DECIMAL})")
 
 
@@ -21,11 +23,13 @@ def number(text: str, what: str) -> float:
     match = _NUMBER.fullmatch(text.strip().replace("−", "-"))
     if not match:
         raise BayesError(f"{what} needs a number such as 0.05, 5% or 1/20, not {quoted(text)}")
-    mantissa, _, exponent = match[1].lower().partition("e")
+    mantissa, _, exponent = match["digits"].lower().partition("e")
     # Moving the exponent keeps 99.9% the same double as 0.999.
-    value = float(f"{mantissa}e{int(exponent or 0) - 2 * bool(match[2])}")
-    if match[3]:
-        value = value / float(match[3]) if float(match[3]) else math.nan
+    power = int(exponent or 0) - (PERCENT_PLACES if match["percent"] else 0)
+    value = float(f"{mantissa}e{power}")
+    if match["divisor"]:
+        divisor = float(match["divisor"])
+        value = value / divisor if divisor else math.nan
     if not math.isfinite(value) or (value == 0 and mantissa.strip("+-0.")):
         raise BayesError(f"{what} needs a finite number between 1e-308 and 1e308 in size, not {quoted(text)}")
     return value
@@ -58,8 +62,8 @@ def complement(text: str, what: str) -> float:
     probability(text, what)
     match = _NUMBER.fullmatch(text.strip().replace("−", "-"))
     assert match
-    whole_part = Decimal(match[3] or (100 if match[2] else 1))
-    return float((whole_part - Decimal(match[1])) / whole_part)
+    whole_part = Decimal(match["divisor"] or (100 if match["percent"] else 1))
+    return float((whole_part - Decimal(match["digits"])) / whole_part)
 
 
 def split_list(text: str) -> list[str]:
@@ -71,7 +75,8 @@ def split_list(text: str) -> list[str]:
 
 def whole(text: str, what: str, least: int = 0, most: int = COUNT) -> int:
     if re.fullmatch(r"[1-9][0-9]{0,2}\.000", text):
-        raise BayesError(f"{what}, {text}, may be {text[:-4]} or {text.replace('.', '')}; write it without the point")
+        units, thousands = text.removesuffix(".000"), text.replace(".", "")
+        raise BayesError(f"{what}, {text}, may be {units} or {thousands}; write it without the point")
     value = float(text) if is_number(text.strip()) else math.nan
     if not (least <= value <= most and value == int(value)):
         bounds = f"from {least} to {most:,}" if most < COUNT or value > most else f"of {least} or more"

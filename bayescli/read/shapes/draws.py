@@ -42,7 +42,8 @@ def read_draws(table: Table, values: list[str], weight: str | None) -> dict[str,
         times = np.ones(batch.rows) if batch.weights is None else batch.weights
         kept += (batch.rows if weight else times.sum()) * len(names)
         limits.check(kept, limits.KEPT_NUMBERS, "draws")
-        block = np.stack([batch.numbers[name] for name in names] + [weights * times] * bool(weight))
+        columns = [batch.numbers[name] for name in names]
+        block = np.stack([*columns, weights * times] if weight else columns)
         groups, keys, _ = rows_of(batch)
         chains, labels = batch.labels.get(_CHAIN, (np.zeros(batch.rows, dtype=int), [""]))
         cells = chains if groups is None else groups * len(labels) + chains

@@ -23,9 +23,7 @@ _PADDED_WHOLE = re.compile(r"(-?\d+)\.0+")
 
 
 def _columns(*expressions: Expression | None) -> list[str]:
-    return [
-        part.text for expression in expressions if expression for part in expression.walk() if part.kind == "column"
-    ]
+    return [name for expression in expressions if expression for name in expression.column_names()]
 
 
 def observations(
@@ -36,7 +34,9 @@ def observations(
         list(table.batches({}))
         return
     predictors = formula.predictors()
-    numeric = [variable for variable in predictors if variable.kind != "factor"] + [formula.response] * response
+    numeric = [variable for variable in predictors if variable.kind != "factor"]
+    if response:
+        numeric.append(formula.response)
     labelled = _columns(*(v for v in predictors if v.kind == "factor")) + [
         c for g in formula.groupings for c in g.columns
     ]
@@ -72,13 +72,15 @@ def _levels(column: Coded) -> Coded:
 
     def plain(level: str) -> str:
         match = _PADDED_WHOLE.fullmatch(level)
-        return match[1] if match else level.upper() if level.lower() in ("true", "false") else level
+        if match:
+            return match[1]
+        return level.upper() if level.lower() in ("true", "false") else level
 
     return column.renamed(list(map(plain, column.values)))
 
 
 def _undefined(expression: Expression, batch: Batch, row: int) -> str:
-    given = ", ".join(f"{name} is {exact(batch.numbers[name][row])}" for name in dict.fromkeys(_columns(expression)))
+    given = ", ".join(f"{name} is {exact(batch.numbers[name][row])}" for name in expression.column_names())
     return f"{expression.text} is undefined where {given}"
 
 
@@ -95,7 +97,8 @@ def _check(batch: Batch, numeric: list[Expression], formula: Formula, family: st
             ~(batch.numbers[_NOISE] > 0),
             lambda row: f"--sigma must be above 0, not {exact(batch.numbers[_NOISE][row])}",
         )
-    trials = values(formula.trials) if formula.trials else np.full(batch.rows, 1.0 if family == "binomial" else np.inf)
+    most_without_trials = 1.0 if family == "binomial" else np.inf
+    trials = values(formula.trials) if formula.trials else np.full(batch.rows, most_without_trials)
     batch.refuse(
         ~(trials >= 0) | (trials != np.floor(trials)), lambda row: f"{exact(trials[row])} is not a number of trials"
     )

@@ -142,7 +142,7 @@ def _lone_column_plan(table: Table, roles: Roles, named: dict[str, str]) -> Colu
         and 2 * sum(float(c) not in (0, 1) for c in sample if numbers.is_number(c)) > len(sample)
     ):
         raise OtherShapeError(
-            f"{listing(sample, 3)} are not outcomes; give --success LABEL, or --successes {free[0]} --trials N"
+            f"{listing(sample, most=3)} are not outcomes; give --success LABEL, or --successes {free[0]} --trials N"
         )
     return _outcome_plan(table, free[0], roles.success)
 

@@ -18,6 +18,12 @@ from bayescli.read.tables.chunks import Cells, Chunk, Coded, File, Wanted, cell_
 _NULLS = sorted({form for word in MISSING for form in (word, word.upper())} | {"NaN"})
 _TEXT = pa.dictionary(pa.int32(), pa.string())
 _PARQUET_CELLS = 1_000_000
+"""Read at once: 8 MB of numbers."""
+_PARQUET_BUFFER_BYTES = 2**20
+"""With a buffer, a row group is streamed and not loaded whole."""
+_PARQUET_SAMPLE_ROWS = 100
+"""The rows from which each column's kind is told."""
+_BYTE_VALUES = 256
 # The default pool keeps each thread's freed blocks, which triples the peak memory.
 pa.set_memory_pool(pa.system_memory_pool())
 
@@ -63,7 +69,7 @@ def _quotes_are_regular(block: bytes, delimiter: str) -> bool:
     """Quotes open only where a field starts, close only where it ends, and all are closed."""
     data = np.frombuffer(b"\n" + block + b"\n", dtype=np.uint8)
     quotes = np.flatnonzero(data == ord('"'))
-    allowed = np.zeros(256, dtype=bool)
+    allowed = np.zeros(_BYTE_VALUES, dtype=bool)
     allowed[list(b'"\r\n' + delimiter.encode())] = True
     return len(quotes) % 2 == 0 and bool(allowed[data[quotes[::2] - 1]].all() and allowed[data[quotes[1::2] + 1]].all())
 
@@ -88,7 +94,7 @@ def _cells(array: Any) -> Cells:
     if not pa.types.is_string(array.dictionary.type):
         texts = list(map(cell_text, texts))
     numbers = _view(codes, str(codes.type)).astype(np.intp)
-    return Coded(_filled(codes, numbers, len(texts)), texts + [""] * bool(codes.null_count))
+    return Coded(_filled(codes, numbers, len(texts)), [*texts, ""] if codes.null_count else texts)
 
 
 def typed_cells(array: Any, as_numbers: bool) -> Cells:
@@ -116,9 +122,9 @@ class ParquetFile(File):
 
         self.name = name
         try:
-            self._file = parquet.ParquetFile(stream, buffer_size=2**20, pre_buffer=False)
+            self._file = parquet.ParquetFile(stream, buffer_size=_PARQUET_BUFFER_BYTES, pre_buffer=False)
             self._stored = self._file.schema_arrow.names
-            head = next(self._file.iter_batches(100, use_threads=False), None)
+            head = next(self._file.iter_batches(_PARQUET_SAMPLE_ROWS, use_threads=False), None)
         except (pa.ArrowException, OSError) as error:
             raise BayesError(f"cannot read {name} as Parquet: {error}") from error
         self.names = ["" if name.startswith("__index_level_") else name for name in self._stored]

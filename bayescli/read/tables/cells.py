@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from bayescli.read.arguments.numbers import DECIMAL
+from bayescli.read.arguments.numbers import DECIMAL, PERCENT_PLACES
 
 MISSING = frozenset({"", "na", "nan", "null"})
 _SUCCESS_WORDS = ("1", "1.0", "true", "yes", "y", "h", "heads", "head", "success")
@@ -84,9 +84,10 @@ class Marks(NamedTuple):
                 if not re.fullmatch(f"{western}|{indian}", whole):
                     return None
                 whole = whole.replace(mark, "")
-            if "." in whole or not re.fullmatch(r"[0-9]+\.?[0-9]*|\.[0-9]+", whole + "." * bool(point) + fraction):
+            plain = f"{whole}.{fraction}" if point else whole
+            if "." in whole or not re.fullmatch(r"[0-9]+\.?[0-9]*|\.[0-9]+", plain):
                 return None
-            power = int(exponent[1:] or 0) - 2 * bool(percent)
+            power = int(exponent[1:] or 0) - (PERCENT_PLACES if percent else 0)
             value = float(f"{sign.replace('−', '-')}{whole or 0}.{fraction}e{power}")
         return value if math.isfinite(value) else None
 

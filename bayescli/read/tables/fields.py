@@ -50,6 +50,7 @@ class NameReader(LabelReader):
     """Labels stay as typed, but two that differ only in letter case or a final stop are probably one."""
 
     _MOST_WATCHED = 2_000
+    """Past so many labels the column is of identifiers, and comparing them would only cost time."""
 
     def __init__(self, column: str) -> None:
         self.column, self.warning = column, ""
@@ -69,6 +70,8 @@ class NameReader(LabelReader):
 class Matcher(LabelReader):
     """Compares labels with one value, and remembers what it saw in case none matches."""
 
+    _MOST_REMEMBERED, _MOST_SHOWN = 50, 12
+
     def __init__(self, column: str, value: str) -> None:
         self.column, self.value = column, cells.label(value)
         self.matched = False
@@ -80,15 +83,16 @@ class Matcher(LabelReader):
         forms = {self.value, self.value + ".0"} if self.value.isdecimal() else {self.value}
         hits = [value in forms for value in column.values]
         self.matched |= any(hits)
-        if len(self.seen) < 50:
-            self.seen |= dict.fromkeys(column.values[:50])
+        if len(self.seen) < self._MOST_REMEMBERED:
+            self.seen |= dict.fromkeys(column.values[: self._MOST_REMEMBERED])
         folded = self.value.casefold()
         self.near_miss = next((v for v in column.values if v not in forms and v.casefold() == folded), self.near_miss)
         return np.array(hits, dtype=bool)
 
     def warning(self) -> str:
         if self.seen and not self.matched:
-            return f"{self.column}={self.value} matches no row; the values seen are {listing(self.seen, 12)}"
+            seen = listing(self.seen, self._MOST_SHOWN)
+            return f"{self.column}={self.value} matches no row; the values seen are {seen}"
         return self.near_miss and f"{self.column}={self.value} does not match '{self.near_miss}': letter case counts"
 
     def read(self, column: Cells) -> Cells:
@@ -99,6 +103,9 @@ class Matcher(LabelReader):
 
 
 class OutcomeReader(LabelReader):
+    _MOST_WORDS = 20
+    """Of each chunk's words, those kept to tell what T means. A column of outcomes has only a few."""
+
     def __init__(self, field: Field, file: File, sample: list[str]) -> None:
         self.field, self.counted = field, file.counted
         self.words = {cell.strip().lower() for cell in sample}
@@ -106,7 +113,7 @@ class OutcomeReader(LabelReader):
     def read(self, column: Cells) -> Cells:
         assert isinstance(column, Coded)
         words = [value.strip().lower() for value in column.values]
-        self.words.update(words[:20])
+        self.words.update(words[: self._MOST_WORDS])
         meanings = []
         for code, word in enumerate(words):
             if word == EITHER_OUTCOME:
@@ -159,8 +166,9 @@ class NumberReader(LabelReader):
                 problem = "is not a count, a whole number from 0 to 2^53"
                 if isinstance(column, Coded):
                     code = int(bad.argmax())
-                    hint = "; if its mark groups thousands, give --thousands" * bool(self._doubtful(column)[code])
-                    raise _bad_value(column, code, problem + hint)
+                    if self._doubtful(column)[code]:
+                        problem += "; if its mark groups thousands, give --thousands"
+                    raise _bad_value(column, code, problem)
                 raise BadCellError(int(bad.argmax()), exact(numbers[bad.argmax()]), problem)
         return numbers.take(column.codes) if isinstance(column, Coded) else numbers
 

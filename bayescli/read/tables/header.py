@@ -18,6 +18,10 @@ _NO_NAME = re.compile(
     r"[-–—?.]*|na|nan|null|none|n/a|#\w+/\w+!?|#\w+[!?]|[+-]?inf(inity)?|\W*\d[\d.,]*\W*[a-z]?"
     r"|maybe|unsure|not sure|unknown|undecided|abstain|don.?t know"
 )
+_PANDAS_HEADER = ["", "0", "1"]
+"""How pandas begins the header of a frame whose columns have no names."""
+_FEWEST_TO_STAND_OUT = 5
+"""Among fewer labels, it is no surprise that just one occurs only once."""
 
 
 class HeaderSearch:
@@ -86,7 +90,7 @@ class HeaderSearch:
         first = [cell.strip() for cell in top[0].cells]
         if self.first_data > 0 and "text" in map(kind_of, first) and not self._is_odd_data(top[0]):
             return (self.candidates or [0])[0]
-        numbered_by_pandas = self.width > 1 and first[:3] == ["", "0", "1"][: self.width]
+        numbered_by_pandas = self.width > 1 and first[: len(_PANDAS_HEADER)] == _PANDAS_HEADER[: self.width]
         y_over_words = first == ["y"] and len(top) > 1 and all(len(row.cells[0]) > 1 for row in self.rows[1:])
         return 0 if numbered_by_pandas or y_over_words else None
 
@@ -126,7 +130,7 @@ def lone_column_header(labels: list[str], source: str) -> tuple[int | None, str]
         return 0, ""
     if _NO_NAME.fullmatch(first.lower()):
         return None, ""
-    stands_out = len(labels) > 4 and sum(count == 1 for count in seen.values()) == 1
+    stands_out = len(labels) >= _FEWEST_TO_STAND_OUT and sum(count == 1 for count in seen.values()) == 1
     if stands_out or source.lower().removesuffix(".gz").endswith((".csv", ".tsv")):
         raise BayesError(
             f"the first line of {source}, {quoted(first)}, occurs only once and may be a header or a label; "

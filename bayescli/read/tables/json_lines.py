@@ -12,6 +12,9 @@ from bayescli.read.tables.pipeline import parsed_ahead
 from bayescli.read.tables.source import Source, decoded
 from bayescli.text import quoted
 
+_SAMPLE_ROWS = 200
+"""The rows from which each column's kind is told."""
+
 
 class JsonLinesFile(File):
     form = "JSON Lines"
@@ -22,7 +25,7 @@ class JsonLinesFile(File):
         self._examples = {key: value for row in objects for key, value in row.items() if value is not None}
         self.names = list(dict.fromkeys(key for row in objects for key in row))
         self.numeric = frozenset(key for key, value in self._examples.items() if isinstance(value, int | float))
-        self.sample = [[cell_text(row.get(name)) for name in self.names] for row in objects[:200]]
+        self.sample = [[cell_text(row.get(name)) for name in self.names] for row in objects[:_SAMPLE_ROWS]]
 
     def _objects(self, block: bytes, first_line: int) -> dict[int, dict[str, Any]]:
         objects = {}

@@ -14,6 +14,8 @@ from bayescli.read.tables.separators import find_dialect, sample, stated_dialect
 
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,; ]*', re.IGNORECASE)
 _COMMENT = re.compile(r"#(#*|#* [^,;\t|]*|.*=.*)")
+_FRAME_LINES = 3
+"""A header, a row of types and a rule; or a header between two rules."""
 
 
 class Layout(NamedTuple):
@@ -75,7 +77,7 @@ def _preamble(lines: list[str], reading: Reading) -> tuple[int, str | None]:
 
 def _is_framed(lines: list[str]) -> bool:
     """Whether rules are drawn around the header. A bare `--` is more likely a label."""
-    return any(RULE.fullmatch(line) and line.strip() != "--" for line in lines[:3])
+    return any(RULE.fullmatch(line) and line.strip() != "--" for line in lines[:_FRAME_LINES])
 
 
 def _find_header(
@@ -97,7 +99,7 @@ def _find_header(
 
 def _rule_below(lines: list[str], header: Record) -> int:
     """The line of the rule under a header, or 0. DuckDB's boxes put a row of types in between."""
-    for line in range(header.line + 1, min(header.line + 3, len(lines))):
+    for line in range(header.line + 1, min(header.line + _FRAME_LINES, len(lines))):
         if RULE.fullmatch(lines[line]) and (line == header.line + 1 or lines[line].startswith("├")):
             return line
     return 0

@@ -11,9 +11,20 @@ from bayescli.read.tables.cells import Marks, kind_of
 from bayescli.read.tables.records import COUNTED_LINE, Dialect, MalformedError, Record, records
 
 MOST_TITLE_ROWS = 20
+"""How far down a header is looked for."""
 _SAMPLE_ROWS = 200
+"""Enough for a few odd rows not to decide a file's form."""
 _SAMPLE_CELLS = 5_000
+"""A wide file's sample ends sooner, since every candidate separator parses it."""
+_LINES_PER_ROW = 5
+"""Room for blank lines, rules and quoted line ends among the sampled rows."""
 _GNU_COUNT_WIDTH, _BSD_COUNT_WIDTH = 7, 4
+"""The columns to which `uniq -c` pads its counts."""
+_LEAST_GAP_FIT = 0.5
+"""Spaces separate cells only if they split most rows alike."""
+_GAP_HANDICAP = 0.8
+"""What remains of a gap's fit where there is another reading."""
+_TIE_BREAK = 1e-9
 _MARKS = "\t;|│,"
 _GAPS = ("  ", " ")
 
@@ -22,7 +33,7 @@ def sample(lines: list[str], dialect: Dialect) -> list[Record]:
     """The first rows, up to any that is malformed."""
     rows: list[Record] = []
     with suppress(MalformedError):
-        for row in islice(records(lines[: 5 * _SAMPLE_ROWS], dialect), _SAMPLE_ROWS):
+        for row in islice(records(lines[: _LINES_PER_ROW * _SAMPLE_ROWS], dialect), _SAMPLE_ROWS):
             rows.append(row)
             if len(rows) > MOST_TITLE_ROWS and len(rows) * len(row.cells) > _SAMPLE_CELLS:
                 break
@@ -98,12 +109,14 @@ def _gap_fits(lines: list[str], lone: Dialect, rivalled: bool) -> dict[str, floa
     fits: dict[str, float] = {}
     for gap in _GAPS:
         dialect = lone._replace(delimiter=gap)
-        if (fit := _fit(lines, dialect)) <= 0.5:
+        if (fit := _fit(lines, dialect)) <= _LEAST_GAP_FIT:
             continue
         rows = sample(lines, dialect)
         if gap == "  " or any(kind_of(cell) in ("number", "outcome") for cell in rows[-1].cells):
-            handicap = 0.8 if len(rows) > 1 and (rivalled or (fits and len(rows[0].cells) == 1)) else 1
-            fits[gap] = fit * handicap - 1e-9
+            wider_gap_may_fit = bool(fits) and len(rows[0].cells) == 1
+            if len(rows) > 1 and (rivalled or wider_gap_may_fit):
+                fit *= _GAP_HANDICAP
+            fits[gap] = fit - _TIE_BREAK
     return fits
 
 

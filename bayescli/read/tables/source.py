@@ -15,7 +15,18 @@ from bayescli.errors import BayesError, NoDataError
 from bayescli.text import printable
 
 HEAD_BYTES = 2**18
+"""A file within this size is read line by line, which is quicker than loading pyarrow."""
 BLOCK_BYTES = 2**20
+"""What is parsed at once, and what a pipe is asked to hold."""
+_COLUMNS_PER_BLOCK = 100
+"""A block grows by BLOCK_BYTES for each so many columns, up to _WIDEST_BLOCK times that."""
+_WIDEST_BLOCK = 8
+_MAGIC_BYTES = 16
+"""Enough for the longest signature of a format."""
+_START_BYTES = 1000
+"""Enough to get past blank lines to the first sign of JSON."""
+_MOST_LINES_IN_QUOTES = 100
+"""How far a block's end moves back to get out of a quoted field."""
 _FOREIGN = {
     b"PK\x03\x04": "a spreadsheet or zip archive; save the table as CSV",
     b"\xd0\xcf\x11\xe0": "a spreadsheet; save the table as CSV",
@@ -38,7 +49,7 @@ class Source:
                 import gzip
 
                 self.stream = io.BufferedReader(gzip.GzipFile(fileobj=self.stream))
-            start = self.stream.peek(16)
+            start = self.stream.peek(_MAGIC_BYTES)
         for magic, what in _FOREIGN.items():
             if start.startswith(magic):
                 raise BayesError(f"{self.name} is {what}")
@@ -86,7 +97,7 @@ class Source:
         return self._pending[: self._whole_lines()]
 
     def start(self) -> bytes:
-        return self._pending[:1000]
+        return self._pending[:_START_BYTES]
 
     def is_saved_result(self) -> bool:
         """Ours begin with their format; tools that sort keys put the command first."""
@@ -106,7 +117,7 @@ class Source:
             if block:
                 yield block
             if not self.ended:
-                self.read_more(BLOCK_BYTES * min(1 + columns // 100, 8))
+                self.read_more(BLOCK_BYTES * min(1 + columns // _COLUMNS_PER_BLOCK, _WIDEST_BLOCK))
 
     def everything(self, limit: int, what: str) -> bytes:
         while not self.ended:
@@ -136,7 +147,7 @@ def _open(path: str) -> io.BufferedReader:
             import fcntl
 
             # A larger pipe lets the writer work while we do.
-            fcntl.fcntl(stream.fileno(), fcntl.F_SETPIPE_SZ, 2**20)
+            fcntl.fcntl(stream.fileno(), fcntl.F_SETPIPE_SZ, BLOCK_BYTES)
     return stream
 
 
@@ -153,7 +164,7 @@ def _outside_quotes(data: bytes, end: int, must_take_all: bool) -> int:
     if must_take_all or b'"' not in data:
         return end
     cut, quotes = end, data.count(b'"', 0, end)
-    for _ in range(100):
+    for _ in range(_MOST_LINES_IN_QUOTES):
         if quotes % 2 == 0:
             return cut or end
         previous = data.rfind(b"\n", 0, cut - 1) + 1

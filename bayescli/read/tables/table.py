@@ -9,10 +9,11 @@ import numpy as np
 from bayescli import progress
 from bayescli.core.numerics.arrays import Array
 from bayescli.core.statistics import KEY_SEPARATOR
-from bayescli.errors import BayesError, suggestion
+from bayescli.errors import BayesError
 from bayescli.read.settings import Reading
 from bayescli.read.tables import cells
 from bayescli.read.tables.chunks import Batch, Cells, Chunk, Coded, File
+from bayescli.read.tables.column_index import ColumnIndex
 from bayescli.read.tables.fields import (
     BadCellError,
     Field,
@@ -53,7 +54,7 @@ class Table:
         self._mentioned = {cells.column_key(form) for text in texts for form in (text, text.partition("=")[0])}
         self._files = self._open_all()
         self._position, self.first = next(self._files)
-        self._index = _Index(self.first)
+        self._index = ColumnIndex(self.first)
         if self.first.has_header:
             # A later file may have too few rows to show its own header for what it is.
             self._mentioned.update(cells.column_key(name) for name in self.first.names if name)
@@ -109,7 +110,7 @@ class Table:
 
     def batches(self, fields: dict[str, Field]) -> Iterator[Batch]:
         """Fields are keyed by their roles, which `described` shows to the user."""
-        self._uses = {role: f.column + f"={f.match}" * (f.match is not None) for role, f in fields.items()}
+        self._uses = {role: f.column if f.match is None else f"{f.column}={f.match}" for role, f in fields.items()}
         fields = fields | {f"{_BY} {i}": Field(name, "label") for i, name in enumerate(self.by)}
         if self.count:
             fields[_COUNT] = Field(self.count, "count")
@@ -126,7 +127,7 @@ class Table:
         if file.counted != self.first.counted:
             raise BayesError(f"only one of {self.first.name} and {file.name} is the output of uniq -c")
         self.warnings += filter(None, [file.doubt])
-        index = _Index(file)
+        index = ColumnIndex(file)
         columns = {role: index.position(field.column) for role, field in fields.items()}
         hint = cells.decimal_mark_shown((cell for row in file.sample for cell in row), by_fractions_only=True)
         readers = {role: self._reader(role, f, file, _sample(file, columns[role]), hint) for role, f in fields.items()}
@@ -268,30 +269,14 @@ class Table:
         """How the input was read, for the user to check."""
         files = self.first.name if len(self._paths) == 1 else f"{len(self._paths)} files"
         parts = [f"{role} = {column}" if role != column else role for role, column in self._uses.items() if uses]
-        parts += [f"by {listing(self.by)}"] * bool(self.by) + [f"count = {self.count}"] * bool(self.count)
+        if self.by:
+            parts.append(f"by {listing(self.by)}")
+        if self.count:
+            parts.append(f"count = {self.count}")
         parts += [f"where {name}={value}" for name, value in self._filters]
         form = f" ({self.first.form})" if self.first.form and not self.is_empty else ""
-        return f"{counted(self.rows, 'row')} of {files}{form}{': ' * bool(parts)}{listing(parts)}"
-
-
-class _Index:
-    def __init__(self, file: File) -> None:
-        self.file = file
-        self.positions: dict[str, list[int]] = {}
-        for position, name in enumerate(file.names):
-            self.positions.setdefault(cells.column_key(name), []).append(position)
-
-    def position(self, name: str, flag: str = "") -> int:
-        file = self.file
-        found = self.positions.get(cells.column_key(name), [])
-        found = [p for p in found if file.names[p] == cells.label(name)] or found
-        if len(found) > 1:
-            raise BayesError(f"{file.name} has {len(found)} columns named '{name}'; rename all but one")
-        if not found:
-            cure = suggestion(name, filter(None, file.names))
-            cure += "" if file.has_header else " (it was read as having no header; see --header and --skip)"
-            raise BayesError(f"{file.name} has no column '{name}'{f' for {flag}' * bool(flag)}; {cure}")
-        return found[0]
+        whole = f"{counted(self.rows, 'row')} of {files}{form}"
+        return f"{whole}: {listing(parts)}" if parts else whole
 
 
 def _is_second_header(file: File, text: str) -> bool:

@@ -22,8 +22,17 @@ from bayescli.read.tables.totals import MOST_FOOTNOTES, total_position
 from bayescli.text import counted, quoted
 
 _ROWS_AT_ONCE = 50_000
+"""Bounds the memory of the line-by-line reader, which makes an object of every cell."""
 _SHORT_BLOCK = 2000
+"""Bytes. A shorter block is read line by line."""
 _TAIL_BYTES = 4000
+"""The end of a block that is searched for a totals row and its footnotes."""
+_TRAILER_BYTES = 100
+"""Enough for a last line such as `(120 rows)`."""
+_HEAD_LINES = 25
+"""The least that is read before the layout is judged: the most title rows, a header and a few rows of data."""
+_SURELY_SAMPLED = 20
+"""A file of fewer lines is in the sample whole, however wide it is."""
 
 
 class _Parsed(NamedTuple):
@@ -44,7 +53,7 @@ class TextFile(File):
             raise self._malformed(error, lines) from None
         self.names, self.has_header, self.doubt = layout.names, layout.has_header, layout.doubt
         self._dialect, self.counted, self.delimiter = layout.dialect, layout.dialect.counted, layout.dialect.delimiter
-        self.sample, self.whole_sample = layout.sample, source.ended and len(lines) < 20
+        self.sample, self.whole_sample = layout.sample, source.ended and len(lines) < _SURELY_SAMPLED
         # A separator at the end of the header, or of every row, adds no column.
         self._needed = max((column + 1 for column, name in enumerate(self.names) if name), default=0)
         self._width = len(self.sample[len(self.sample) // 2]) if self.sample else len(self.names)
@@ -53,8 +62,8 @@ class TextFile(File):
             start = max(start, _end_of_warm_up(source, lines))
             lines = lines_of(decoded(source.head(), self.name, 1))
         title = counted(layout.title_lines, "title line") + " skipped" if layout.title_lines else ""
-        header = "" if self.counted else "header" if self.has_header else "no header"
-        self.form = ", ".join(filter(None, [self._dialect.described(), header, title]))
+        header = "header" if self.has_header else "no header"
+        self.form = ", ".join(filter(None, [self._dialect.described(), "" if self.counted else header, title]))
         source.discard(len("".join(lines[:start]).encode()))
         self._line = start + 1
 
@@ -84,7 +93,7 @@ class TextFile(File):
 
         def parse(block: bytes) -> _Parsed | None:
             # Short blocks hold totals rows, trailers and the ends of files.
-            last_line = b"".join(block[-100:].rstrip().splitlines()[-1:]).decode(errors="replace")
+            last_line = b"".join(block[-_TRAILER_BYTES:].rstrip().splitlines()[-1:]).decode(errors="replace")
             odd = len(block) < _SHORT_BLOCK or is_trailer(last_line) or (dialect.comments and b"#" in block)
             if odd or self._width > len(self.names) + 1:
                 return None
@@ -211,7 +220,7 @@ def _place_among(lines: list[int], row: int) -> str:
 
 def _head_lines(source: Source, reading: Reading) -> list[str]:
     """A live stream is judged as soon as it has shown one row."""
-    count = reading.skip + (1 if source.follow else 25)
+    count = reading.skip + (1 if source.follow else _HEAD_LINES)
     while True:
         lines = lines_of(decoded(source.head(count), source.name, 1))
         filled = list(islice(filter(str.strip, lines[reading.skip :]), 2))

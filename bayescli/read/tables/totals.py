@@ -13,9 +13,15 @@ from bayescli.read.tables.fields import LabelReader, NumberReader, OutcomeReader
 from bayescli.text import quoted
 
 MOST_FOOTNOTES = 3
+"""Lines of text that may stand below a totals row."""
 _TOTAL = re.compile(r"(grand |overall )?(totals?|sum|summe|gesamt)( \(.*\))?:?|all|overall", re.IGNORECASE)
 _SUMMARY = re.compile(r"(sub-?|.+ )?totals?:?|mean|average", re.IGNORECASE)
-_TELLING_SUM = 100  # a lone smaller count equals the sum of the others too often by chance
+_TELLING_SUM = 100
+"""A lone smaller count equals the sum of the others too often by chance."""
+_FEWEST_WITH_A_TOTAL = 3
+"""Two rows and their sum."""
+_SUMMING_ERROR = 1e-10
+"""The relative rounding error that a sum of very many rows may have."""
 
 
 def total_position(last_rows: list[list[str]]) -> int | None:
@@ -62,7 +68,7 @@ class Totals:
 
     def suspicions(self, sample: list[list[str]]) -> list[str]:
         """Once all rows are in: warnings of those that were used as data but look like summaries."""
-        if not self._sums or self._rows < 3:
+        if not self._sums or self._rows < _FEWEST_WITH_A_TOTAL:
             return []
         cure = "it is used as data, so remove it if it is"
         labels = [cell.strip() for cells in sample for cell in cells if _SUMMARY.fullmatch(cell.strip())]
@@ -108,4 +114,4 @@ class Totals:
         """To the digits shown, because a spreadsheet rounds its total."""
         decimals = text.strip().partition(marks.decimal)[2]
         slack = 10.0 ** -len(decimals) if decimals.isdecimal() and decimals.strip("0") else 0.0
-        return math.isclose(value, self._sums[role], rel_tol=1e-10, abs_tol=slack)
+        return math.isclose(value, self._sums[role], rel_tol=_SUMMING_ERROR, abs_tol=slack)
