@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from samples import jumbles
 
 HERE = Path(__file__).parent
 REFUSED = ("for a power of a number", "a column on each side", "same factor", "no terms")
@@ -157,3 +158,11 @@ def test_generated_formulas_fit_as_in_r_or_are_refused(bayes):
 )
 def test_refusals(bayes, frame, formula, words):
     assert bayes(f"regress '{formula}' d.csv").refused(words)
+
+
+def test_any_text_is_a_formula_or_is_refused(bayes):
+    pieces = [*"xxgg+++-:*.01()|^/`~ ", "log(", "I(", "factor(", "offset(", "scale(", "%in%", ",", ">"]
+    table = "y,x,g\n" + "".join(f"{i * i % 7},{i + 1},{'ab'[i % 2]}\n" for i in range(12))
+    for text in jumbles(pieces, 150, longest=5):
+        outcome = bayes(f"regress 'y ~ {text}' --json", table)
+        assert outcome.status in (0, 2), (text, outcome.err)

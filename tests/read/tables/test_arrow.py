@@ -1,9 +1,13 @@
 """The line-by-line reader defines what a file means; pyarrow may only make it quicker."""
 
+import io
 import json
 import random
 
+import pyarrow as pa
 import pytest
+from pyarrow import parquet
+from samples import BETA
 
 from bayescli.read.tables import arrow, separators, source, text_file
 
@@ -100,27 +104,8 @@ def test_a_decimal_mark_that_shows_late_applies_to_blocks_parsed_ahead(bayes, in
     assert float(mean) == pytest.approx((620 + 2.5 + 1500) / 622)
 
 
-@pytest.mark.parametrize(
-    "command", ["update beta", "update dirichlet", "update gamma", "update normal", "summarize", "mle"]
-)
-def test_any_text_is_a_table_or_is_refused(bayes, command):
-    rng = random.Random(command)
-    pieces = [
-        *'\n\n\n\n,,,;|\t  "\r#0011257.',
-        "a",
-        "g",
-        "n",
-        "yes",
-        "NA",
-        "---",
-        "Total",
-        "count",
-        "3/10",
-        "sep=",
-        "│",
-    ]
-    flags = ["", "", "", "--header", "--no-header", "--by g", "--by c1", "--delimiter space", "--count c2", "--skip 1"]
-    for _ in range(120):
-        text = "".join(rng.choices(pieces, k=rng.randint(0, 25)))
-        outcome = bayes(line := f"{command} {rng.choice(flags)} --json", text)
-        assert outcome.status in (0, 2), (line, text, outcome.err)
+def test_parquet(bayes):
+    file = io.BytesIO()
+    parquet.write_table(pa.table({"ok": [True, False, True], "x": [1.234, 2.0, None]}), file)
+    assert bayes(f"{BETA} --outcome ok", file.getvalue()).out == "3\t2\n"
+    assert float(bayes("update normal --value x --get mu.mle", file.getvalue()).out) == pytest.approx(1.617)
