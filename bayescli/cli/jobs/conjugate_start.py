@@ -4,12 +4,12 @@ from functools import partial
 
 from bayescli.cli.jobs.learning import Learner
 from bayescli.cli.options import Learning
+from bayescli.cli.priors import load_results, read_priors
 from bayescli.core.conjugate.family import Family
 from bayescli.core.conjugate.fit import ConjugateFit
 from bayescli.core.spec import Spec
 from bayescli.errors import BayesError, suggestion
 from bayescli.read.arguments.numbers import positive
-from bayescli.read.arguments.priors import load_results, read_priors
 from bayescli.saved.document import load
 from bayescli.saved.kinds import UPDATE
 

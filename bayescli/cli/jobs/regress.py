@@ -7,6 +7,7 @@ from bayescli.cli.jobs.learning import Learner, input_is_offered
 from bayescli.cli.jobs.regression_result import result_of_regressions
 from bayescli.cli.jobs.results import note_reading
 from bayescli.cli.jobs.settings import questions_of, reading_of, sampling_of
+from bayescli.cli.priors import load_results, read_priors
 from bayescli.core.regression.model import RegressionFit
 from bayescli.core.regression.plan import KEYWORDS
 from bayescli.core.regression.priors import KNOWN
@@ -15,7 +16,6 @@ from bayescli.errors import BayesError, NoDataError
 from bayescli.messages import fits as messages
 from bayescli.read.arguments.formula import names_in
 from bayescli.read.arguments.numbers import is_number, positive
-from bayescli.read.arguments.priors import load_results, read_priors
 from bayescli.read.shapes.identifiers import refusing_identifiers
 from bayescli.read.shapes.observations import observations
 from bayescli.read.tables.table import Table

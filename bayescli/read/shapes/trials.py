@@ -107,7 +107,7 @@ class TrialsShape(Shape):
             columns = dict(zip(("successes", "failures"), counts)) if len(counts) == 2 else {}
         if len(columns | constants) > 1 and columns:
             return ColumnChoice(
-                {role: Field(column, "count") for role, column in columns.items()}, _Completion(constants)
+                {role: Field(column, "count") for role, column in columns.items()}, _ConstantFiller(constants)
             )
         if given:
             raise BayesError(f"--{next(iter(given))} needs one more of --successes, --failures and --trials")
@@ -161,7 +161,7 @@ def _outcome_plan(table: Table, column: str, value: str | None) -> ColumnChoice:
 
 
 @dataclass
-class _Completion:
+class _ConstantFiller:
     constants: dict[str, int]
 
     def __call__(self, batch: Batch) -> Batch:

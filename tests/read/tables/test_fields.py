@@ -1,6 +1,5 @@
 """Cells become the values and labels that were meant."""
 
-
 import pytest
 
 

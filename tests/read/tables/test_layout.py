@@ -1,6 +1,5 @@
 """A file as people save it gives the clean file's answer."""
 
-
 import pytest
 from samples import BETA, CLEAN
 

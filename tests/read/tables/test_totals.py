@@ -1,6 +1,5 @@
 """Rows that sum up the others."""
 
-
 import pytest
 from samples import BETA
 
