@@ -24,12 +24,12 @@ def refuse_misread(saved: Saved) -> None:
     shown: dict[str, list[str]] = {}
     for row in saved.rows:
         shown.setdefault(row.get("group", ""), []).append(row["name"])
-    for label, sums in zip(group_labels(list(state["sums"])), state["sums"].values()):
-        if not _is_same_model(formula, sums, shown[label]):
+    for label, (key, sums) in zip(group_labels(list(state["sums"])), state["sums"].items()):
+        if not _is_same_model(formula, sums, shown[label], has_draws=key in state["sampled"]):
             raise misread
 
 
-def _is_same_model(formula: Formula, sums: State, shown: list[str]) -> bool:
+def _is_same_model(formula: Formula, sums: State, shown: list[str], has_draws: bool) -> bool:
     basis = Basis.of(formula, basis_keys(sums))
     summed = {tuple(text for text, _ in key) for key in basis.positions if key}
     if sums["count"] and summed != set(basis.products):
@@ -44,4 +44,7 @@ def _is_same_model(formula: Formula, sums: State, shown: list[str]) -> bool:
     # Effects and correlations follow from the sds.
     implied = tuple(start for grouping in formula.groupings for start in (f"{grouping.name}[", f"cor_{grouping.name}:"))
     others = {name for name in shown[len(coefficients) :] if not name.startswith(implied)}
-    return shown[: len(coefficients)] == coefficients and others - _SCALE_ROWS == group_sds
+    first = shown[: len(coefficients)]
+    # Draws are matched to coefficients by position.
+    same_coefficients = first == coefficients if has_draws else set(first) == set(coefficients)
+    return same_coefficients and others - _SCALE_ROWS == group_sds
