@@ -14,7 +14,7 @@ from scipy import special, stats
 
 from bayescli.core.conjugate import family_named
 from bayescli.core.conjugate.fit import ConjugateFit
-from bayescli.core.diagnosis.screening import true_prevalence
+from bayescli.core.diagnosis.survey import true_prevalence
 from bayescli.core.diagnosis.theorem import Rate, Test
 from bayescli.core.inference.run import SamplerSettings
 from bayescli.core.regression.design.formula import Observations

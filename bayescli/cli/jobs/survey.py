@@ -3,7 +3,7 @@
 from functools import partial
 
 from bayescli.cli.jobs.results import overlaid, result_of
-from bayescli.core.diagnosis.screening import true_prevalence
+from bayescli.core.diagnosis.survey import true_prevalence
 from bayescli.core.diagnosis.theorem import Survey
 from bayescli.core.inference.run import SamplerSettings
 from bayescli.core.posterior import Questions

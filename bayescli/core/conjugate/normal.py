@@ -90,7 +90,7 @@ class _GivenSigma:
         return self._integrate()
 
     def _integrate(self) -> NormalMarginals:
-        from bayescli.core.numerics.quadrature import tabulate
+        from bayescli.core.distributions.integration import tabulate
 
         prior = ScalePrior(Spec("exponential", (1.0,)), self.spread) if self.noise == AUTO else ScalePrior(self.noise)
         tail_index = prior.tail_index + self.count - (self.prior == FLAT)
@@ -101,8 +101,7 @@ class _GivenSigma:
         sigma, evidence = tabulate(
             lambda u: self.given(prior.link.forward(u))[2] + prior.log_density(u),
             prior.link,
-            start - 45,
-            start + 45,
+            start,
             tail_index,
         )
         nodes, weights = sigma.nodes()

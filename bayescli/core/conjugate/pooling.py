@@ -10,6 +10,7 @@ from scipy import special
 from bayescli.core.conjugate.family import HYPERPARAMETERS, Future
 from bayescli.core.conjugate.two_counts import Conjugate
 from bayescli.core.distributions.counts import BetaBinomial, CountMixture
+from bayescli.core.distributions.integration import Grid, integrate
 from bayescli.core.distributions.marginal import Marginal
 from bayescli.core.distributions.mixture import mix
 from bayescli.core.distributions.simulated import successes_to_come
@@ -17,11 +18,12 @@ from bayescli.core.inference.run import SamplerSettings
 from bayescli.core.numerics.arrays import Array, distinct_rows, in_parallel, quietly, spans
 from bayescli.core.numerics.links import LOG, LOGIT, Link
 from bayescli.core.numerics.optimize import find_peak
-from bayescli.core.numerics.quadrature import Grid, Unknown, integrate
+from bayescli.core.numerics.quadrature import Unknown
 from bayescli.core.numerics.special import log_rising_excess
 from bayescli.core.posterior import Posterior
 from bayescli.core.statistics import Statistics
 from bayescli.errors import BayesError
+from bayescli.messages.quadrature import UNSETTLED
 from bayescli.text import show
 
 _LEAST_LOG_RATE = -300.0  # a prior's rate below this adds nothing to any exposure
@@ -169,6 +171,8 @@ class Hierarchy:
 
         mean = Unknown(pool.link, float(pool.link.inverse(pool.pooled)), pool.mean_tail_index, pool.mean_reach)
         self.grid = integrate(log_density, [mean, Unknown(LOG, 4.0, tail_index=0.5, reach=60.0)])
+        if not self.grid.settled:
+            raise BayesError(UNSETTLED)
         self.grid = self._pruned(self.grid)
         self.first, self.second = pool.parameters(self.grid.points)
 
@@ -201,7 +205,7 @@ class Hierarchy:
 
         deviation = means - row_average(means)
         variance = row_average(deviation**2)
-        spacing = axis.step * np.hypot(axis.width, (place - axis.centre) / 3)
+        spacing = axis.spacing(place)
         wanted = np.minimum(spacing, 0.3) * np.exp(link.log_slope(place))
         added = np.clip(wanted**2 - self.family.marginal(self.first, self.second).sd() ** 2, 0, variance / 2)
         added = np.nan_to_num(added, posinf=0)

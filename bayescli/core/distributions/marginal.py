@@ -10,8 +10,21 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
+from bayescli.core.distributions.outline import Outline, highest_peak, two_humps, two_piece_region
 from bayescli.core.numerics.arrays import Array, floats, quietly
-from bayescli.core.numerics.roots import midpoint, rising_root
+from bayescli.core.numerics.inversion import TailPoint, invert_tail
+from bayescli.core.numerics.roots import rising_root
+
+_MARKED_QUANTILES = np.array([0.02, 0.2, 0.35, 0.5, 0.65, 0.8, 0.98])
+"""The search for a mode starts at the highest of these."""
+# An interval of highest density is sought by the logit of the lower tail's share of the mass outside it.
+_FIRST_LOGIT_STEP, _FURTHEST_LOGIT, _LOGIT_TOLERANCE = 0.6, 700.0, 1e-10
+_WARM_LOGIT = 4.0
+"""Within this, the last ends found are good guesses at the next."""
+_SLIVER = 1e-9
+"""The share of the mass outside a region that may be left out of the search for it, at each end."""
+_LOPSIDED = 1e6
+"""Stands for an infinite difference between the log densities at an interval's ends."""
 
 
 class Marginal(ABC):
@@ -134,71 +147,61 @@ class Marginal(ABC):
         return None
 
     def _invert(self, p: Array, upper: bool, near: Array | None) -> Array:
-        """Newton's or Halley's method on the log of the tail, kept inside a shrinking bracket."""
-        floor, ceiling = (np.broadcast_to(end, p.shape) for end in self.support())
-        low, high = floor.astype(float), ceiling.astype(float)
-        x = self._guess(p, upper) if near is None else near
-        x = np.where((x > low) & (x < high), x, midpoint(low, high))
-        points, index = np.where(p > 0, np.nan, high if upper else low), np.flatnonzero(p > 0)
-        x, low, high, sign = x[index], low[index], high[index], -1 if upper else 1
-        for turn in range(200):
-            if not index.size:
-                break
+        def evaluate(x: Array, index: Array) -> TailPoint:
             part = self if index.size == p.size else self.take(index)
-            tail = part._tail(x, upper)
-            error = sign * np.log(tail / p[index])
-            length = np.exp(np.log(tail) - part._log_density(x))
-            step, near_enough = error * length, 1e-6
-            if (score := part._score(x)) is not None:
-                step, near_enough = step / np.clip(1 - step * (score - sign / length) / 2, 0.5, 2), 1e-4
-            low, high = np.where(error < 0, x, low), np.where(error > 0, x, high)
-            room = np.minimum(x - floor[index], ceiling[index] - x)
-            # The error left after Newton's step is about the square of the one before it; after Halley's, the cube.
-            close = (np.abs(error) < near_enough) & (np.abs(step) <= near_enough * room)
-            close |= (np.abs(error) < 1) & (np.abs(step) < 2e-16 * np.abs(x))
-            middle, newton = midpoint(low, high), x - step
-            cornered = (middle == low) | (middle == high)
-            edge = np.where(low == floor[index], low, high)
-            points[index] = np.where(close, newton, np.where(np.isnan(error), np.nan, edge))
-            trusted = (newton > low) & (newton < high) & (turn < 30 or turn % 2 == 0)
-            going = ~(close | cornered | np.isnan(error))
-            index, x, low, high = index[going], np.where(trusted, newton, middle)[going], low[going], high[going]
-        return points
+            return TailPoint(part._tail(x, upper), part._log_density(x), part._score(x))
+
+        guess = self._guess(p, upper) if near is None else near
+        floor, ceiling = (np.broadcast_to(end, p.shape).astype(float) for end in self.support())
+        return invert_tail(evaluate, p, upper, np.broadcast_to(guess, p.shape), floor, ceiling)
+
+    def landmarks(self) -> tuple[Array, Array]:
+        """The `marks` and `widths` of an Outline."""
+        marks = self.quantile(_MARKED_QUANTILES[:, None])
+        return marks, np.broadcast_to((marks[4] - marks[2]) / 2, marks.shape)
+
+    def outline(self) -> Outline:
+        low, high = (np.broadcast_to(end, len(self)) for end in self.support())
+        return Outline(lambda x, groups: self.take(groups).log_density(x), *self.landmarks(), low, high)
 
     @quietly
     def mode(self) -> Array:
-        """The highest of a few quantiles, then uphill from it."""
-        marks = self._guess_many(np.array([0.02, 0.2, 0.35, 0.5, 0.65, 0.8, 0.98])[:, None])
-        start = np.take_along_axis(marks, self.log_density(marks).argmax(axis=0)[None], axis=0)[0]
-        width = (marks[4] - marks[2]) / 2
-        low, high = (np.broadcast_to(end, start.shape) for end in self.support())
-
-        def descent(offset: Array, index: Array) -> Array:
-            x = start[index] + offset * width[index]
-            step = 1e-4 * np.minimum(width[index], np.minimum(x - low[index], high[index] - x))
-            before, after = self.take(index).log_density(np.stack([x - step, x + step]))
-            return np.where(step > 0, (before - after) / step * width[index], np.sign(offset) * np.inf)
-
-        offset = rising_root(descent, np.zeros(len(self)), 0.3, 1e3, tolerance=1e-8)
-        mode = np.clip(start + offset * width, low, high)
-        return np.where(mode - low < 1e-6 * width, low, np.where(high - mode < 1e-6 * width, high, mode))
-
-    def _guess_many(self, p: Array) -> Array:
-        return self.quantile(p)
+        return highest_peak(self.outline())
 
     @quietly
     def highest_density(self, level: float) -> dict[str, Array]:
         """`lower` and `upper`, with `gap_lower` and `gap_upper` if any region is in two pieces."""
-        if not (split := self.u_shaped()).any():
-            return dict(zip(("lower", "upper"), self._equal_heights(1 - level, 1)))
         ends = np.full((4, len(self)), np.nan)
-        ends[:2, ~split] = self.take(~split)._equal_heights(1 - level, 1)
-        ends[0, split], ends[1, split] = self.take(split).support()
-        ends[2:, split] = self.take(split)._equal_heights(level, -1)
-        return dict(zip(("lower", "upper", "gap_lower", "gap_upper"), ends))
+        split, regions = self._split_regions(level)
+        ends[:, split] = regions
+        ends[:2, ~split] = (self.take(~split) if split.any() else self)._equal_heights(1 - level, 1)
+        names = ("lower", "upper") if np.isnan(ends[2]).all() else ("lower", "upper", "gap_lower", "gap_upper")
+        return dict(zip(names, ends))
+
+    def _split_regions(self, level: float) -> tuple[Array, Array]:
+        """A mask of the groups whose density has a valley, and the four ends of their regions of highest density."""
+        split = self.u_shaped()
+        ends = np.empty((4, split.sum()))
+        if split.any():
+            ends[0], ends[1] = self.take(split).support()
+            ends[2:] = self.take(split)._equal_heights(level, -1)
+        return split, ends
+
+    def _regions_of_two_humps(self, level: float) -> tuple[Array, Array]:
+        """`_split_regions`, for a density whose shape is not known in advance."""
+        outline = self.outline().subdivided()
+        humps = two_humps(outline)
+        if not (split := humps.dip > 0).any():
+            return split, np.empty((4, 0))
+        part, sliver = self.take(split), _SLIVER * (1 - level)
+        extent = np.stack([part.quantile(sliver), part.isf(sliver)])
+        return split, two_piece_region(outline, humps, lambda x, groups: self.take(groups).cdf(x), extent, level)
 
     def _equal_heights(self, outside: float, sign: int) -> Array:
-        """Share the mass outside between the two tails, so that the density is the same at both ends."""
+        """Share the mass outside between the two tails, so that the density is the same at both ends.
+
+        `sign` is 1 where a peak lies between the ends, and -1 where a valley does.
+        """
         if not len(self):
             return np.empty((2, 0))
         ends = np.stack([self.quantile(outside / 2), self.isf(outside / 2)])
@@ -211,13 +214,15 @@ class Marginal(ABC):
             return part
 
         def imbalance(logit: Array, index: Array) -> Array:
-            part = place(logit, index, warm=bool(np.abs(logit).max(initial=0) < 4))
+            part = place(logit, index, warm=bool(np.abs(logit).max(initial=0) < _WARM_LOGIT))
             heights = part._heights(ends[:, index], outside * special.expit([logit, -logit]))
-            return np.asarray(sign * np.nan_to_num(heights[0] - heights[1], nan=0, posinf=1e6, neginf=-1e6))
+            return np.asarray(sign * np.nan_to_num(heights[0] - heights[1], nan=0, posinf=_LOPSIDED, neginf=-_LOPSIDED))
 
         logit = self._edge_of_highest_density()
         inner = np.flatnonzero(np.isfinite(logit))
-        logit[inner] = rising_root(lambda t, i: imbalance(t, inner[i]), logit[inner], 0.6, 700.0, 1e-10)
+        logit[inner] = rising_root(
+            lambda t, i: imbalance(t, inner[i]), logit[inner], _FIRST_LOGIT_STEP, _FURTHEST_LOGIT, _LOGIT_TOLERANCE
+        )
         place(logit, np.arange(len(self)))
         return ends
 

@@ -1,15 +1,34 @@
 """Weighted mixtures: a posterior averaged over the nodes of a quadrature."""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
 from bayescli.core.distributions.marginal import Marginal
+from bayescli.core.distributions.outline import two_humps
 from bayescli.core.numerics.arrays import Array, distinct, quietly
 
-_WORTH_COMPRESSING = 300_000
+_ROUGH_MARKS = np.array([0.08, 0.35, 0.65, 0.92])
+_MATCHED_QUANTILES = special.ndtr(np.linspace(-3.5, 3.5, 8))
+# Fewer nodes save time only beyond so many components, and so many groups, for each probe.
+_WORTH_A_PROBE, _GROUPS_PER_PROBE = 25_000, 4
+_STRONG_DIRECTION = 30
+"""No match leaves out a direction whose singular value, relative to the first, is so many times the tolerance."""
+_DEEP_VALLEY = 2.0
+_MOST_TURNS_PER_NODE = 50
+
+
+class _Match(NamedTuple):
+    """How closely a few nodes must give the same as all, and on how many groups of each trait that is checked."""
+
+    tolerance: float
+    probes: int
+
+
+_CLOSE, _LOOSE = _Match(1e-6, 12), _Match(3e-4, 3)
 
 
 class Mixture(Marginal):
@@ -63,8 +82,25 @@ class Mixture(Marginal):
         mean, sd = self._moments()
         return self.components.matching(mean, sd)._guess(p, upper)
 
-    def _guess_many(self, p: Array) -> Array:
-        return np.stack([self._guess(np.broadcast_to(one, len(self)), False) for one in p])
+    def rough_quantiles(self, p: Array) -> Array:
+        """Those of a single component with the mixture's moments; a row for each p."""
+        single = self.components.matching(*self._moments())
+        return np.stack([single._guess(np.broadcast_to(one, len(self)), False) for one in p])
+
+    def landmarks(self) -> tuple[Array, Array]:
+        """Beside rough quantiles: the tallest component, the one that most pulls away from it, and halfway between."""
+        means, sds, groups = self.components.mean(), self.components.sd(), np.arange(len(self))
+        tallest = (self.weights / sds).argmax(axis=0), groups
+        furthest = (self.weights * (means - means[tallest]) ** 2).argmax(axis=0), groups
+        rough = self.rough_quantiles(_ROUGH_MARKS)
+        marks = np.vstack([rough, means[tallest], means[furthest], (means[tallest] + means[furthest]) / 2])
+        spread = (rough[2] - rough[1]) / 2
+        widths = np.stack([*[spread] * len(rough), sds[tallest] / 2, sds[furthest] / 2, spread])
+        order = np.argsort(marks, axis=0)
+        return np.take_along_axis(marks, order, 0), np.take_along_axis(widths, order, 0)
+
+    def _split_regions(self, level: float) -> tuple[Array, Array]:
+        return self._regions_of_two_humps(level)
 
 
 @quietly
@@ -79,34 +115,41 @@ def mix(
 
     If the nodes are `sampled`, their own error is larger, and a looser match will do.
     """
-    tolerance, count = (3e-5, 3) if sampled else (1e-7, 12)
+    match = _LOOSE if sampled else _CLOSE
     nodes, everyone = np.arange(len(weights)), np.arange(groups)
-    if len(weights) * groups > _WORTH_COMPRESSING * count / 12 and groups > 4 * count:
+    if len(weights) * groups > _WORTH_A_PROBE * match.probes and groups > _GROUPS_PER_PROBE * match.probes:
+        # The probes range from the least to the greatest in centre, in spread and in relative spread.
         typical = components(np.array([weights.argmax()]), everyone)
-        ranks = np.linspace(0, groups - 1, count).astype(int)
         traits = (typical.mean()[0], typical.sd()[0], typical.sd()[0] / np.abs(typical.mean()[0]))
+        ranks = np.linspace(0, groups - 1, match.probes).astype(int)
         probes = distinct(np.array([np.argsort(trait)[ranks] for trait in traits]))
-        nodes, weights = _few_nodes(Mixture(components(nodes, probes), weights[:, None]), tolerance)
+        nodes, weights = _few_nodes(Mixture(components(nodes, probes), weights[:, None]), match.tolerance)
     return Mixture(components(nodes, everyone), weights[:, None], tail_index)
 
 
 def _few_nodes(probes: Mixture, tolerance: float) -> tuple[Array, Array]:
-    """Caratheodory: r features of a mixture are matched exactly by r of its nodes, with new weights."""
+    """By Caratheodory's theorem, r features of a mixture are matched exactly by r of its nodes, with new weights.
+
+    The features, which are tails and two moments of each probe, lie close to a space of low rank r.
+    """
     weights = probes.weights[:, 0]
+    if (two_humps(probes.outline()).dip > _DEEP_VALLEY).any():
+        # Rough quantiles would fall between the humps, and leave their shapes unmatched.
+        return np.arange(len(weights)), weights
     mean, sd = probes._moments()
-    marks = probes._guess_many(special.ndtr(np.linspace(-3.5, 3.5, 8))[:, None])
     offsets = (probes.components.mean() - mean) / sd
+    marks = probes.rough_quantiles(_MATCHED_QUANTILES)
     tails = probes.components.cdf(marks[:, None, :]).transpose(0, 2, 1).reshape(-1, len(weights))
     features = np.vstack([tails, offsets.T, (offsets**2 + (probes.components.sd() / sd) ** 2).T])
+
     root = np.sqrt(weights)
     _, strengths, basis = np.linalg.svd(np.vstack([features, np.ones(len(root))]) * root, full_matrices=False)
-    for rank in range(2, len(strengths) + 1):
-        if rank < len(strengths) and strengths[rank] > 300 * tolerance * strengths[0]:
-            continue
+    least_rank = max(2, int((strengths > _STRONG_DIRECTION * tolerance * strengths[0]).sum()))
+    for rank in range(least_rank, len(strengths) + 1):
         nodes, shares = _nonnegative_fit(basis[:rank], basis[:rank] @ root)
         new = shares * root[nodes]
         new /= new.sum()
-        if np.abs(features[:, nodes] @ new - features @ weights).max() < 10 * tolerance:
+        if np.abs(features[:, nodes] @ new - features @ weights).max() < tolerance:
             return nodes, new
     return np.arange(len(weights)), weights
 
@@ -114,5 +157,5 @@ def _few_nodes(probes: Mixture, tolerance: float) -> tuple[Array, Array]:
 def _nonnegative_fit(columns: Array, target: Array) -> tuple[Array, Array]:
     from scipy.optimize import nnls
 
-    shares = nnls(columns, target, maxiter=50 * columns.shape[1])[0]
+    shares = nnls(columns, target, maxiter=_MOST_TURNS_PER_NODE * columns.shape[1])[0]
     return np.flatnonzero(shares), shares[shares > 0]

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from bayescli.core.distributions.marginal import Marginal
+from bayescli.core.distributions.outline import two_humps
 from bayescli.core.distributions.shapes import Beta
 from bayescli.core.distributions.symmetric import Normal
 from bayescli.core.numerics.arrays import Array, quietly
@@ -78,6 +79,15 @@ class Exponentiated(Marginal):
 
     def _invert(self, p: Array, upper: bool, near: Array | None) -> Array:
         return np.asarray(np.exp(self.logarithm.invert(p, upper)))
+
+    def landmarks(self) -> tuple[Array, Array]:
+        marks, widths = self.logarithm.landmarks()
+        return np.exp(marks), np.exp(marks) * np.minimum(widths, 1)
+
+    def _split_regions(self, level: float) -> tuple[Array, Array]:
+        if two_humps(self.logarithm.outline()).dip.any():
+            return self._regions_of_two_humps(level)
+        return super()._split_regions(level)
 
 
 class LogNormal(Exponentiated):

@@ -1,20 +1,32 @@
-"""Posteriors of one or two scales, on grids that find their own range and fineness.
+"""The integral of a density of one or two unknowns, on a grid that finds its own humps, range and fineness.
 
-The trapezoid rule converges faster than any power of the step for a smooth density whose tails vanish.
+The rule is the trapezoid's, along one `Axis` for each unknown.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from bayescli.core.distributions.tabulated import Tabulated, log_stretch, stretched, unstretched
 from bayescli.core.numerics.arrays import Array, log_sum_exp, nan_as_impossible, quietly
+from bayescli.core.numerics.axis import Axis, AxisTable
+from bayescli.core.numerics.hump_search import DEEPEST, find_humps, product_points, widths_of
 from bayescli.core.numerics.links import Link
-from bayescli.core.numerics.optimize import PointFunction, find_peak
+from bayescli.core.numerics.optimize import PointFunction
 
-_NEGLIGIBLE = 30.0  # the fall in log density at which a tail may be cut
-_TOLERANCE = 1e-6
+WIDEST_UNIT = 1.0
+"""However broad a hump is, its axis keeps to this width, on which a link's own curvature shows."""
+LONGEST_STEP = 0.3
+"""In t. Interpolation between the nodes needs this, even where the integral does not."""
+_NEGLIGIBLE = 30.0
+"""The fall in log density at which a tail or a hump is left out."""
+_WEIGHTLESS = 25.0
+"""The fall at which a node is left out of averages over the grid."""
+_FIRST_STEP, _FIRST_RADIUS = 0.5, 3.0
+_COARSE_TOLERANCE = 1e-4
+"""For the grid with every second node left out. Halving the step about squares the error."""
+MOST_CUT_OFF = 1e-5
+"""The share of the mass that may lie on the lowest nodes, where the density cannot be followed further."""
 _MOST_NODES = 150_000
 
 
@@ -28,155 +40,116 @@ class Unknown(NamedTuple):
     """How far above its peak the density can still be computed."""
 
 
-class Grid(NamedTuple):
+class Integral(NamedTuple):
     points: Array
-    """Shape (nodes, unknowns), on the links' scales."""
     weights: Array
-    marginals: list[Tabulated]
-    log_integral: float
+    tables: list[AxisTable]
+    """Each unknown's marginal density."""
+    log_value: float
     settled: bool
 
 
-@quietly
-def narrow(
-    log_density: Callable[[Array], Array], low: Array, high: Array, fall: float, count: int = 17
-) -> tuple[Array, Array]:
-    """Shrink each range, for many functions at once, to where the function is within `fall` of its peak."""
-    shares = np.linspace(0, 1, count).reshape((-1,) + (1,) * low.ndim)
-    for _ in range(40):
-        values = nan_as_impossible(log_density(low + (high - low) * shares))
-        inside = values >= values.max(axis=0) - fall
-        first = np.maximum(inside.argmax(axis=0) - 1, 0) / (count - 1)
-        last = 1 - np.maximum(inside[::-1].argmax(axis=0) - 1, 0) / (count - 1)
-        low, high = low + (high - low) * first, low + (high - low) * last
-        if (last - first > 0.5).all():
-            break
-    return low, high
-
-
-@quietly
-def tabulate(
-    log_density: Callable[[Array], Array], link: Link, low: Array, high: Array, tail_index: Array | float = np.inf
-) -> tuple[Tabulated, Array]:
-    """Normalise a density for each of many groups, within `low` and `high` on the link's scale.
-
-    Returns the distributions and the logs of their integrals.
-    """
-    core_low, core_high = narrow(log_density, low, high, 2.0, count=33)
-    centre, width = (core_low + core_high) / 2, np.minimum((core_high - core_low) / 4, 1.0)
-    moments = _moments_that_matter(link, tail_index)
-
-    def log_mass(t: Array) -> Array:
-        return nan_as_impossible(log_density(centre + width * stretched(t)) + log_stretch(t))
-
-    first, last = narrow(
-        lambda t: log_mass(t) + moments * np.maximum(width * stretched(t), 0) * (t > 1),
-        unstretched((low - centre) / width),
-        unstretched((high - centre) / width),
-        _NEGLIGIBLE + 15,
-        count=33,
-    )
-    step = (last - first) / 32
-    logs = log_mass(first + step * np.arange(33)[:, None])
-    while True:
-        step = step / 2
-        coarse, logs = logs, np.repeat(logs, 2, axis=0)[:-1]
-        logs[1::2] = log_mass(first + step * np.arange(1, len(logs), 2)[:, None])
-        change = np.abs(log_sum_exp(logs, axis=0) - log_sum_exp(coarse, axis=0) - np.log(2))
-        if len(logs) > 1000 or (change.max() < _TOLERANCE and step.max() < 0.3):
-            table = Tabulated(link, (centre, width, first, step), logs, tail_index)
-            return table, log_sum_exp(logs, axis=0) + np.log(step * width)
-
-
-def _moments_that_matter(link: Link, tail_index: Array | float) -> Array:
+def moments_that_matter(link: Link, tail_index: Array | float) -> Array:
     """On a log scale, the range must also hold the integrands of the mean and variance, where they exist."""
     return np.asarray(np.clip(np.ceil(tail_index) - 1, 0, 2) * np.isinf(link.support[1]))
 
 
 @quietly
-def integrate(log_density: PointFunction, unknowns: Sequence[Unknown]) -> Grid:
-    if len(unknowns) == 2:
-        return _integrate_plane(log_density, unknowns)
-    (unknown,) = unknowns
-    scan = unknown.start + np.linspace(-25, 25, 201)
-    peak = scan[[np.nanargmax(log_density(scan[:, None]))]]
-    table, log_integral = tabulate(
-        lambda u: log_density(u)[:, None], unknown.link, peak - 100, peak + unknown.reach, unknown.tail_index
-    )
-    values, weights = table.nodes()
-    usable = weights[:, 0] > 1e-200
-    return Grid(unknown.link.inverse(values[usable]), weights[usable, 0], [table], float(log_integral[0]), True)
-
-
-def _integrate_plane(log_density: PointFunction, unknowns: Sequence[Unknown]) -> Grid:
-    def on_grid(first: Array, second: Array) -> Array:
-        points = np.stack(np.meshgrid(first, second, indexing="ij"), axis=-1)
-        return nan_as_impossible(log_density(points.reshape(-1, 2))).reshape(len(first), -1)
-
-    scans = [unknown.start + 2 * np.sinh(np.linspace(-2.5, 2.5, 13)) for unknown in unknowns]
-    scanned = on_grid(*scans)
-    best = np.unravel_index(scanned.argmax(), scanned.shape)
-    centre, covariance = find_peak(log_density, np.array([scan[i] for scan, i in zip(scans, best)]))
-    width = np.minimum(np.sqrt(np.diag(covariance)), 1.0)
-    moments = [_moments_that_matter(unknown.link, unknown.tail_index) for unknown in unknowns]
-
-    def place(axis: int, t: Array) -> Array:
-        return np.asarray(centre[axis] + width[axis] * stretched(t))
-
-    def log_mass(first: Array, second: Array) -> Array:
-        values = on_grid(place(0, first), place(1, second))
-        return np.asarray(values + log_stretch(first)[:, None] + log_stretch(second))
-
-    # Start wide enough for any second peak that the scan saw, then grow until every edge is negligible.
-    seen = scanned > log_density(centre[None])[0] - _NEGLIGIBLE
-    axes = []
-    for axis, scan in enumerate(scans):
-        known = unstretched((scan[seen.any(axis=1 - axis)] - centre[axis]) / width[axis])
-        highest = min(known.max(initial=3), unstretched(unknowns[axis].reach / width[axis]))
-        axes.append(np.arange(np.floor(known.min(initial=-3)), float(np.ceil(highest)) + 0.5, 0.5))
-    logs = log_mass(*axes)
-
-    def extend(axis: int, new: Array) -> None:
-        nonlocal logs
-        added = log_mass(new, axes[1]) if axis == 0 else log_mass(axes[0], new)
-        order = np.argsort(np.r_[axes[axis], new])
-        axes[axis], logs = np.r_[axes[axis], new][order], np.concatenate([logs, added], axis).take(order, axis)
-
-    def open_ends(axis: int) -> list[float]:
-        t, profile = axes[axis], logs.max(axis=1 - axis) - logs.max()
-        offset = place(axis, t) - centre[axis]
-        below = profile[0] > -_NEGLIGIBLE and offset[0] > -100
-        above = profile[-1] + moments[axis] * offset[-1] > -_NEGLIGIBLE and offset[-1] < unknowns[axis].reach
-        return [2 * t[0] - t[1]] * bool(below) + [2 * t[-1] - t[-2]] * bool(above)
-
-    def coarse_error(axis: int) -> float:
-        """How much the integral, or the other axis's marginal, changes with every second node left out."""
-        masses = np.moveaxis(np.exp(logs - log_sum_exp(logs)), axis, 0)
-        return float(np.abs(masses[::2].sum(axis=0) - masses[1::2].sum(axis=0)).sum())
+def integral_over_humps(log_density: PointFunction, unknowns: Sequence[Unknown]) -> Integral:
+    reach = np.array([unknown.reach for unknown in unknowns])
+    moments = np.array([moments_that_matter(unknown.link, unknown.tail_index) for unknown in unknowns])
+    peaks = find_humps(log_density, np.array([unknown.start for unknown in unknowns]), reach)
+    log_masses = peaks.values + np.linalg.slogdet(peaks.frames)[1]
+    worth = log_masses - log_masses[0] + np.maximum(peaks.points - peaks.points[0], 0) @ moments
+    counts = np.r_[True, worth[1:] > -_NEGLIGIBLE]
+    lattice = _Lattice(log_density, peaks.points[counts], np.minimum(widths_of(peaks)[counts], WIDEST_UNIT), moments)
 
     settled = False
-    while not settled and logs.size < _MOST_NODES:
-        while ends := [(axis, new) for axis in (0, 1) if (new := open_ends(axis))]:
-            for axis, new in ends:
-                extend(axis, np.array(new))
-        # Halving the step about squares the error, so the finer grid is far better than this test.
-        rough = [axis for axis in (0, 1) if axes[axis][1] - axes[axis][0] > 0.3 or coarse_error(axis) > 1e-4]
-        for axis in rough:
-            extend(axis, (axes[axis][1:] + axes[axis][:-1]) / 2)
-        settled = not rough
+    while not settled and lattice.logs.size < _MOST_NODES and np.isfinite(lattice.logs.max()):
+        lattice.widen(reach)
+        settled = not lattice.refine()
+    return lattice.integral(settled and not lattice.is_cut_off())
 
-    steps = [t[1] - t[0] for t in axes]
-    marginals = [
-        Tabulated(
-            unknown.link,
-            (centre[axis], width[axis], axes[axis][0], steps[axis]),
-            log_sum_exp(logs, axis=1 - axis)[:, None],
-            unknown.tail_index,
-        )
-        for axis, unknown in enumerate(unknowns)
-    ]
-    log_integral = float(log_sum_exp(logs) + np.log(np.prod(steps) * np.prod(width)))
-    points = np.stack(np.meshgrid(place(0, axes[0]), place(1, axes[1]), indexing="ij"), axis=-1).reshape(-1, 2)
-    matters = (logs - logs.max()).ravel() + np.maximum(points - centre, 0) @ moments > -_NEGLIGIBLE + 5
-    weights = np.exp(logs - logs.max()).ravel()[matters]
-    return Grid(points[matters], weights / weights.sum(), marginals, log_integral, settled)
+
+class _Lattice:
+    """The log mass at every combination of evenly spaced values of t, one list of them for each unknown."""
+
+    def __init__(self, log_density: PointFunction, centres: Array, widths: Array, moments: Array) -> None:
+        self.log_density, self.centres, self.moments = log_density, centres, moments
+        self.axes = [Axis.around(centre[:, None], width[:, None]) for centre, width in zip(centres.T, widths.T)]
+        self.ticks = []
+        for axis, centre in zip(self.axes, centres.T):
+            humps = axis.t_at(centre)
+            self.ticks.append(np.arange(humps.min() - _FIRST_RADIUS, humps.max() + _FIRST_RADIUS + 0.1, _FIRST_STEP))
+        self.logs = self._log_masses(self.ticks)
+
+    def _log_masses(self, ticks: list[Array]) -> Array:
+        places = [axis.u_at(t) for axis, t in zip(self.axes, ticks)]
+        stretch = product_points([np.log(axis.spacing(u)) for axis, u in zip(self.axes, places)]).sum(axis=1)
+        logs = nan_as_impossible(self.log_density(product_points(places))) + stretch
+        return np.asarray(logs.reshape([len(t) for t in ticks]))
+
+    def _add(self, unknown: int, new: Array) -> None:
+        added = self._log_masses([*self.ticks[:unknown], new, *self.ticks[unknown + 1 :]])
+        ticks = np.r_[self.ticks[unknown], new]
+        order = np.argsort(ticks)
+        self.ticks[unknown] = ticks[order]
+        self.logs = np.concatenate([self.logs, added], unknown).take(order, unknown)
+
+    def _slices(self, unknown: int) -> Array:
+        """A row of log masses for each of the unknown's ticks."""
+        return np.moveaxis(self.logs, unknown, 0).reshape(len(self.ticks[unknown]), -1)
+
+    def _step(self, unknown: int) -> float:
+        return float(np.ptp(self.ticks[unknown]) / (len(self.ticks[unknown]) - 1))
+
+    def widen(self, reach: Array) -> None:
+        """Add ticks until every edge is negligible, or as far out as the density can be computed."""
+        while ends := {unknown: new for unknown in range(len(reach)) if (new := self._open_ends(unknown, reach))}:
+            for unknown, new in ends.items():
+                self._add(unknown, np.array(new))
+
+    def _open_ends(self, unknown: int, reach: Array) -> list[float]:
+        ticks, centres = self.ticks[unknown], self.centres[:, unknown]
+        lowest, highest = self.axes[unknown].u_at(ticks[[0, -1]])
+        first, last = self._slices(unknown)[[0, -1]].max(axis=1) - self.logs.max()
+        new = []
+        if first > -_NEGLIGIBLE and lowest > centres.min() - DEEPEST:
+            new.append(ticks[0] - self._step(unknown))
+        last += self.moments[unknown] * (highest - centres[0])
+        if last > -_NEGLIGIBLE and highest < centres.max() + reach[unknown]:
+            new.append(ticks[-1] + self._step(unknown))
+        return new
+
+    def refine(self) -> bool:
+        """Halve each step that is too long. False if none is."""
+        rough = [
+            unknown
+            for unknown in range(len(self.axes))
+            if self._step(unknown) > LONGEST_STEP or self._coarse_error(unknown) > _COARSE_TOLERANCE
+        ]
+        for unknown in rough:
+            self._add(unknown, (self.ticks[unknown][1:] + self.ticks[unknown][:-1]) / 2)
+        return bool(rough)
+
+    def _coarse_error(self, unknown: int) -> float:
+        """How much the integral, or the other unknown's marginal, changes with every second tick left out."""
+        masses = np.exp(self._slices(unknown) - log_sum_exp(self.logs))
+        return float(np.abs(masses[::2].sum(axis=0) - masses[1::2].sum(axis=0)).sum())
+
+    def is_cut_off(self) -> bool:
+        lowest = max(float(log_sum_exp(self._slices(unknown)[0])) for unknown in range(len(self.axes)))
+        return bool(lowest - log_sum_exp(self.logs) > np.log(MOST_CUT_OFF))
+
+    def integral(self, settled: bool) -> Integral:
+        steps = np.array([self._step(unknown) for unknown in range(len(self.axes))])
+        tables = [
+            AxisTable(axis, ticks[:1], steps[[unknown]], log_sum_exp(self._slices(unknown), axis=1)[:, None])
+            for unknown, (axis, ticks) in enumerate(zip(self.axes, self.ticks))
+        ]
+        points = product_points([axis.u_at(ticks) for axis, ticks in zip(self.axes, self.ticks)])
+        relative = (self.logs - self.logs.max()).ravel()
+        matters = relative + np.maximum(points - self.centres[0], 0) @ self.moments > -_WEIGHTLESS
+        weights = np.exp(relative[matters])
+        log_value = float(log_sum_exp(self.logs) + np.log(steps).sum())
+        return Integral(points[matters], weights / weights.sum(), tables, log_value, settled)

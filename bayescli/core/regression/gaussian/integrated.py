@@ -7,11 +7,12 @@ from collections.abc import Callable
 
 import numpy as np
 
+from bayescli.core.distributions.integration import Grid, integrate
 from bayescli.core.distributions.marginal import Marginal
 from bayescli.core.distributions.mixture import mix
 from bayescli.core.distributions.symmetric import Normal
 from bayescli.core.numerics.arrays import Array, in_parallel, spans
-from bayescli.core.numerics.quadrature import Grid, Unknown, integrate
+from bayescli.core.numerics.quadrature import Unknown
 from bayescli.core.posterior import EXACT_DRAWS, Posterior
 from bayescli.core.regression.design.design import CodedRows
 from bayescli.core.regression.gaussian.factor import Factor, log_density
