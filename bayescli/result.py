@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -20,6 +20,19 @@ Column: TypeAlias = "list[Any] | NDArray[Any]"
 
 def as_list(column: Column) -> list[Any]:
     return column if isinstance(column, list) else list(column.tolist())
+
+
+class LabelledDraws(NamedTuple):
+    labels: list[str]
+    chains: NDArray[Any]
+    """Of shape (labels, chains, draws)."""
+
+    def table(self) -> dict[str, Column]:
+        import numpy as np
+
+        _, width, length = self.chains.shape
+        numbers = np.repeat(np.arange(1, width + 1), length)
+        return {"chain": numbers} | dict(zip(self.labels, self.chains.reshape(-1, width * length)))
 
 
 @dataclass(eq=False, repr=False)
@@ -41,7 +54,7 @@ class Result:
     state: Callable[[], dict[str, Any]] = dict
     explanation: Callable[[], list[str]] = list
     figure: Callable[[], Figure] | None = None
-    draws: Callable[[], dict[str, Column]] | None = None
+    draws: Callable[[], LabelledDraws] | None = None
 
     def table(self) -> dict[str, Column]:
         """Every column, labels first."""

@@ -104,12 +104,12 @@ _bayes() {
         --missing) words='drop zero' files=0 flags= ;;
       esac ;;
     'summarize')
-      flags='--format --json --digits --get --require --quiet --explain --plot --plot-file --level --interval --above --below --between --quantiles --at --by --where --count --missing --allow-empty --delimiter --decimal --thousands --encoding --header --no-header --skip --value --weight --help'
+      flags='--format --json --digits --get --require --quiet --explain --plot --plot-file --seed --ess --draws-file --level --interval --above --below --between --quantiles --at --by --where --count --missing --allow-empty --delimiter --decimal --thousands --encoding --header --no-header --skip --value --weight --help'
       words='' files=1
       case $previous in
         --format) words='table csv tsv json markdown' files=0 flags= ;;
-        --digits|--get|--require|--level|--above|--below|--between|--quantiles|--at|--by|--where|--count|--delimiter|--decimal|--thousands|--encoding|--skip|--value|--weight) words='' files=0 flags= ;;
-        --plot-file) words='' files=1 flags= ;;
+        --digits|--get|--require|--seed|--ess|--level|--above|--below|--between|--quantiles|--at|--by|--where|--count|--delimiter|--decimal|--thousands|--encoding|--skip|--value|--weight) words='' files=0 flags= ;;
+        --plot-file|--draws-file) words='' files=1 flags= ;;
         --interval) words='eti hdi' files=0 flags= ;;
         --missing) words='drop zero' files=0 flags= ;;
       esac ;;

@@ -89,7 +89,7 @@ class Reporter:
 
                 if result.draws is None:
                     raise BayesError("this result has no joint draws for --draws-file to write")
-                draws = result.draws()
+                draws = result.draws().table()
                 with open(self.draws_file, "w", encoding="utf-8") as file:
                     file.writelines(delimited(draws, ","))
         except OSError as error:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -13,10 +13,21 @@ from bayescli import limits
 from bayescli.core.distributions.marginal import Marginal
 from bayescli.core.numerics.arrays import Array, in_parallel, quietly, spans
 
+if TYPE_CHECKING:
+    from bayescli.core.inference.run import SamplerSettings
+
 EXACT_DRAWS = (4, 1_000)
 """The chains and draws given on request, where the posterior needed none."""
+_ESS_MARGIN = 1.5
+"""The estimated effective size of independent draws scatters, so this many are made for each that is asked for."""
 _NUMBERS_PER_CHUNK = 40_000
-_COLUMN_ORDER = ("mle", "se", "mean", "sd", "median", "map", "lower", "upper", "gap_lower", "gap_upper")
+"""The work that one thread takes at a time: enough to be worth a call to numpy, and little enough to stay in cache."""
+_CANCELLING = 1e-4
+"""A difference of tails under this share of the tails themselves has lost too many digits."""
+_NEARLY_LEVEL = 1.01
+"""A density that varies by less than this factor is integrated well by Simpson's rule."""
+_ALWAYS_GIVEN = ("mean", "sd", "median", "map", "lower", "upper")
+_COLUMN_ORDER = ("mle", "se", *_ALWAYS_GIVEN, "gap_lower", "gap_upper")
 
 
 class Questions(NamedTuple):
@@ -54,17 +65,47 @@ class Posterior:
     draws: Callable[[np.random.Generator], Array] | None = None
     """Joint draws of shape (rows, chains, draws)."""
 
-    def independent_draws(self, random: np.random.Generator) -> Array:
-        """For a model whose rows are independent."""
-        limits.check(len(self.names) * math.prod(EXACT_DRAWS), limits.KEPT_NUMBERS, "draws")
-        draws = [self.marginal(row).sample(random, math.prod(EXACT_DRAWS)) for row in range(len(self.names))]
-        return np.reshape(draws, (-1, *EXACT_DRAWS))
+    def positions(self) -> Array:
+        return np.arange(len(self.names)) if self.order is None else self.order
 
-    def keep_rows(self, rows: Array) -> None:
-        self.order = rows if self.order is None else self.order[rows]
-        self.names = [self.names[row] for row in rows.tolist()]
-        self.groups = self.groups and [self.groups[row] for row in rows.tolist()]
-        self.columns = {name: column[rows] for name, column in self.columns.items()}
+    def take(self, rows: Array) -> Posterior:
+        draws = self.draws
+        return replace(
+            self,
+            names=[self.names[row] for row in rows.tolist()],
+            order=self.positions()[rows],
+            groups=self.groups and [self.groups[row] for row in rows.tolist()],
+            columns={name: column[rows] for name, column in self.columns.items()},
+            draws=draws and (lambda random: draws(random)[rows]),
+        )
+
+    def scaled(self, factor: float) -> Posterior:
+        """Every row times a positive factor. Of what the model knew, only moments and diagnostics stay."""
+        from bayescli.core.distributions.draws import Draws
+        from bayescli.core.distributions.transformed import Scaled
+
+        draws = self.draws
+        factors = {"mean": factor, "sd": factor, "mcse": factor, "ess_bulk": 1, "ess_tail": 1, "rhat": 1}
+        columns = {name: column * factors[name] for name, column in self.columns.items() if name in factors}
+        return replace(
+            self,
+            parts=[part.scaled(factor) if isinstance(part, Draws) else Scaled(part, factor) for part in self.parts],
+            columns=columns,
+            facts={},
+            notes=[],
+            draws=draws and (lambda random: draws(random) * factor),
+        )
+
+    def with_independent_draws(self, sampling: SamplerSettings) -> Posterior:
+        """For a model whose rows are independent."""
+
+        def draws(random: np.random.Generator) -> Array:
+            def draw(count: int) -> Array:
+                return np.hstack([self.marginal(row).sample(random, count) for row in range(len(self.names))])
+
+            return independent_chains(draw, len(self.names), sampling)
+
+        return replace(self, draws=draws)
 
     def with_group_values(self, name: str, values: Array) -> Posterior:
         """One value for each group. With groups they are a column, and also a fact if they are all the same."""
@@ -108,15 +149,35 @@ class Posterior:
             return whole
 
         columns = joined([answer.columns for answer in answers], np.nan)
-        columns = columns or {name: np.empty(0) for name in _COLUMN_ORDER[2:8]}
+        columns = columns or {name: np.empty(0) for name in _ALWAYS_GIVEN}
         limited = joined([answer.limited for answer in answers], False)
         limited = {name: rows for name, rows in limited.items() if name not in self.columns}
         return Answers(in_usual_order(columns | self.columns), limited)
 
 
+def independent_chains(draw: Callable[[int], Array], rows: int, sampling: SamplerSettings) -> Array:
+    """`draw` gives independent draws of shape (count, rows). Enough of them, laid out as (rows, chains, draws)."""
+    chains, fewest = EXACT_DRAWS
+    length = max(fewest, math.ceil(_ESS_MARGIN * sampling.ess / chains))
+    limits.check(rows * chains * length, limits.KEPT_NUMBERS, "draws")
+    return draw(chains * length).T.reshape(rows, chains, length)
+
+
+def side_by_side(blocks: Sequence[Array]) -> Array:
+    """The draws of independent sets of rows as one, each thinned evenly to the shape of the one with the fewest."""
+    shape = min((block.shape[1:] for block in blocks), key=math.prod)
+    count = math.prod(shape)
+    limits.check(sum(map(len, blocks)) * count, limits.KEPT_NUMBERS, "draws")
+    flat = [block.reshape(len(block), math.prod(block.shape[1:])) for block in blocks]
+    return np.vstack([draws[:, np.arange(count) * draws.shape[1] // count] for draws in flat]).reshape(-1, *shape)
+
+
 def _chunk_size(part: Marginal) -> int:
-    chunks = -(-len(part) * part.cost() // _NUMBERS_PER_CHUNK)
-    return -(-len(part) // max(1, chunks + chunks % 2 * (chunks > 1)))
+    chunks = max(math.ceil(len(part) * part.cost() / _NUMBERS_PER_CHUNK), 1)
+    if chunks > 1:
+        # An even number keeps two threads equally busy.
+        chunks += chunks % 2
+    return math.ceil(len(part) / chunks)
 
 
 def in_usual_order(columns: dict[str, Array]) -> dict[str, Array]:
@@ -173,9 +234,9 @@ def _between(marginal: Marginal, low: float, high: float) -> Array:
     """Subtract the smaller tails; where even they nearly cancel, integrate the density."""
     below, above = marginal.cdf(high), marginal.sf(low)
     mass = np.where(below < above, below - marginal.cdf(low), above - marginal.sf(high))
-    thin = mass < 1e-4 * np.minimum(below, above)
+    thin = mass < _CANCELLING * np.minimum(below, above)
     if thin.any() and not marginal.discrete:
         heights = np.exp(marginal.log_density(np.linspace(low, high, 3)[:, None]))
-        smooth = heights.max(axis=0) < 1.01 * heights.min(axis=0)
+        smooth = heights.max(axis=0) < _NEARLY_LEVEL * heights.min(axis=0)
         mass = np.where(thin & smooth, (high - low) / 6 * (heights[0] + 4 * heights[1] + heights[2]), mass)
     return np.asarray(np.maximum(mass, 0))

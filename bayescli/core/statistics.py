@@ -61,6 +61,11 @@ class Statistics:
         self.values = np.asarray(values, dtype=float).reshape(len(keys), len(self.columns))
         self._positions: dict[str, int] = {}
 
+    @staticmethod
+    def none() -> Statistics:
+        """No groups and no columns: what anything can be added to."""
+        return Statistics([], [], np.empty(0))
+
     def __getitem__(self, column: str) -> Array:
         return self.values[:, self.columns.index(column)]
 
@@ -107,6 +112,10 @@ class Statistics:
         factors = np.full(len(self.columns), share)
         factors[[count + 1 for count in self.moments]] = float(share > 0)
         return self.with_values(self.keys.copy(), self.values * factors)
+
+    def total(self) -> Statistics:
+        """All the groups as one."""
+        return self.with_values([UNGROUPED], self.accumulated().values[-1:]) if self.keys else self
 
     def accumulated(self) -> Statistics:
         """Each row merged with all those before it."""

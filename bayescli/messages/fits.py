@@ -6,7 +6,6 @@ MERGED_GROUPS = "results with groups and without groups cannot be merged"
 UNLABELLED_DATA = "the earlier result has groups and the new data have none; label them, or give --by"
 UNNAMED_CATEGORIES = "categories are matched by name, and only one of the earlier result and the data has names"
 STEPS_OF_GROUPS = "--steps follows one posterior, and the earlier result has groups"
-NO_EVIDENCE = "a Bayes factor needs the evidence, which an improper prior lacks; give a proper --prior"
 
 ONE_SIDE_GROUPED = "only one of the earlier result and the new data has --by groups"
 CANNOT_CONTINUE = (

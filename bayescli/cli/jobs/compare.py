@@ -1,165 +1,134 @@
 import os
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
-from bayescli import limits
 from bayescli.cli.commands.compare import Compare
 from bayescli.cli.jobs.conjugate_start import start
 from bayescli.cli.jobs.learning import input_is_offered
-from bayescli.cli.jobs.results import note_reading, overlaid, stacked
+from bayescli.cli.jobs.results import note_reading, overlaid, result_of, stacked
 from bayescli.cli.jobs.settings import questions_of, reading_of, roles_of, sampling_of
-from bayescli.cli.jobs.update import result_of_fit
 from bayescli.core.conjugate import family_named
 from bayescli.core.conjugate.family import Family
 from bayescli.core.conjugate.fit import ConjugateFit
-from bayescli.core.distributions.draws import Draws
-from bayescli.core.distributions.marginal import Marginal
-from bayescli.core.experiments.contest import ContestTerms, contest, contest_of_draws
-from bayescli.core.statistics import KEY_SEPARATOR, UNGROUPED, Statistics
-from bayescli.errors import BayesError, suggestion
+from bayescli.core.experiments.comparison import Comparison, ComparisonTerms, compare_segments
+from bayescli.core.groups import Unanswered
+from bayescli.core.posterior import Questions
+from bayescli.core.statistics import Statistics
+from bayescli.errors import BayesError
 from bayescli.read.arguments.numbers import number
 from bayescli.read.shapes.data import SHAPES, Data
 from bayescli.read.shapes.shape import OtherShapeError, usual
 from bayescli.read.tables.cells import label
 from bayescli.read.tables.chunks import Batch, Coded
 from bayescli.render.explanations import verdict
+from bayescli.render.explanations.descriptions import data_in_words, prior_in_words
 from bayescli.result import Result
-from bayescli.saved import document as saved
+from bayescli.saved.document import names_a_file
 from bayescli.saved.kinds import UPDATE
-from bayescli.text import listing
 
-_DRAWS = 4_000_000
-"""In all, over the arms, where a model is sampled."""
+_ARM_COLUMNS = ("arm", "variant", "version", "group", "treatment")
 
 
 def run(options: Compare) -> Iterator[Result]:
-    reading = reading_of(options)
+    questions, sampling, reading = questions_of(options), sampling_of(options), reading_of(options)
+    min_lift = None if options.min_lift is None else number(options.min_lift, "--min-lift")
     reading = reading._replace(by=(*reading.by, options.arm)) if options.arm else reading
-    words, priors = options.data or [], options.prior or []
-    data = Data(words, reading, roles_of(options))
-    earlier = [text for text in priors if saved.names_a_file(text)]
-    if not earlier and options.state and os.path.exists(options.state):
-        earlier = [options.state]
-    if earlier and not words and not data.roles.given() and ("-" in earlier or not input_is_offered()):
-        learner, asked = start(family_named(options.model) if options.model else None, options, priors, options.sigma)
-        statistics, nested = Statistics([], [], np.empty(0)), True
+    data = Data(options.data or [], reading, roles_of(options))
+    if _only_shows_earlier(options, data):
+        family = family_named(options.model) if options.model else None
+        statistics, segmented = Statistics.none(), True
     else:
-        family, statistics, nested = _read(options, data)
-        learner, asked = start(family, options, priors, options.sigma)
+        (family, statistics), segmented = _read(options, data), bool(options.arm and options.by)
+    learner, asked = start(family, options, options.prior or [], options.sigma)
+    table = data.used_table()
+    terms = ComparisonTerms(
+        label(options.control) if options.control else None,
+        options.minimize,
+        min_lift,
+        in_given_order=table is None or not table.by,
+    )
 
     def advance(before: ConjugateFit) -> tuple[ConjugateFit, Result]:
         fit = before.updated(statistics)
-        table = data.used_table()
-        _check_arms(fit, table.groups_with_gaps if table else set())
-        contests: dict[str, list[int]] = {}
-        for row, key in enumerate(fit.statistics.keys):
-            contests.setdefault(key.rpartition(KEY_SEPARATOR)[0] if nested else UNGROUPED, []).append(row)
-        results = {
-            key: _contest(options, fit, rows, key, typed=table is None or not table.by)
-            for key, rows in contests.items()
-        }
-        result = stacked(results)
-        result.state, result.lead["data"] = partial(UPDATE.state, fit), fit.family.describe(fit.statistics)
+        comparisons = compare_segments(
+            fit, segmented, table.groups_with_gaps if table else (), terms, questions, sampling
+        )
+        result = stacked(
+            {
+                key: found if isinstance(found, Unanswered) else _result(fit, found, options.minimize, questions)
+                for key, found in comparisons.items()
+            }
+        )
+        result.state = partial(UPDATE.state, fit)
         return fit, note_reading(result, table)
 
     yield from learner.reports(asked, advance)
 
 
-def _read(options: Compare, data: Data) -> tuple[Family, Statistics, bool]:
-    """The model, its statistics, and whether the last label of each key is the arm within a group."""
-    files = len(data.words) > 1 and all(word == "-" or os.path.exists(word) for word in data.words)
-    if (
-        not options.arm
-        and not options.by
-        and not files
-        and all(word == "-" or os.path.exists(word) for word in data.words)
-    ):
-        table = data.table
-        texts = [name for name in table.free() if table.kind(name) == "text" and name not in data.roles]
-        arm = usual(table.free(), ("arm", "variant", "version", "group", "treatment"), "--arm")
-        table.by = [arm] if arm else texts if len(texts) == 1 else []
-    implied = "gamma" if options.exposure else "normal" if options.value or options.sigma else "beta"
-    family = family_named(options.model or implied)
-    try:
-        batches = data.open(SHAPES[family.data])
-    except OtherShapeError as error:
-        if options.model or data.roles.given():
-            raise
-        family = family_named("normal")
-        try:
-            batches = data.open(SHAPES[family.data])
-        except BayesError:
-            raise error from None
-    by_file = files and not options.arm and not options.by
+def _only_shows_earlier(options: Compare, data: Data) -> bool:
+    earlier = [text for text in options.prior or [] if names_a_file(text)]
+    has_earlier = bool(earlier or (options.state and os.path.exists(options.state)))
+    return has_earlier and not data.words and not data.roles.given() and ("-" in earlier or not input_is_offered())
+
+
+def _read(options: Compare, data: Data) -> tuple[Family, Statistics]:
+    only_files = all(word == "-" or os.path.exists(word) for word in data.words)
+    arms_unnamed = only_files and not options.arm and not options.by
+    by_file = arms_unnamed and len(data.words) > 1
+    if arms_unnamed and not by_file:
+        data.table.by = _arm_column(data)
+    family, batches = _opened(options, data)
     if by_file:
         arms = [label(os.path.basename(word).removesuffix(".gz").rsplit(".", 1)[0]) for word in data.words]
         arms = arms if len(set(arms)) == len(arms) else data.words
         data.table.groups_with_gaps.update(arms)
         batches = (_in_arm(batch, arms) for batch in batches)
-    return family, data.statistics(SHAPES[family.data], batches), bool(options.arm and options.by)
+    return family, data.statistics(SHAPES[family.data], batches)
+
+
+def _arm_column(data: Data) -> list[str]:
+    """The one with a usual name, or else the only one of text."""
+    table = data.table
+    if arm := usual(table.free(), _ARM_COLUMNS, "--arm"):
+        return [arm]
+    texts = [name for name in table.free() if table.kind(name) == "text" and name not in data.roles]
+    return texts if len(texts) == 1 else []
+
+
+def _opened(options: Compare, data: Data) -> tuple[Family, Iterator[Batch]]:
+    """Without a word on the model, the data are outcomes if they can be, and else measurements."""
+    family = family_named(options.model or _implied_model(options))
+    try:
+        return family, data.open(SHAPES[family.data])
+    except OtherShapeError as error:
+        if options.model or data.roles.given():
+            raise
+        family = family_named("normal")
+        try:
+            return family, data.open(SHAPES[family.data])
+        except BayesError:
+            raise error from None
+
+
+def _implied_model(options: Compare) -> str:
+    if options.exposure:
+        return "gamma"
+    return "normal" if options.value or options.sigma else "beta"
 
 
 def _in_arm(batch: Batch, arms: list[str]) -> Batch:
     return batch._replace(groups=Coded(np.zeros(batch.rows, dtype=np.intp), [arms[batch.file]]))
 
 
-def _check_arms(fit: ConjugateFit, expected: set[str]) -> None:
-    if not fit.statistics.grouped:
-        raise BayesError(
-            "there are no arms; label the data (A=50/1000 B=65/1000), give --arm COL, or give a file for each"
-        )
-    sizes = dict.fromkeys(sorted(expected), 0.0) | dict(zip(fit.statistics.keys, fit.family.sizes(fit.statistics)))
-    if empty := [key.replace(KEY_SEPARATOR, "/") for key, size in sizes.items() if not size > 0]:
-        raise BayesError(f"the arm {listing(empty)} has no data, so it cannot be compared")
-
-
-def _contest(options: Compare, whole: ConjugateFit, rows: list[int], key: str, typed: bool) -> Result:
-    statistics = whole.statistics.take(np.array(rows))
-    statistics.keys = [arm.removeprefix(key + KEY_SEPARATOR) for arm in statistics.keys] if key else statistics.keys
-    fit, questions, sampling = replace(whole, statistics=statistics), questions_of(options), sampling_of(options)
-    names = fit.labels()
-    if len(names) < 2:
-        raise BayesError(f"a comparison needs two arms or more, and {key or 'the data'} has only {names[0]}")
-    limits.check(len(names), limits.ARMS, "arms")
-    control = next((name for name in names if name.lower() == "control"), names[0] if typed else min(names))
-    if (control := label(options.control or control)) not in names:
-        raise BayesError(f"there is no arm '{control}'{f' in {key}' * bool(key)}; {suggestion(control, names)}")
-    min_lift = None if options.min_lift is None else number(options.min_lift, "--min-lift")
-    terms = ContestTerms(names.index(control), options.minimize, min_lift)
-
-    posterior, arms = fit.posterior(sampling), fit.family.arms(fit.priors, statistics, sampling)
-    posterior.keep_rows(np.flatnonzero(np.array(posterior.names) == posterior.names[0]))
-    posterior.columns.pop("log_evidence", None)
-    posterior.facts.pop("log_evidence", None)
-    metric, posterior.names, posterior.groups, posterior.notes = posterior.names[0], names, None, []
-    if isinstance(arms, Marginal):
-        posterior.method, columns = "quadrature", contest(arms, terms, questions)
-        posterior.draws = posterior.independent_draws
-    else:
-        draws = arms(sampling.random(), max(min(_DRAWS // len(names), 400_000), 2 * sampling.ess) // 4 * 4)
-        chains = draws.T.reshape(len(names), 4, -1)
-        posterior.method, posterior.draws, columns = (
-            "sampled",
-            lambda _: chains,
-            contest_of_draws(draws, terms, questions),
-        )
-        posterior.notes.append(f"This model is sampled: each probability is within about {(len(draws)) ** -0.5:.1g}.")
-        if not isinstance(posterior.parts[0], Draws):
-            posterior.columns |= Draws(chains[..., :5000]).diagnostics()
-    result = result_of_fit("compare", fit, posterior, questions, sampling)
-    result.columns |= columns
-    best = int(columns["p_best"].argmax())
-    result.facts |= {"best": names[best], "control": control, "model": fit.family.name}
-    leans = bool(fit.family.prior_share(fit.priors, statistics)[[best, terms.control]].max() > 0.5)
-    other = int(np.argsort(-columns["p_best"], kind="stable")[1])
-    with np.errstate(all="ignore"):
-        observed = result.columns["mle"][best] - result.columns["mle"][other]
-    overturned = bool(observed * (-1 if options.minimize else 1) <= 0 and columns["p_best"][best] > 0.51)
-    result.verdict = verdict.of_contest(result, best, terms.control, options.minimize, leans or overturned)
-    result.explanation = lambda: verdict.steps(result, best, terms.control, options.minimize)
-    result.figure = None
-    overlaid(result, posterior, metric)
+def _result(fit: ConjugateFit, comparison: Comparison, minimize: bool, questions: Questions) -> Result:
+    arms, best, control = comparison.arms, comparison.best, comparison.control
+    result = result_of("compare", arms, questions, comparison.updated.sampling)
+    result.lead = {"prior": prior_in_words(comparison.updated), "data": data_in_words(fit.family, fit.statistics)}
+    result.columns |= comparison.columns
+    result.facts |= {"best": arms.names[best], "control": arms.names[control], "model": fit.family.name}
+    result.verdict = verdict.of_contest(result, best, control, minimize, comparison.rests_on_prior)
+    result.explanation = partial(verdict.steps, result, best, control, minimize)
+    overlaid(result, arms, comparison.metric)
     return result

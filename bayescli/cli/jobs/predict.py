@@ -1,6 +1,7 @@
 import copy
 import os
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 
@@ -8,22 +9,21 @@ from bayescli import limits
 from bayescli.cli.commands.predict import Predict
 from bayescli.cli.jobs.results import overlaid, result_of
 from bayescli.cli.jobs.settings import questions_of, sampling_of
-from bayescli.cli.jobs.update import prior_in_words
 from bayescli.core.conjugate import FAMILIES, family_named
-from bayescli.core.conjugate.family import Future
+from bayescli.core.conjugate.family import Future, Updated
 from bayescli.core.conjugate.fit import ConjugateFit
+from bayescli.core.distributions.listing import likely_range
 from bayescli.core.posterior import Posterior
 from bayescli.core.spec import Spec
 from bayescli.errors import BayesError
 from bayescli.read.arguments.distributions import looks_like_distribution, parse_distribution
 from bayescli.read.arguments.numbers import positive, whole
+from bayescli.render.explanations.descriptions import data_in_words, prior_in_words
+from bayescli.render.explanations.prediction import explain_prediction
 from bayescli.result import Result
 from bayescli.saved import document as saved
 from bayescli.saved.kinds import DISTRIBUTIONS, REGRESSION, UPDATE
-from bayescli.text import counted, show
-
-_UNLISTED = 1e-12
-"""The probability in each tail of an unbounded count that --pmf may leave out."""
+from bayescli.text import counted
 
 
 def run(options: Predict) -> Iterator[Result]:
@@ -48,17 +48,16 @@ def run(options: Predict) -> Iterator[Result]:
         None if options.trials is None else whole(options.trials, "--trials", 1),
         None if options.exposure is None else positive(options.exposure, "--exposure"),
     )
-    sampling = sampling_of(options)
-    posterior = fit.prediction(future, sampling, options.mean_only)
-    result = result_of("predict", posterior, questions_of(options), sampling)
-    stated = {"from": fit.priors[""].described()} if not fit.has_data() else {}
-    result.lead = stated or {
-        "prior": prior_in_words(fit, fit.posterior(sampling)),
-        "data": fit.family.describe(fit.statistics),
-    }
+    updated = fit.solved(sampling_of(options))
+    posterior = updated.prediction(future, options.mean_only)
+    result = result_of("predict", posterior, questions_of(options), updated.sampling)
+    if fit.has_data():
+        result.lead = {"prior": prior_in_words(updated), "data": data_in_words(fit.family, fit.statistics)}
+    else:
+        result.lead = {"from": fit.priors[""].described()}
     if future.trials or future.exposure:
         result.lead["next"] = counted(future.trials, "trial") if future.trials else f"an exposure of {options.exposure}"
-    result.explanation = lambda: _explain(fit, future, result, options)
+    result.explanation = partial(_explain, updated, future, result, options.mean_only)
     overlaid(result, posterior, posterior.names[0])
     yield _listed(result, posterior) if options.pmf else result
 
@@ -74,19 +73,10 @@ def _from_distribution(options: Predict, spec: Spec, *more: Spec) -> ConjugateFi
     return ConjugateFit.start(family, {"": spec, "sigma": Spec("known", (positive(options.sigma, "--sigma"),))})
 
 
-def _explain(fit: ConjugateFit, future: Future, result: Result, options: Predict) -> list[str]:
-    expected = fit.prediction(future, sampling_of(options), mean_only=True).marginal(0)
-    mean, doubt, sd = float(expected.mean()[0]), float(expected.sd()[0]), float(result.columns["sd"][0])
-    steps = [
-        f"The prediction averages the model over the posterior, so its mean is that of the expected value.\n"
-        f"mean = {show(mean)}"
-    ]
-    if not options.mean_only:
-        steps.append(
-            "Its variance is the doubt about the expected value, plus the noise around it.\n"
-            f"sd = sqrt({show(doubt**2)} + {show(sd**2 - doubt**2)}) = {show(sd)}"
-        )
-    return steps
+def _explain(updated: Updated, future: Future, result: Result, mean_only: bool) -> list[str]:
+    expected = updated.prediction(future, mean_only=True).marginal(0)
+    sd = None if mean_only else float(result.columns["sd"][0])
+    return explain_prediction(float(expected.mean()[0]), float(expected.sd()[0]), sd)
 
 
 def _listed(result: Result, posterior: Posterior) -> Result:
@@ -94,12 +84,11 @@ def _listed(result: Result, posterior: Posterior) -> Result:
     names: list[str] = []
     groups, counts, chances = [], [], []
     labels = result.row_labels()
-    for row in range(len(labels)):
+    for row in np.flatnonzero(~np.isnan(result.columns["median"])).tolist():
         marginal = posterior.marginal(row)
         if not marginal.counts:
             raise BayesError("--pmf lists counts, and this prediction is continuous")
-        most = float(np.max(marginal.support()[1]))
-        low, high = (0, most) if most <= 100_000 else (marginal.quantile(_UNLISTED)[0], marginal.isf(_UNLISTED)[0])
+        low, high = likely_range(marginal)
         limits.check(len(names) + high - low, limits.RESULT_ROWS, "counts to list")
         values = np.arange(low, high + 1)
         counts.append(values)

@@ -1,15 +1,14 @@
 import os
 from collections.abc import Iterator
 
-import numpy as np
-
 from bayescli.cli.commands.prior import Beliefs, FromGroups, Prior, PriorDirichlet
 from bayescli.cli.jobs.results import note_reading
 from bayescli.cli.jobs.settings import level_of, range_of, reading_of, roles_of
-from bayescli.cli.jobs.summarize import of_distributions
+from bayescli.cli.jobs.stated_result import result_of_stated
 from bayescli.core.conjugate import family_named
-from bayescli.core.conjugate.elicit import Belief, elicit
+from bayescli.core.conjugate.elicit import Belief, elicit, elicit_dirichlet
 from bayescli.core.conjugate.family import EMPIRICAL
+from bayescli.core.inference.run import SamplerSettings
 from bayescli.core.posterior import Questions
 from bayescli.core.spec import PARAMETERS, Spec
 from bayescli.errors import BayesError, NoDataError
@@ -43,7 +42,7 @@ def run(options: Prior) -> Iterator[Result]:
         spec, how, table = _learned(options)
     else:
         raise NoDataError("state two beliefs")
-    result = of_distributions(
+    result = result_of_stated(
         f"prior {options.family}", {"prior": spec}, Questions(level_of(options), options.interval)
     )
     result.facts["prior"], result.lead = str(spec), {"prior": spec.described()}
@@ -83,11 +82,9 @@ def _beliefs(options: Prior) -> list[Belief]:
 def _dirichlet(options: PriorDirichlet) -> Spec:
     if not (options.mean and options.strength):
         raise BayesError("a Dirichlet prior takes both --mean and --strength")
-    means = parse_parameters("dirichlet", options.mean, "--mean")
-    if abs(sum(means.parameters) - 1) > 1e-6:
-        raise BayesError(f"the shares of --mean must add up to 1, not to {show(sum(means.parameters), 8)}")
-    alpha = positive(options.strength, "--strength") * np.array(means.parameters)
-    return means._replace(parameters=tuple(float(f"{value:.15g}") for value in alpha))
+    return elicit_dirichlet(
+        parse_parameters("dirichlet", options.mean, "--mean"), positive(options.strength, "--strength")
+    )
 
 
 def _learned(options: FromGroups) -> tuple[Spec, str, Table | None]:
@@ -98,4 +95,4 @@ def _learned(options: FromGroups) -> tuple[Spec, str, Table | None]:
     if not statistics.keys:
         raise BayesError("a prior is learned from two groups or more, and there are none")
     how = f"These parameters make the data of all {counted(len(statistics.keys), 'group')} most likely."
-    return family.settled({"": EMPIRICAL}, statistics), how, data.used_table()
+    return family.update({"": EMPIRICAL}, statistics, SamplerSettings()).prior, how, data.used_table()

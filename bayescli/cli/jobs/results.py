@@ -4,19 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from functools import partial
+from itertools import compress
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from bayescli import limits
 from bayescli.core.groups import Unanswered, answered
 from bayescli.core.numerics.arrays import Array
-from bayescli.core.posterior import Posterior, Questions
+from bayescli.core.posterior import Posterior, Questions, side_by_side
 from bayescli.core.statistics import UNGROUPED, group_labels
 from bayescli.figure import Figure
 from bayescli.messages import draws as messages
 from bayescli.messages import fits as fit_messages
-from bayescli.result import Column, Result
+from bayescli.result import LabelledDraws, Result
 from bayescli.text import listing
 
 if TYPE_CHECKING:
@@ -35,21 +35,28 @@ def result_of(
     facts = dict(posterior.facts, level=questions.level, interval=questions.interval, method=posterior.method)
     result = Result(command, posterior.names, dict(columns), facts, posterior.groups, converged=posterior.converged)
     result.notes, result.warnings = posterior.notes.copy(), posterior.warnings.copy()
-    told = " ".join(result.notes)
-    for name, words in (("mean", "no mean"), ("sd", "no finite sd"), ("map", "no unique mode")):
-        absent = np.isnan(columns[name]) & ~np.isnan(columns["median"]) if name in columns else np.zeros(0, bool)
-        absent = absent & ~np.isnan(columns["mean"]) if name == "sd" else absent
-        absent = absent & ~limited[name] if name in limited else absent
-        if absent.any() and not (name == "map" and name in posterior.columns):
-            labels = result.row_labels()
-            if rows := [labels[row] for row in np.flatnonzero(absent).tolist() if f"{labels[row]} has" not in told]:
-                result.notes.append(f"{listing(rows)} {'has' if len(rows) == 1 else 'have'} {words}.")
+    result.notes += _missing_figures(result, posterior, limited)
     result.notes += _limits_of_draws(result, limited)
     if not posterior.converged:
         result.warnings.append("the sampler did not converge, so these figures are unreliable; see ess and rhat")
-    if sampling and len(posterior.names):
-        result.draws = _draws(result, posterior, sampling)
+    if sampling and posterior.draws and posterior.names:
+        result.draws = partial(_draws, result, posterior.draws, sampling)
     return result
+
+
+def _missing_figures(result: Result, posterior: Posterior, limited: dict[str, Array]) -> list[str]:
+    """Notes on what a distribution lacks, as against what its draws could not pin down."""
+    null = {name: np.isnan(result.columns[name]) for name in ("median", "mean", "sd", "map")}
+    lacking = {"no mean": ("mean", null["mean"]), "no finite sd": ("sd", null["sd"] & ~null["mean"])}
+    if "map" not in posterior.columns:
+        lacking["no unique mode"] = "map", null["map"]
+    notes = []
+    for words, (name, rows) in lacking.items():
+        absent = rows & ~null["median"] & ~limited.get(name, np.False_)
+        if absent.any():
+            labels = list(compress(result.row_labels(), absent))
+            notes.append(f"{listing(labels)} {'has' if len(labels) == 1 else 'have'} {words}.")
+    return notes
 
 
 def _limits_of_draws(result: Result, limited: dict[str, Array]) -> list[str]:
@@ -64,17 +71,11 @@ def _limits_of_draws(result: Result, limited: dict[str, Array]) -> list[str]:
     return notes
 
 
-def _draws(result: Result, posterior: Posterior, sampling: SamplerSettings) -> Callable[[], dict[str, Column]] | None:
-    joint = posterior.draws
-    if joint is None:
-        return None
-
-    def table() -> dict[str, Column]:
-        chains = joint(sampling.random())
-        numbers = np.repeat(np.arange(1, chains.shape[1] + 1), chains.shape[2])
-        return {"chain": numbers} | dict(zip(result.row_labels(), chains.reshape(len(chains), -1)))
-
-    return table
+def _draws(result: Result, joint: Callable[[np.random.Generator], Array], sampling: SamplerSettings) -> LabelledDraws:
+    """Rows that are null have no draws."""
+    chains = joint(sampling.random())
+    drawn = np.asarray(~np.isnan(chains).all(axis=(1, 2)))
+    return LabelledDraws(list(compress(result.row_labels(), drawn)), chains if drawn.all() else chains[drawn])
 
 
 def overlaid(result: Result, posterior: Posterior, x_label: str) -> None:
@@ -135,13 +136,7 @@ def _nulls(group: Unanswered, like: Result) -> Result:
     return Result(like.command, list(group.rows or like.names), {}, {}, warnings=[fit_messages.left_null(group.cause)])
 
 
-def _stacked_draws(parts: dict[str, Result]) -> dict[str, Column]:
-    """The groups' draws side by side, each thinned evenly to as many as the group with the fewest has."""
-    tables = {label: part.draws() for label, part in parts.items() if part.draws}
-    shortest = min(tables.values(), key=lambda table: len(table["chain"]))
-    columns = {"chain": shortest["chain"]}
-    for label, table in tables.items():
-        kept = np.arange(len(shortest["chain"])) * len(table["chain"]) // len(shortest["chain"])
-        columns |= {f"{label}.{name}": np.asarray(column)[kept] for name, column in table.items() if name != "chain"}
-    limits.check(len(columns) * len(shortest["chain"]), limits.KEPT_NUMBERS, "draws")
-    return columns
+def _stacked_draws(parts: dict[str, Result]) -> LabelledDraws:
+    drawn = {group: part.draws() for group, part in parts.items() if part.draws}
+    labels = [f"{group}.{label}" for group, draws in drawn.items() for label in draws.labels]
+    return LabelledDraws(labels, side_by_side([draws.chains for draws in drawn.values()]))

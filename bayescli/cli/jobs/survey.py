@@ -14,8 +14,7 @@ from bayescli.text import show
 
 def result_of_survey(command: str, survey: Survey, questions: Questions, sampling: SamplerSettings) -> Result:
     positives, tested, test, prior = survey
-    posterior = true_prevalence(positives, tested, test, prior)
-    posterior.draws = posterior.independent_draws
+    posterior = true_prevalence(positives, tested, test, prior).with_independent_draws(sampling)
     result = result_of(command, posterior, questions, sampling)
     result.state = partial(SURVEY.state, survey)
     hit, alarm = test.likelihoods(True)

@@ -6,24 +6,24 @@ from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
-from bayescli.core.conjugate.family import EMPIRICAL, HIERARCHICAL, Future
-from bayescli.core.conjugate.two_counts import Conjugate
+from bayescli.core.conjugate.family import EMPIRICAL, HIERARCHICAL
+from bayescli.core.conjugate.two_counts import TwoCountFamily
 from bayescli.core.distributions.marginal import Marginal
 from bayescli.core.distributions.shapes import Beta
 from bayescli.core.numerics.arrays import Array
 from bayescli.core.numerics.special import beta_binomial_log_probability, binomial_log_probability
-from bayescli.core.spec import Priors, Spec
+from bayescli.core.spec import Spec
 from bayescli.core.statistics import Statistics
 from bayescli.errors import BayesError
-from bayescli.text import counted
+from bayescli.messages import conjugate as messages
 
 if TYPE_CHECKING:
     from bayescli.core.conjugate.pooling import Pool
 
 
-class BetaFamily(Conjugate):
+class BetaFamily(TwoCountFamily):
     name = prior_form = "beta"
-    data, row, predicted = "trials", "theta", "successes"
+    data, row, predicted, measure = "trials", "theta", "successes", "trials"
     columns = ("successes", "failures")
     keywords: ClassVar = {
         "uniform": Spec("beta", (1.0, 1.0)),
@@ -41,29 +41,26 @@ class BetaFamily(Conjugate):
     def size(self, first: Array, second: Array) -> Array:
         return np.asarray(first + second)
 
-    def log_evidence(self, statistics: Array, prior: tuple[float, ...]) -> Array:
-        return beta_binomial_log_probability(statistics[:, 0], statistics[:, 1], *np.array(prior))
+    def log_evidence(self, first: Array, second: Array, prior: tuple[float, ...]) -> Array:
+        return beta_binomial_log_probability(first, second, *np.array(prior))
 
-    def log_likelihood_ratio(self, priors: Priors, statistics: Statistics, null: Spec, evidence: Array) -> Array:
-        if len(null.parameters) != 1 or not 0 <= null.parameters[0] <= 1:
-            raise BayesError("--null must be one probability, such as 0.5")
-        successes, failures = statistics.values.T
-        return np.asarray(evidence - binomial_log_probability(successes, failures, np.array(null.parameters)))
+    def log_likelihood(self, first: Array, second: Array, point: tuple[float, ...]) -> Array:
+        if len(point) != 1 or not 0 <= point[0] <= 1:
+            raise BayesError(messages.NULL_PROBABILITY)
+        return binomial_log_probability(first, second, np.array(point))
 
-    def predictive(self, first: Array, second: Array, future: Future) -> Marginal:
+    def predictive(self, first: Array, second: Array, size: float) -> Marginal:
         from bayescli.core.distributions.counts import BetaBinomial
 
-        future.check(self.name, "trials")
-        return BetaBinomial(future.trials or 1, first, second)
+        return BetaBinomial(size, first, second)
+
+    def simulate(self, rates: Array, size: float, random: np.random.Generator) -> Array:
+        return np.asarray(random.binomial(int(size), rates))
 
     def pool(self, statistics: Statistics) -> Pool:
         from bayescli.core.conjugate.pooling import BinomialPool
 
-        return BinomialPool(self, statistics)
-
-    def describe(self, statistics: Statistics) -> str:
-        successes, failures = statistics.values.sum(axis=0)
-        return f"{counted(successes, 'success', 'successes')} in {counted(successes + failures, 'trial')}"
+        return BinomialPool(statistics.values, self.sizes(statistics))
 
 
 FAMILY = BetaFamily()

@@ -1,8 +1,7 @@
-"""Shares of categories: multinomial counts under a Dirichlet prior."""
+"""Shares of categories: multinomial counts add to the alphas of a Dirichlet prior."""
 
 from __future__ import annotations
 
-import math
 from functools import partial
 from typing import TYPE_CHECKING, ClassVar
 
@@ -12,52 +11,43 @@ from bayescli import limits
 from bayescli.core.conjugate.family import (
     EMPIRICAL,
     HIERARCHICAL,
+    SHARES_ROUNDING,
     Family,
     Future,
     ImproperError,
-    first_of,
+    Updated,
+    with_evidence,
 )
-from bayescli.core.distributions.categories import joint_mode, later, multinomial_log_probability, others
+from bayescli.core.distributions.categories import draw_shares, joint_mode, later, multinomial_log_probability, others
 from bayescli.core.distributions.shapes import Beta
 from bayescli.core.distributions.symmetric import Point
 from bayescli.core.numerics.arrays import Array, distinct_rows, quietly
 from bayescli.core.numerics.special import beta_binomial_log_probability
-from bayescli.core.posterior import EXACT_DRAWS, Posterior
+from bayescli.core.posterior import Posterior, independent_chains
 from bayescli.core.spec import Priors, Spec
 from bayescli.core.statistics import UNGROUPED, Statistics, row_groups
-from bayescli.errors import BayesError, suggestion
-from bayescli.text import counted, listing, show
+from bayescli.errors import BayesError
+from bayescli.messages import conjugate as messages
 
 if TYPE_CHECKING:
     from bayescli.core.inference.run import SamplerSettings
 
 
-JOINT_MODE = "map is the joint mode of all the shares; there is none if an alpha is under 1, or all are 1."
-
-
-def by_category(spec: Spec, categories: list[str], what: str) -> Array:
+def _by_category(spec: Spec, categories: list[str], what: str = messages.THE_PRIOR) -> Array:
     """One number for all, a list in the categories' order, or numbers by name."""
     if not spec.labels:
         if len(spec.parameters) not in (1, len(categories)):
-            raise BayesError(
-                f"{what} has {len(spec.parameters)} numbers for {counted(len(categories), 'category', 'categories')} "
-                f"({listing(categories)}); name them, as in red=2,green=1"
-            )
+            raise BayesError(messages.wrong_length(what, len(spec.parameters), categories))
         return np.broadcast_to(spec.parameters, len(categories))
     named = dict(zip(spec.labels, spec.parameters))
     if absent := [category for category in categories if category not in named]:
-        raise BayesError(f"{what} has no number for the category '{absent[0]}'; {suggestion(absent[0], named)}")
+        raise BayesError(messages.category_left_out(what, absent[0], list(named)))
     return np.array([named[category] for category in categories])
-
-
-def _draws(alpha: Array, random: np.random.Generator) -> Array:
-    limits.check(alpha.size * math.prod(EXACT_DRAWS), limits.KEPT_NUMBERS, "draws")
-    return np.concatenate([np.moveaxis(random.dirichlet(group, EXACT_DRAWS), -1, 0) for group in alpha])
 
 
 class DirichletFamily(Family):
     name = prior_form = "dirichlet"
-    data = "categories"
+    data, measure = "categories", "trials"
     keywords: ClassVar = {
         "uniform": Spec("dirichlet", (1.0,)),
         "jeffreys": Spec("dirichlet", (0.5,)),
@@ -73,7 +63,7 @@ class DirichletFamily(Family):
         prior = priors[""]
         if len(prior.parameters) > 1 and not prior.labels:
             categories = statistics.columns or [f"c{i + 1}" for i in range(len(prior.parameters))]
-            by_category(prior, categories, "the prior")
+            _by_category(prior, categories)
             prior = prior._replace(labels=tuple(categories))
         if set(prior.labels) - set(statistics.columns):
             if statistics.columns == [f"c{i + 1}" for i in range(len(prior.labels))]:
@@ -82,106 +72,82 @@ class DirichletFamily(Family):
             statistics.add(Statistics([], prior.labels, np.empty(0)))
         return {"": prior}, statistics
 
-    def sizes(self, statistics: Statistics) -> Array:
-        return np.asarray(statistics.values.sum(axis=1))
-
-    def settled(self, priors: Priors, statistics: Statistics) -> Spec:
-        if priors[""] != EMPIRICAL:
-            return priors[""]
-        from bayescli.core.conjugate.dirichlet_pooling import MultinomialPool
-
-        return Spec(self.name, tuple(MultinomialPool(statistics).empirical().tolist()), tuple(statistics.columns))
-
-    def updated(self, prior: Spec, statistics: Statistics) -> Array:
-        alpha: Array = statistics.values + by_category(prior, statistics.columns, "the prior")
-        if (improper := np.asarray((alpha <= 0).any(axis=1))).any():
-            raise ImproperError(statistics, improper, f"the prior {prior} needs every category to occur")
-        return alpha
-
-    def _rows(self, statistics: Statistics) -> Posterior:
+    def update(self, priors: Priors, statistics: Statistics, sampling: SamplerSettings) -> Updated:
         limits.check(statistics.values.size, limits.RESULT_ROWS, "rows of groups by categories")
-        groups = row_groups(statistics, len(statistics.columns))
-        return Posterior(statistics.columns * len(statistics.keys), [], groups=groups)
+        if priors[""] == HIERARCHICAL:
+            from bayescli.core.conjugate.shared_shares import SharedShares
+
+            return SharedShares(self, priors, statistics, sampling)
+        return AddedCategories(self, priors, statistics, sampling)
+
+
+class AddedCategories(Updated):
+    def __init__(self, family: Family, priors: Priors, statistics: Statistics, sampling: SamplerSettings) -> None:
+        super().__init__(family, priors, statistics, sampling)
+        self.categories = statistics.columns
+        if self.prior == EMPIRICAL:
+            from bayescli.core.conjugate.dirichlet_pooling import MultinomialPool
+
+            likeliest = MultinomialPool(statistics).empirical()
+            self.prior = Spec(family.name, tuple(likeliest.tolist()), tuple(self.categories))
+        self._first = _by_category(self.prior, self.categories)
+        self.alpha: Array = statistics.values + self._first
+        if (improper := np.asarray((self.alpha <= 0).any(axis=1))).any():
+            raise ImproperError(statistics, improper, messages.needs_every_category(str(self.prior)))
 
     @quietly
-    def posterior(self, priors: Priors, statistics: Statistics, sampling: SamplerSettings) -> Posterior:
-        counts, posterior = statistics.values, self._rows(statistics)
-        posterior.columns["mle"] = (counts / counts.sum(axis=1, keepdims=True)).ravel()
-        if priors[""] == HIERARCHICAL:
-            from bayescli.core.conjugate.dirichlet_pooling import MultinomialPool
-
-            return MultinomialPool(statistics).posterior(posterior, sampling)
-        prior = self.settled(priors, statistics)
-        alpha = self.updated(prior, statistics)
+    def posterior(self) -> Posterior:
+        counts, alpha = self.statistics.values, self.alpha
         pairs = np.stack([alpha.ravel(), others(alpha).ravel()], axis=1) if alpha.size else np.empty((0, 2))
-        kept, posterior.order = distinct_rows(pairs)
-        posterior.parts = [Beta(*pairs[kept].T) if alpha.shape[1] > 1 else Point(np.ones(len(kept)))]
-        if alpha.shape[1] == 1:
-            posterior.warnings.append(
-                "only one category is known, so its share is 1; name the others with a count of 0"
-            )
-        posterior.columns |= {"map": joint_mode(alpha).ravel(), "alpha": alpha.ravel()}
-        posterior.notes.append(JOINT_MODE)
-        posterior.facts["prior"], posterior.draws = str(prior), partial(_draws, alpha)
-        first = by_category(prior, statistics.columns, "the prior")
-        if alpha.size and first.min() > 0:
-            steps = beta_binomial_log_probability(counts, later(counts), first, later(first))[:, :-1]
-            posterior = posterior.with_group_values("log_evidence", steps.sum(axis=1))
-        else:
-            posterior.facts["log_evidence"] = None
-            posterior.notes.append("log_evidence is undefined, because the prior is improper.")
-        return posterior
+        kept, order = distinct_rows(pairs)
+        mle = counts / counts.sum(axis=1, keepdims=True)
+        posterior = Posterior(
+            self.categories * len(alpha),
+            [Beta(*pairs[kept].T) if len(self.categories) > 1 else Point(np.ones(len(kept)))],
+            order,
+            row_groups(self.statistics, len(self.categories)),
+            columns={"mle": mle.ravel(), "map": joint_mode(alpha).ravel(), "alpha": alpha.ravel()},
+            facts={"prior": str(self.prior)},
+            notes=[messages.JOINT_MODE],
+            warnings=[messages.ONE_CATEGORY] if len(self.categories) == 1 else [],
+            draws=self._draws,
+        )
+        if not alpha.size or self._first.min() <= 0:
+            return with_evidence(posterior, None)
+        # As a chain of beta-binomials: each category against those after it.
+        links = beta_binomial_log_probability(counts, later(counts), self._first, later(self._first))[:, :-1]
+        return with_evidence(posterior, links.sum(axis=1))
 
-    def log_likelihood_ratio(self, priors: Priors, statistics: Statistics, null: Spec, evidence: Array) -> Array:
-        count = len(statistics.columns)
-        shares = by_category(null, statistics.columns, "--null") if null.parameters else np.full(count, 1 / count)
-        if shares.min() < 0 or abs(shares.sum() - 1) > 1e-6:
-            raise BayesError(f"--null must be `equal`, or shares that add up to 1, not to {show(shares.sum(), 8)}")
-        return np.asarray(evidence - multinomial_log_probability(statistics.values, shares))
+    def _draws(self, random: np.random.Generator, trials: int | None = None) -> Array:
+        """Of the shares, or of the counts in so many trials."""
 
-    def predict(self, priors: Priors, statistics: Statistics, future: Future, sampling: SamplerSettings) -> Posterior:
+        def draw(count: int) -> Array:
+            shares = draw_shares(np.broadcast_to(self.alpha, (count, *self.alpha.shape)), random)
+            return (shares if trials is None else random.multinomial(trials, shares)).reshape(count, -1)
+
+        return independent_chains(draw, self.alpha.size, self.sampling)
+
+    def _predictive(self, future: Future) -> Posterior:
         from bayescli.core.distributions.counts import BetaBinomial
 
-        future.check(self.name, "trials")
-        posterior = self._rows(statistics)
-        if priors[""] == HIERARCHICAL:
-            from bayescli.core.conjugate.dirichlet_pooling import MultinomialPool
+        if len(self.categories) < 2:
+            raise BayesError(messages.ONE_CATEGORY_TO_PREDICT)
+        return Posterior(
+            self.categories * len(self.alpha),
+            [BetaBinomial(future.size, self.alpha.ravel(), others(self.alpha).ravel())],
+            groups=row_groups(self.statistics, len(self.categories)),
+            draws=partial(self._draws, trials=int(future.size)),
+        )
 
-            return MultinomialPool(statistics).posterior(posterior, sampling, future.trials or 1)
-        alpha = self.updated(self.settled(priors, statistics), statistics)
-        if alpha.shape[1] < 2:
-            raise BayesError("a prediction needs two categories or more")
-        posterior.parts = [BetaBinomial(future.trials or 1, alpha.ravel(), others(alpha).ravel())]
-        return posterior
+    def _log_bayes_factor(self, null: Spec, log_evidence: Array) -> Array:
+        equal = np.full(len(self.categories), 1 / len(self.categories))
+        shares = _by_category(null, self.categories, messages.THE_NULL) if null.parameters else equal
+        if shares.min() < 0 or abs(shares.sum() - 1) > SHARES_ROUNDING:
+            raise BayesError(messages.null_shares(shares.sum()))
+        return np.asarray(log_evidence - multinomial_log_probability(self.statistics.values, shares))
 
-    def as_prior(self, priors: Priors, statistics: Statistics) -> Priors:
-        alpha = self.updated(priors[""], statistics)[0]
-        return {"": Spec(self.name, tuple(alpha.tolist()), tuple(statistics.columns))}
-
-    def describe(self, statistics: Statistics) -> str:
-        categories = counted(len(statistics.columns), "category", "categories")
-        return f"{counted(statistics.values.sum(), 'observation')} in {categories}"
-
-    def explain(self, priors: Priors, statistics: Statistics, posterior: Posterior) -> list[str]:
-        names = statistics.columns[:12]
-        means = [float(posterior.marginal(row).mean()[0]) for row in range(len(names))]
-        if priors[""] == HIERARCHICAL:
-            lines = [
-                f"{n}: MLE {show(mle)} becomes {show(m)}" for n, mle, m in zip(names, posterior.columns["mle"], means)
-            ]
-            words = "The groups share an unknown Dirichlet prior, which is sampled. The update, averaged over it:"
-            return first_of(statistics, ["\n".join([words, *lines])])
-        alpha, counts = posterior.columns["alpha"][: len(statistics.columns)], statistics.values[0]
-        sums = [f"{n}: {show(a - c, 10)} + {show(c, 10)} = {show(a, 10)}" for n, a, c in zip(names, alpha, counts)]
-        shares = [f"{n}: {show(a, 10)} / {show(alpha.sum(), 10)} = {show(m)}" for n, a, m in zip(names, alpha, means)]
-        steps = [
-            "\n".join(
-                ["A Dirichlet prior times this likelihood is again a Dirichlet: each count adds to its alpha.", *sums]
-            ),
-            "\n".join(["A share's posterior mean is its alpha over the sum of them all.", *shares]),
-            "A share on its own is beta(its alpha, the sum of the others), which gives its sd and interval.",
-        ]
-        return first_of(statistics, steps)
+    def as_prior(self) -> Spec:
+        return Spec(self.family.name, tuple(self.alpha[0].tolist()), tuple(self.categories))
 
 
 FAMILY = DirichletFamily()

@@ -1,4 +1,8 @@
-"""Learning a Dirichlet prior from many groups: its best value, or its posterior by sampling."""
+"""Learning a Dirichlet prior from many groups: its best value, or its posterior by sampling.
+
+Each group's shares integrate out, which leaves a Dirichlet-multinomial. Its maximum is found as in Minka (2000),
+"Estimating a Dirichlet distribution".
+"""
 
 import itertools
 from collections.abc import Iterator
@@ -7,33 +11,33 @@ from functools import partial
 import numpy as np
 from scipy import special
 
-from bayescli.core.conjugate.pooling import ALIKE, NO_MAXIMUM, NO_MEAN, STRENGTHS_TO_TRY, check_groups
-from bayescli.core.distributions.categories import others
-from bayescli.core.distributions.draws import Draws
-from bayescli.core.distributions.marginal import Marginal
-from bayescli.core.distributions.mixture import Mixture, mix
-from bayescli.core.distributions.shapes import Beta
-from bayescli.core.distributions.simulated import successes_to_come
-from bayescli.core.inference.run import Hamiltonian, HeavyTailed, SamplerSettings, run_chains, stepwise
-from bayescli.core.numerics.arrays import Array, distinct_rows, in_parallel, quietly
+from bayescli.core.conjugate.pooling import LOG_STRENGTH_OF_ALIKE, STRENGTHS_TO_TRY, check_groups, check_groups_differ
+from bayescli.core.inference.run import Chains, Hamiltonian, HeavyTailed, SamplerSettings, run_chains, stepwise
+from bayescli.core.numerics.arrays import Array, quietly
 from bayescli.core.numerics.special import log_rising_excess
-from bayescli.core.posterior import Posterior
 from bayescli.core.statistics import Statistics
 from bayescli.errors import BayesError
+from bayescli.messages import pooling as messages
 
 _CHAINS = 8
 _WARM_UP = 150
+# The first run's length: enough for the diagnostics, and usually for the effective size that was asked for.
+_SHORTEST_CHAIN, _DRAWS_PER_EFFECTIVE = 400, 1.5
+_LARGE_SHAPE = 1e7
+"""Past this, a difference of digammas has fewer digits than its asymptote."""
+_MOST_STEPS = 2_000
+# Steps in the logs of alpha: the longest allowed, one so short that Newton's is sure to be best, and the last.
+_LONGEST_STEP, _SURE_STEP, _LAST_STEP = 2, 1e-4, 1e-9
+_RUNAWAY_STRENGTH = 1e13
 
 
 class MultinomialPool:
     def __init__(self, statistics: Statistics) -> None:
         self.data, self.categories = statistics.values, statistics.columns
         sizes = self.data.sum(axis=1)
-        check_groups(statistics, sizes)
+        check_groups(sizes)
         if not ((self.data > 0).sum(axis=1) > 1).any():
-            raise BayesError(
-                "no group has more than one category, so neither an empirical nor a hierarchical prior exists"
-            )
+            raise BayesError(messages.NO_MIXED_GROUP)
         self.totals = self.data.sum(axis=0)
         # Equal counts are computed once. The groups' sizes stand as one more category, which is subtracted.
         tallies = [np.unique(column[column > 0], return_counts=True) for column in (*self.data.T, sizes)]
@@ -58,7 +62,7 @@ class MultinomialPool:
         """Of each category's terms, and of the sizes', in its own shape."""
         shapes = self._shapes(alpha)
         exact = special.digamma(shapes + self.counts) - special.digamma(shapes)
-        return self._by_owner(np.where(shapes < 1e7, exact, np.log1p(self.counts / (shapes - 0.5))))
+        return self._by_owner(np.where(shapes < _LARGE_SHAPE, exact, np.log1p(self.counts / (shapes - 0.5))))
 
     def _bends(self, alpha: Array) -> Array:
         shapes = self._shapes(alpha)
@@ -68,25 +72,23 @@ class MultinomialPool:
     def empirical(self) -> Array:
         if not self.totals.all():
             unseen = self.categories[int(self.totals.argmin())]
-            raise BayesError(NO_MAXIMUM.format(f"the category '{unseen}' never occurs"))
+            raise BayesError(messages.no_maximum(messages.never_occurs(unseen)))
         pooled = self.totals / self.totals.sum()
         starts = np.exp(STRENGTHS_TO_TRY[:, None]) * pooled
         alpha = starts[self.log_likelihood(starts).argmax()]
-        for _ in range(2000):
+        for _ in range(_MOST_STEPS):
             slopes, bends = self._slopes(alpha), self._bends(alpha)
             # Newton's step, with the Hessian a diagonal plus a constant; Minka's fixed point always climbs.
             slope = slopes[:-1] + slopes[-1]
             common = (slope / bends[:-1]).sum() / (1 / bends[-1] + (1 / bends[:-1]).sum())
-            newton = np.clip(-(slope - common) / bends[:-1] / alpha, -2, 2)
+            newton = np.clip(-(slope - common) / bends[:-1] / alpha, -_LONGEST_STEP, _LONGEST_STEP)
             moves = np.array([newton, newton / 4, -newton, np.log(slopes[:-1] / -slopes[-1])])
-            tiny = np.abs(newton).max() < 1e-4
+            tiny = np.abs(newton).max() < _SURE_STEP
             move = newton if tiny else moves[np.nanargmax(self.log_likelihood(alpha * np.exp(moves)))]
             alpha = alpha * np.exp(move)
-            if np.abs(move).max() < 1e-9 or alpha.sum() > 1e13:
+            if np.abs(move).max() < _LAST_STEP or alpha.sum() > _RUNAWAY_STRENGTH:
                 break
-        best, alike = self.log_likelihood(np.array([alpha, 1e40 * pooled]))
-        if not best > alike + 1e-9 + 1e-14 * abs(alike):
-            raise BayesError(ALIKE)
+        check_groups_differ(*self.log_likelihood(np.array([alpha, np.exp(LOG_STRENGTH_OF_ALIKE) * pooled])))
         return np.asarray(alpha)
 
     def _states(self, random: np.random.Generator) -> Iterator[Array]:
@@ -144,45 +146,13 @@ class MultinomialPool:
                 correction = correction[0] + mean * spreads.mean(axis=0), correction[1] * sd
                 points = (points - mean) / sd
 
-    @quietly
-    def posterior(self, posterior: Posterior, sampling: SamplerSettings, trials: int | None = None) -> Posterior:
-        """Each share's conjugate posterior, or predictive for `trials`, averaged over draws of the prior."""
-        states = (np.c_[alpha / alpha.sum(1, keepdims=True), alpha.sum(1)] for alpha in self._states(sampling.random()))
-        sample = run_chains(stepwise(states), max(400, int(1.5 * sampling.ess) // _CHAINS), sampling.ess)
-        flat = sample.chains.reshape(len(sample.chains), -1)
-        alpha, groups = (flat[:-1] * flat[-1]).T, len(self.data)
-        rest, weights = others(alpha), np.full(len(alpha), 1 / len(alpha))
-        order = np.empty(self.data.shape, dtype=np.intp)
-        pairs = np.stack([self.data, others(self.data)], axis=2)
+    def sample(self, sampling: SamplerSettings) -> Chains:
+        """Chains of the prior's mean shares and, last, its strength."""
 
-        def averaged(category: int) -> tuple[Mixture, Array]:
-            kept, kinds = distinct_rows(pairs[:, category])
-            own, other = pairs[kept, category].T
+        def mean_and_strength(alpha: Array) -> Array:
+            strength = alpha.sum(axis=1, keepdims=True)
+            return np.hstack([alpha / strength, strength])
 
-            def components(nodes: Array, rows: Array) -> Marginal:
-                return Beta(alpha[nodes, category, None] + own[rows], rest[nodes, category, None] + other[rows])
-
-            return mix(components, weights, len(kept), sampled=True), kinds
-
-        for category, (mixture, kinds) in enumerate(in_parallel(averaged, range(len(self.totals)))):
-            order[:, category] = kinds + sum(map(len, posterior.parts))
-            if trials and isinstance(shares := mixture.components, Beta):
-                future = successes_to_come(trials, shares.alpha, shares.beta, mixture.weights[:, 0], sampling)
-                posterior.parts.append(future)
-            else:
-                posterior.parts.append(mixture)
-        posterior.order, posterior.method, posterior.converged = order.ravel(), "sampled", sample.converged
-        posterior.columns |= {name: np.tile(column[:-1], groups) for name, column in sample.diagnostics.items()}
-        posterior.notes.append("A share's diagnostics are those of its prior mean, over which it is averaged.")
-        if trials:
-            posterior.columns["mcse"] *= trials
-        else:
-            known = {name: column[-1:] for name, column in sample.diagnostics.items()} | {"mcse": np.full(1, np.nan)}
-            posterior.order = np.r_[posterior.order, sum(map(len, posterior.parts))]
-            posterior.parts.append(Draws(sample.chains[-1:], 0.5, known))
-            posterior.names, posterior.groups = [*posterior.names, "prior_strength"], [*(posterior.groups or []), None]
-            posterior.columns = {name: np.r_[c, known.get(name, np.nan)] for name, c in posterior.columns.items()}
-            posterior.columns["map"] = np.full(len(posterior.names), np.nan)
-            posterior.facts |= {"prior": "hierarchical", "log_evidence": None}
-            posterior.notes += [NO_MEAN, "The joint mode, map, is not computed under a hierarchical prior."]
-        return posterior
+        states = map(mean_and_strength, self._states(sampling.random()))
+        length = max(_SHORTEST_CHAIN, int(_DRAWS_PER_EFFECTIVE * sampling.ess) // _CHAINS)
+        return run_chains(stepwise(states), length, sampling.ess)

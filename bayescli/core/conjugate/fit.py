@@ -7,15 +7,13 @@ from typing import Self
 
 import numpy as np
 
-from bayescli.core.conjugate.family import HYPERPARAMETERS, Family, Future, ImproperError
-from bayescli.core.distributions.marginal import Marginal
-from bayescli.core.distributions.symmetric import Point
-from bayescli.core.distributions.transformed import Scaled
+from bayescli.core.conjugate.family import Family, Future, Updated
+from bayescli.core.conjugate.gaps import update_where_proper
 from bayescli.core.fit import Fit
 from bayescli.core.inference.run import SamplerSettings
 from bayescli.core.posterior import Posterior
 from bayescli.core.spec import Priors, Spec
-from bayescli.core.statistics import Statistics, group_labels
+from bayescli.core.statistics import Statistics
 from bayescli.errors import BayesError
 from bayescli.messages import fits as messages
 
@@ -27,7 +25,7 @@ class ConjugateFit(Fit[Statistics, Posterior, Future]):
 
     @staticmethod
     def start(family: Family, priors: Priors | None = None) -> ConjugateFit:
-        priors = family.default_priors() | (priors or {})
+        priors = {"": next(iter(family.keywords.values()))} | (priors or {})
         family.check(priors)
         return ConjugateFit(family=family, priors=priors, statistics=family.no_data(priors))
 
@@ -57,7 +55,7 @@ class ConjugateFit(Fit[Statistics, Posterior, Future]):
 
     def _as_prior_of_groups(self) -> Self:
         """Its data become part of the first prior, which fits may share without sharing history."""
-        priors = self.family.as_prior(self.priors, self.statistics) if self.has_data() else self.priors
+        priors = {"": self.solved().as_prior()} if self.has_data() else self.priors
         return replace(self, priors=priors, statistics=self.statistics.take(np.arange(0)), history=frozenset())
 
     def _with_data(self, data: Statistics) -> Self:
@@ -68,7 +66,7 @@ class ConjugateFit(Fit[Statistics, Posterior, Future]):
         fit = self._as_prior_of_groups() if data.grouped and not self.statistics.grouped else self
         # The data, not the prior, set the order of the categories.
         untouched = not self.has_data() and self.statistics.columns == self.family.no_data(self.priors).columns
-        statistics = Statistics([], [], np.empty(0)) if untouched else fit.statistics.copy()
+        statistics = Statistics.none() if untouched else fit.statistics.copy()
         _check_names(data, statistics)
         statistics.add(data)
         priors, statistics = self.family.bound(fit.priors, statistics)
@@ -83,64 +81,21 @@ class ConjugateFit(Fit[Statistics, Posterior, Future]):
         """A fit whose groups are the totals after each batch."""
         if self.statistics.grouped:
             raise BayesError(messages.STEPS_OF_GROUPS)
-        table = self.statistics.copy() if self.has_data() else Statistics([], [], np.empty(0))
+        table = self.statistics.copy() if self.has_data() else Statistics.none()
         _check_names(batches, table)
         table.add(batches)
         priors, table = self.family.bound(self.priors, table.accumulated())
         return replace(self, priors=priors, statistics=table.take(np.arange(int(self.has_data()), len(table.keys))))
 
-    def posterior(self, sampling: SamplerSettings = SamplerSettings(), patient: bool = False) -> Posterior:
-        """With `patient`, groups whose posterior is not yet proper get nulls, because more data will come."""
-        priors, statistics = self.family.bound(self.priors, self.statistics)
-        try:
-            return self.family.posterior(priors, statistics, sampling)
-        except ImproperError as error:
-            if not patient:
-                raise
-            return self._with_nulls(error, sampling)
+    def solved(self, sampling: SamplerSettings = SamplerSettings(), patient: bool = False) -> Updated:
+        """Groups that are not yet proper get nulls; if `patient`, because more data will come, even all of them."""
+        return update_where_proper(self.family, *self.family.bound(self.priors, self.statistics), sampling, patient)
+
+    def posterior(self, sampling: SamplerSettings = SamplerSettings()) -> Posterior:
+        return self.solved(sampling).posterior()
 
     def prediction(self, future: Future, sampling: SamplerSettings, mean_only: bool = False) -> Posterior:
-        priors, statistics = self.family.bound(self.priors, self.statistics)
-        if not mean_only:
-            return self.family.predict(priors, statistics, future, sampling)
-        posterior = self.family.posterior(priors, statistics, sampling)
-        kept = [
-            row
-            for row, name in enumerate(posterior.names)
-            if name not in (*self.family.named_rows[1:], *HYPERPARAMETERS)
-        ]
-        posterior.keep_rows(np.array(kept))
-        size = future.trials or future.exposure or 1
-        parts: list[Marginal] = [Scaled(part, size) for part in posterior.parts]
-        names = [self.family.predicted or name for name in posterior.names]
-        return Posterior(names, parts, posterior.order, posterior.groups, method=posterior.method)
-
-    def _with_nulls(self, error: ImproperError, sampling: SamplerSettings) -> Posterior:
-        # Stand-in data give the rows their shape; every figure in them is then blanked.
-        statistics = self.statistics.copy()
-        statistics.values[error.groups] = 5.0
-        posterior = replace(self, statistics=statistics).posterior(sampling, patient=True)
-        blank = np.repeat(error.groups, len(posterior.names) // len(error.groups))
-        order = np.arange(len(blank)) if posterior.order is None else posterior.order
-        posterior.order = np.where(blank, sum(map(len, posterior.parts)), order)
-        posterior.parts.append(Point(np.nan))
-        posterior.draws = None
-        posterior.columns = {name: np.where(blank, np.nan, column) for name, column in posterior.columns.items()}
-        posterior.facts = {name: value if isinstance(value, str) else None for name, value in posterior.facts.items()}
-        posterior.warnings.append(f"{error}; its figures are null until more data come")
-        return posterior
-
-    def add_bayes_factor(self, posterior: Posterior, null: Spec) -> Posterior:
-        rows_each = len(posterior.names) // len(self.statistics.keys)
-        evidence = posterior.columns.get("log_evidence", np.array([posterior.facts.get("log_evidence")], dtype=float))
-        if np.isnan(evidence).all():
-            raise BayesError(messages.NO_EVIDENCE)
-        with np.errstate(all="ignore"):
-            ratio = self.family.log_likelihood_ratio(self.priors, self.statistics, null, evidence[::rows_each])
-        return posterior.with_group_values("log10_bayes_factor", ratio / np.log(10))
-
-    def labels(self) -> list[str]:
-        return group_labels(self.statistics.keys)
+        return self.solved(sampling).prediction(future, mean_only)
 
 
 def _check_names(data: Statistics, earlier: Statistics) -> None:

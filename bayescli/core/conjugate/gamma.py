@@ -6,24 +6,25 @@ from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
-from bayescli.core.conjugate.family import EMPIRICAL, HIERARCHICAL, Future
-from bayescli.core.conjugate.two_counts import Conjugate
+from bayescli import limits
+from bayescli.core.conjugate.family import EMPIRICAL, HIERARCHICAL
+from bayescli.core.conjugate.two_counts import TwoCountFamily
 from bayescli.core.distributions.marginal import Marginal
 from bayescli.core.distributions.shapes import Gamma
 from bayescli.core.numerics.arrays import Array
 from bayescli.core.numerics.special import gamma_log_density, gamma_poisson_log_probability
-from bayescli.core.spec import Priors, Spec
+from bayescli.core.spec import Spec
 from bayescli.core.statistics import Statistics
 from bayescli.errors import BayesError
-from bayescli.text import counted
+from bayescli.messages import conjugate as messages
 
 if TYPE_CHECKING:
     from bayescli.core.conjugate.pooling import Pool
 
 
-class GammaFamily(Conjugate):
+class GammaFamily(TwoCountFamily):
     name = prior_form = "gamma"
-    data, row, predicted = "events", "rate", "events"
+    data, row, predicted, measure = "events", "rate", "events", "exposure"
     columns = ("events", "exposure")
     keywords: ClassVar = {
         "jeffreys": Spec("gamma", (0.5, 0.0)),
@@ -41,29 +42,29 @@ class GammaFamily(Conjugate):
     def size(self, first: Array, second: Array) -> Array:
         return second
 
-    def log_evidence(self, statistics: Array, prior: tuple[float, ...]) -> Array:
-        return gamma_poisson_log_probability(statistics[:, 0], statistics[:, 1], *np.array(prior))
+    def log_evidence(self, first: Array, second: Array, prior: tuple[float, ...]) -> Array:
+        return gamma_poisson_log_probability(first, second, *np.array(prior))
 
-    def log_likelihood_ratio(self, priors: Priors, statistics: Statistics, null: Spec, evidence: Array) -> Array:
-        if len(null.parameters) != 1 or null.parameters[0] < 0:
-            raise BayesError("--null must be one rate, of 0 or more")
-        events, exposure = statistics.values.T
-        return np.asarray(evidence - gamma_log_density(events + 1, exposure * null.parameters[0]))
+    def log_likelihood(self, first: Array, second: Array, point: tuple[float, ...]) -> Array:
+        if len(point) != 1 or point[0] < 0:
+            raise BayesError(messages.NULL_RATE)
+        # The Poisson probability of k events at the mean m is the density of gamma(k + 1) at m.
+        return gamma_log_density(first + 1, second * point[0])
 
-    def predictive(self, first: Array, second: Array, future: Future) -> Marginal:
+    def predictive(self, first: Array, second: Array, size: float) -> Marginal:
         from bayescli.core.distributions.counts import NegativeBinomial
 
-        future.check(self.name, "exposure")
-        return NegativeBinomial(future.exposure or 1, first, second)
+        return NegativeBinomial(size, first, second)
+
+    def simulate(self, rates: Array, size: float, random: np.random.Generator) -> Array:
+        # numpy refuses huge means. Past the counts that a double holds, the noise is a hundred-millionth of the mean.
+        means = rates * size
+        return np.where(means < limits.COUNT, random.poisson(np.minimum(means, limits.COUNT)), means)
 
     def pool(self, statistics: Statistics) -> Pool:
         from bayescli.core.conjugate.pooling import PoissonPool
 
-        return PoissonPool(self, statistics)
-
-    def describe(self, statistics: Statistics) -> str:
-        events, exposure = statistics.values.sum(axis=0)
-        return f"{counted(events, 'event')} in {counted(exposure, 'unit')} of exposure"
+        return PoissonPool(statistics.values, self.sizes(statistics))
 
 
 FAMILY = GammaFamily()

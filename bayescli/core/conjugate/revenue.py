@@ -11,19 +11,20 @@ from typing import ClassVar
 
 import numpy as np
 
-from bayescli.core.conjugate.family import Family, ImproperError, JointDraws, first_of
+from bayescli.core.conjugate.family import ArmDraws, Family, ImproperError, Updated
 from bayescli.core.distributions.draws import Draws
-from bayescli.core.distributions.marginal import Marginal
 from bayescli.core.distributions.shapes import Beta, InverseGamma
 from bayescli.core.inference.run import SamplerSettings, independent_draws
 from bayescli.core.numerics.arrays import Array, quietly
 from bayescli.core.posterior import Posterior
 from bayescli.core.spec import Priors, Spec
 from bayescli.core.statistics import UNGROUPED, Statistics, row_groups
-from bayescli.text import counted, show
+from bayescli.messages import conjugate as messages
 
 COLUMNS = ("zeros", "count", "mean", "squares")
 _PRIOR_SHAPE = 3.0
+_FEWEST_DRAWS = 20_000
+"""They are cheap, and so many fix the ends of an interval to a fiftieth of an sd."""
 
 
 class RevenueFamily(Family):
@@ -36,50 +37,48 @@ class RevenueFamily(Family):
     def sizes(self, statistics: Statistics) -> Array:
         return np.asarray(statistics["zeros"] + statistics["count"])
 
+    def update(self, priors: Priors, statistics: Statistics, sampling: SamplerSettings) -> Updated:
+        return ShareTimesAmount(self, priors, statistics, sampling)
+
+
+class ShareTimesAmount(Updated):
     @quietly
-    def _factors(self, priors: Priors, statistics: Statistics) -> tuple[Beta, InverseGamma]:
+    def __init__(self, family: Family, priors: Priors, statistics: Statistics, sampling: SamplerSettings) -> None:
+        super().__init__(family, priors, statistics, sampling)
         zeros, count, mean, squares = statistics.values.T
-        if not count.any() or min(priors[""].parameters) <= 0:
-            raise ImproperError(statistics, count >= 0, "it takes a positive amount, and a proper prior on the share")
+        if not count.any() or min(self.prior.parameters) <= 0:
+            raise ImproperError(statistics, np.ones(len(count), dtype=bool), messages.NO_REVENUE)
         # One imagined amount that strays by its own size keeps a few equal amounts from seeming certain.
         shape = np.maximum(count, 1) / (np.nan_to_num(squares / mean**2) + 1)
         typical = count @ mean / count.sum()
-        amount = InverseGamma(_PRIOR_SHAPE + count * shape, (_PRIOR_SHAPE - 1) * typical + count * shape * mean)
-        return Beta(count + priors[""].parameters[0], zeros + priors[""].parameters[1]), amount
+        self.amount = InverseGamma(_PRIOR_SHAPE + count * shape, (_PRIOR_SHAPE - 1) * typical + count * shape * mean)
+        self.share = Beta(count + self.prior.parameters[0], zeros + self.prior.parameters[1])
 
-    def arms(self, priors: Priors, statistics: Statistics, sampling: SamplerSettings) -> Marginal | JointDraws:
-        share, amount = self._factors(priors, statistics)
-        return lambda random, count: np.asarray(share.sample(random, count) * amount.sample(random, count))
+    def arms(self) -> ArmDraws:
+        return lambda random, count: np.asarray(self.share.sample(random, count) * self.amount.sample(random, count))
 
     @quietly
-    def posterior(self, priors: Priors, statistics: Statistics, sampling: SamplerSettings) -> Posterior:
-        draw, random = self.arms(priors, statistics, sampling), sampling.random()
-        assert callable(draw)
-        sample = independent_draws(lambda count: draw(random, count).T, sampling, 20_000)
-        share, amount = self._factors(priors, statistics)
-        mean = share.mean() * amount.mean()
-        sd = np.sqrt((share.sd() * amount.mean()) ** 2 + (share.mean() ** 2 + share.sd() ** 2) * amount.sd() ** 2)
+    def posterior(self) -> Posterior:
+        draw, random, statistics = self.arms(), self.sampling.random(), self.statistics
+        sample = independent_draws(lambda count: draw(random, count).T, self.sampling, _FEWEST_DRAWS)
+        share, amount = self.share, self.amount
+        # The variance of a product of independent factors.
+        variance = (share.sd() * amount.mean()) ** 2 + (share.mean() ** 2 + share.sd() ** 2) * amount.sd() ** 2
+        mle = statistics["count"] * statistics["mean"] / self.family.sizes(statistics)
         return Posterior(
-            ["revenue"] * len(mean),
-            [Draws(sample.chains, known=sample.diagnostics)],
+            ["revenue"] * len(mle),
+            [Draws(sample.chains, known=sample.diagnostics, support=(0, np.inf))],
             groups=row_groups(statistics),
-            columns={"mle": statistics["count"] * statistics["mean"] / self.sizes(statistics), "mean": mean, "sd": sd},
-            facts={"prior": str(priors[""])},
-            notes=["Revenue per row is the share who pay (under the beta prior) times their mean amount."],
+            columns={"mle": mle, "mean": share.mean() * amount.mean(), "sd": np.sqrt(variance)},
+            facts={"prior": str(self.prior)},
+            notes=[messages.REVENUE],
             method="sampled",
             converged=sample.converged,
+            draws=lambda _: sample.chains,
         )
 
-    def prior_share(self, priors: Priors, statistics: Statistics) -> Array:
-        return np.asarray(_PRIOR_SHAPE / self._factors(priors, statistics)[1].shape)
-
-    def describe(self, statistics: Statistics) -> str:
-        return f"{counted(statistics['count'].sum(), 'payment')} in {counted(self.sizes(statistics).sum(), 'row')}"
-
-    def explain(self, priors: Priors, statistics: Statistics, posterior: Posterior) -> list[str]:
-        share, amount = (float(factor.mean()[0]) for factor in self._factors(priors, statistics))
-        words = "Mean revenue is the posterior share who pay, times the posterior mean of what they pay."
-        return first_of(statistics, [f"{words}\n{show(share)} * {show(amount)} = {show(posterior.columns['mean'][0])}"])
+    def prior_share(self) -> Array:
+        return np.asarray(_PRIOR_SHAPE / self.amount.shape)
 
 
 FAMILY = RevenueFamily()

@@ -60,6 +60,12 @@ class Draws(Marginal):
         low, high = self._support[:, index]
         return type(self)(self.chains[index], self._tail_index[index], known, (low, high))
 
+    def scaled(self, factor: float) -> Draws:
+        """Times a positive factor."""
+        known = self._known and self._known | {"mcse": self._known["mcse"] * factor}
+        low, high = self._support * factor
+        return Draws(self.chains * factor, self._tail_index, known, (low, high))
+
     def cost(self) -> int:
         return int(self.chains[:1].size // 4 + 1)
 

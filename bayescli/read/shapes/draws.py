@@ -77,16 +77,22 @@ def _posterior(names: list[str], chains: list[Array], weight: str | None, ordere
             raise BayesError(f"the weights in '{weight}' add up to 0")
         parts: list[Marginal] = [Weighted(column, weights, "dens" in weight.lower()) for column in columns]
         return Posterior(names, parts, method="quadrature")
-    posterior = Posterior(names, [], method="sampled")
+    notes, known = [], None
     if ordered and len({chain.shape for chain in chains}) == 1:
-        posterior.parts = [Draws(np.stack(chains, axis=1))]
+        draws = np.stack(chains, axis=1)
     else:
         from bayescli.core.inference.diagnostics import diagnose
 
-        shortest = min(chain.shape[1] for chain in chains) * ordered
+        shortest = min(chain.shape[1] for chain in chains) if ordered else 0
         known = diagnose(np.stack([chain[:, chain.shape[1] - shortest :] for chain in chains], axis=1))
-        posterior.parts = [Draws(np.hstack(chains)[:, None], known=known)]
+        draws = np.hstack(chains)[:, None]
         unequal = f"The chains differ in length, so the diagnostics use the last {shortest:,} draws of each."
-        posterior.notes.append(unequal if ordered else "Counted values have no order, so there are no diagnostics.")
-    posterior.facts = {"chains": len(chains), "draws": sum(chain.shape[1] for chain in chains)}
-    return posterior
+        notes.append(unequal if ordered else "Counted values have no order, so there are no diagnostics.")
+    return Posterior(
+        names,
+        [Draws(draws, known=known)],
+        facts={"chains": len(chains), "draws": sum(chain.shape[1] for chain in chains)},
+        notes=notes,
+        method="sampled",
+        draws=lambda _: draws,
+    )

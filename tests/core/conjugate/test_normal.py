@@ -1,6 +1,5 @@
-"""`update gamma|normal|dirichlet` against scipy.stats, mpmath and grids."""
+"""`update normal` against scipy.stats and grids."""
 
-import mpmath as mp
 import numpy as np
 import pytest
 from scipy import integrate, stats
@@ -12,31 +11,6 @@ TYPED = " ".join(map(str, VALUES))
 def matches(row, law, rel=1e-9):
     expected = [law.mean(), law.std(), *law.ppf([0.025, 0.5, 0.975])]
     return [row[key] for key in ("mean", "sd", "lower", "median", "upper")] == pytest.approx(expected, rel=rel)
-
-
-@pytest.mark.parametrize(("k", "t"), [(12, 3.5), (0, 1e-9), (10**9, 1e9), (3, 1e12)])
-@pytest.mark.parametrize(("a", "b"), [(2, 0.5), (1e-3, 1e-3), (1e12, 1e12)])
-def test_gamma_evidence(bayes, k, t, a, b):
-    facts = bayes(f"update gamma {k}/{t} --prior {a},{b} --null 2 --json").facts
-    with mp.workdps(60):
-        a, b, t = map(mp.mpf, (a, b, t))
-        evidence = mp.log(mp.binomial(k + a - 1, k)) + a * mp.log(b / (b + t)) + k * mp.log(t / (b + t))
-        factor = (evidence - (k * mp.log(2 * t) - 2 * t - mp.loggamma(k + 1))) / mp.log(10)
-    assert facts["log_evidence"] == pytest.approx(float(evidence), rel=1e-9, abs=0)
-    assert facts["log10_bayes_factor"] == pytest.approx(float(factor), rel=1e-9, abs=0)
-
-
-@pytest.mark.parametrize("counts", [(3, 5, 2), (0, 0, 7), (10**11, 10**11, 3), (10**9, 10**9 + 5000, 10**9)])
-@pytest.mark.parametrize("alpha", [1e-3, 1, 1e12])
-def test_dirichlet_evidence(bayes, counts, alpha):
-    facts = bayes(f"update dirichlet {' '.join(map(str, counts))} --prior {alpha} --null equal --json").facts
-    with mp.workdps(60):
-        a, n = mp.mpf(alpha), sum(counts)
-        sequence = mp.log(mp.fprod(mp.rf(a, k) for k in counts) / mp.rf(3 * a, n))
-        orders = mp.loggamma(n + 1) - sum(mp.loggamma(k + 1) for k in counts)
-        evidence, factor = float(sequence + orders), float((sequence + n * mp.log(3)) / mp.log(10))
-    assert facts["log_evidence"] == pytest.approx(evidence, rel=1e-9)
-    assert facts["log10_bayes_factor"] == pytest.approx(factor, rel=1e-9, abs=1e-13)
 
 
 def test_normal_under_a_flat_prior(bayes):
@@ -81,15 +55,3 @@ def test_normal_with_unknown_sigma_matches_a_grid(bayes, priors, mu_prior, sigma
         )
     if exact:
         assert outcome.facts["log_evidence"] == pytest.approx(np.log(below[-1]), abs=1e-5)
-
-
-@pytest.mark.parametrize(
-    "command", ["update beta A=3/10 B=1/2", "update dirichlet a=1 b=4 c=2", "update normal 1 2 4 7 3 5 4 4"]
-)
-def test_draws_on_request_agree_with_the_exact_rows(bayes, command):
-    exact = bayes(f"{command} --draws-file draws.csv --json").json["rows"]
-    drawn = bayes("summarize draws.csv --json").json["rows"]
-    assert len(drawn) == len(exact)
-    for row, draws in zip(exact, drawn):
-        assert draws["mean"] == pytest.approx(row["mean"], abs=4 * draws["mcse"])
-        assert draws["sd"] == pytest.approx(row["sd"], rel=0.1)

@@ -58,7 +58,7 @@ def test_events(bayes, shape, rate, exposure):
 def test_pmf(bayes):
     rows = bayes("predict gamma:3,2 --exposure 4 --pmf --json").json["rows"]
     chances = [row["probability"] for row in rows]
-    assert chances == pytest.approx(stats.nbinom.pmf([row["count"] for row in rows], 3, 1 / 3), rel=1e-9)
+    assert chances == pytest.approx(stats.nbinom.pmf([row["count"] for row in rows], 3, 1 / 3), rel=1e-9, abs=0)
     assert sum(chances) == pytest.approx(1, abs=1e-11)
 
 

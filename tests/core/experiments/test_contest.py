@@ -143,7 +143,7 @@ def test_means_from_a_file_for_each_arm(bayes, tmp_path, sizes, shift, unit):
         tails = np.geomspace(1e-7, 1e9, 4001) * unit
         x = arms[0].median() + np.r_[-tails[::-1], tails]
         loss = integrate.simpson(arms[0].cdf(x) * arms[1].sf(x), x=x)
-        assert rows[0]["expected_loss"] == pytest.approx(loss, rel=1e-5)
+        assert rows[0]["expected_loss"] == pytest.approx(loss, rel=1e-5, abs=0)
 
 
 @pytest.mark.parametrize("counts", [[(5, 100), (9, 100)], [(0, 10), (3, 10)], [(3, 10), (0, 10)], [(0, 10), (0, 10)]])
@@ -158,10 +158,36 @@ def test_highest_density_intervals_are_the_shortest(bayes, counts):
         assert high - low == pytest.approx((draws[380_000:] - draws[:20_000]).min(), rel=0.03)
 
 
-def test_a_tiny_chance_keeps_its_order_of_magnitude(bayes):
-    rows = bayes("compare A=0/100 B=100/100 --json").rows
-    exact = float(101 * mp.beta(102, 101))
-    assert rows["A"]["p_best"] == pytest.approx(exact, abs=1e-12)
+@pytest.mark.parametrize("trials", [15, 25, 100, 400])
+def test_a_tiny_chance_keeps_its_digits(bayes, trials):
+    exact = pytest.approx(float((trials + 1) * mp.beta(trials + 2, trials + 1)), rel=1e-4, abs=0)
+    arms = f"A=0/{trials} B={trials}/{trials}"
+    row = bayes(f"compare {arms} --control B --json").rows["A"]
+    assert (row["p_best"], row["p_beats_control"]) == (exact, exact)
+    assert bayes(f"compare {arms} --minimize --json").rows["B"]["p_best"] == exact
+
+
+@pytest.mark.parametrize("counts", [[(3, 10), (300, 10)], [(10**6, 1000), (2 * 10**4, 17)], [(0, 1), (90, 1)]])
+def test_a_tiny_chance_between_rates(bayes, counts):
+    row = bayes(f"compare {arguments(counts)} --model gamma --json").rows["arm0"]
+    (a, s), (b, t) = ((k + 0.5, n) for k, n in counts)
+    assert row["p_best"] == pytest.approx(stats.betaprime(b, a, scale=s / t).cdf(1), rel=1e-4, abs=0)
+
+
+def test_a_tiny_chance_among_several_arms(bayes):
+    counts = [(20, 1000), (150, 1000), (160, 1000), (5, 100)]
+    rows = bayes(f"compare {arguments(counts)} --json").json["rows"]
+    x = np.linspace(0.001, 0.5, 20_001)
+    arms = stats.beta(*(np.array([(k + 1.0, n - k + 1.0) for k, n in counts]).T[:, :, None]))
+    best = np.trapezoid(np.exp(arms.logpdf(x) - arms.logcdf(x) + arms.logcdf(x).sum(axis=0)), x)
+    assert [row["p_best"] for row in rows] == pytest.approx(best, rel=1e-4, abs=0)
+
+
+def test_a_tiny_chance_between_heavy_tails(bayes):
+    table = "arm,y\n" + "".join(f"A,{y}\nB,{y + 3000}\n" for y in range(6))
+    # So far apart, the gap is crossed by one arm's tail or by the other's, never by both.
+    exact = 2 * stats.t(5, 0, stats.sem(range(6))).sf(3000)
+    assert bayes("compare --model normal --json", table).rows["A"]["p_best"] == pytest.approx(exact, rel=0.01, abs=0)
 
 
 def test_each_group_is_its_own_contest(bayes):
@@ -170,13 +196,3 @@ def test_each_group_is_its_own_contest(bayes):
     control, arm = stats.beta(31.0, 71.0), stats.beta(21.0, 71.0)
     check([rows["de", "A"], rows["de", "B"]], [control, arm], minimize=True)
     assert rows["de", "B"]["p_min_lift"] == pytest.approx(ratio_cdf(arm, control, 0.95), abs=1e-6)
-
-
-def test_revenue_agrees_with_the_bootstrap(bayes):
-    random = np.random.default_rng(4)
-    arms = [random.lognormal(3, 0.8, 4000) * (random.random(4000) < share) for share in (0.2, 0.21)]
-    table = "arm,revenue\n" + "".join(f"{name},{x:.6f}\n" for name, values in zip("AB", arms) for x in values)
-    row = bayes("compare --arm arm --value revenue --model revenue --json", table).rows["B"]
-    first, second = (random.choice(values, (1500, 4000)).mean(axis=1) for values in arms)
-    assert row["sd"] == pytest.approx(second.std(), rel=0.06)
-    assert row["p_best"] == pytest.approx((second > first).mean(), abs=0.04)

@@ -1,6 +1,7 @@
 """Weighted grids and draws, against the distribution that they came from."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import stats
 
@@ -29,3 +30,18 @@ def test_importance_weights(bayes):
     figures, mode = summary(bayes, draws, LAW.pdf(draws) / proposal.pdf(draws), "weight")
     assert figures == pytest.approx(EXPECTED, rel=0.03)
     assert mode == pytest.approx(3, abs=0.4)
+
+
+def test_ess_and_seed_hold_for_a_saved_result_that_is_sampled(bayes):
+    saved = bayes("compare --model revenue --json", "arm,revenue\nA,0\nA,3\nA,4\nB,5\nB,0\nB,9\n").out
+    assert bayes("summarize --ess 50000 --require 'ess_bulk>=50000' -q", saved).status == 0
+    assert bayes("summarize --seed 1 --get median", saved).out != bayes("summarize --get median", saved).out
+
+
+def test_draws_of_stated_distributions(bayes, tmp_path):
+    assert bayes("summarize gamma:4,1 dirichlet:1,3 --draws-file d.csv --ess 10000").status == 0
+    draws = pd.read_csv(tmp_path / "d.csv").to_numpy()
+    assert len(draws) >= 10_000
+    assert stats.kstest(draws[:, 1], LAW.cdf).pvalue > 0.001
+    assert stats.kstest(draws[:, 2], stats.beta(1, 3).cdf).pvalue > 0.001
+    assert draws[:, 2] + draws[:, 3] == pytest.approx(1)

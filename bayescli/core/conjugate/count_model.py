@@ -1,0 +1,42 @@
+"""The mathematics of a family in which two counts add to the prior's two parameters: beta, and gamma."""
+
+from abc import ABC, abstractmethod
+from typing import ClassVar
+
+import numpy as np
+
+from bayescli.core.conjugate.family import Family
+from bayescli.core.distributions.marginal import Marginal
+from bayescli.core.numerics.arrays import Array
+
+
+class CountModel(Family, ABC):
+    """`first` and `second` are a pair of counts, or a pair of parameters."""
+
+    row: ClassVar[str]
+    columns: ClassVar[tuple[str, str]]
+
+    @abstractmethod
+    def marginal(self, first: Array, second: Array) -> Marginal: ...
+
+    @abstractmethod
+    def likelihood(self, first: Array, second: Array) -> Marginal:
+        """Scaled to a density."""
+
+    @abstractmethod
+    def size(self, first: Array, second: Array) -> Array:
+        """The trials, or the exposure, that a pair amounts to."""
+
+    @abstractmethod
+    def log_evidence(self, first: Array, second: Array, prior: tuple[float, ...]) -> Array: ...
+
+    @abstractmethod
+    def log_likelihood(self, first: Array, second: Array, point: tuple[float, ...]) -> Array:
+        """Refuses a point that is not one possible value."""
+
+    @abstractmethod
+    def predictive(self, first: Array, second: Array, size: float) -> Marginal: ...
+
+    @abstractmethod
+    def simulate(self, rates: Array, size: float, random: np.random.Generator) -> Array:
+        """A count at each rate."""
