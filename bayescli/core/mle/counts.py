@@ -1,6 +1,7 @@
 """Maximum likelihood for proportions and rates, whose profile intervals are roots in one variable."""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 from scipy import special
@@ -11,6 +12,17 @@ from bayescli.core.numerics.arrays import Array, distinct_rows, quietly
 from bayescli.core.numerics.roots import rising_root
 from bayescli.core.numerics.special import log_gap
 
+_FIRST_STRIDE, _FURTHEST_END = 0.1, 20.0
+"""In the log of the factor by which an end differs from a normal likelihood's."""
+
+
+class RateTerms(NamedTuple):
+    """Of the log-likelihood events * log(rate) - exposure * rate + constant."""
+
+    events: Array
+    exposure: Array
+    constant: Array
+
 
 def _log_distance(deviance: Callable[[Array, Array], Array], sd: Array, sign: int, level: float) -> Array:
     """How far to one side of the peak, in a log or logit, the deviance reaches its critical value."""
@@ -19,7 +31,7 @@ def _log_distance(deviance: Callable[[Array, Array], Array], sd: Array, sign: in
     def excess(log_distance: Array, index: Array) -> Array:
         return np.asarray(np.log(np.sqrt(deviance(sign * np.exp(log_distance), index)) / target))
 
-    return np.asarray(sign * np.exp(rising_root(excess, np.log(target * sd), 0.1, 20.0)))
+    return np.asarray(sign * np.exp(rising_root(excess, np.log(target * sd), _FIRST_STRIDE, _FURTHEST_END)))
 
 
 @quietly
@@ -38,6 +50,7 @@ def shares(counts: Array, level: float) -> Estimate:
         gain, loss = (np.expm1(s) * b / (b + a * np.exp(s)) for s, a, b in ((shift, k[i], f[i]), (-shift, f[i], k[i])))
         return np.asarray(2 * (k[i] * log_gap(gain) + f[i] * log_gap(loss)))
 
+    # Where all the trials ended alike, the deviance is -2 n log(chance of that outcome).
     reach = -(critical_root(level) ** 2) / (2 * trials)
     lower, upper = np.where(successes > 0, np.exp(reach), 0.0), np.where(failures > 0, -np.expm1(reach), 1.0)
     for end, sign in ((lower, -1), (upper, 1)):
@@ -48,17 +61,17 @@ def shares(counts: Array, level: float) -> Estimate:
 
 
 @quietly
-def rate(events: Array, exposure: Array, constant: Array, size: Array, level: float) -> Estimate:
-    """For a log-likelihood of events * log(rate) - exposure * rate + constant."""
+def rate(terms: RateTerms, size: Array, level: float | None) -> Estimate:
+    events, exposure, constant = terms
     mle, seen = events / exposure, np.flatnonzero(events > 0)
 
     def deviance(shift: Array, index: Array) -> Array:
         return np.asarray(2 * events[seen[index]] * log_gap(np.expm1(shift), np.exp(shift)))
 
-    lower, upper = np.zeros(len(mle)), critical_root(level) ** 2 / (2 * exposure)
-    for end, sign in ((lower, -1), (upper, 1)):
-        end[seen] = mle[seen] * np.exp(_log_distance(deviance, events[seen] ** -0.5, sign, level))
-    columns = (column[:, None] for column in (mle, np.sqrt(events) / exposure, lower, upper))
-    return Estimate(
-        next(columns), next(columns), next(columns), next(columns), special.xlogy(events, mle) - events + constant, size
-    )
+    lower, upper = np.zeros(len(mle)), np.full(len(mle), np.inf)
+    if level:
+        upper = critical_root(level) ** 2 / (2 * exposure)  # where there were no events
+        for end, sign in ((lower, -1), (upper, 1)):
+            end[seen] = mle[seen] * np.exp(_log_distance(deviance, events[seen] ** -0.5, sign, level))
+    se, peak = np.sqrt(events) / exposure, special.xlogy(events, mle) - events + constant
+    return Estimate(mle[:, None], se[:, None], lower[:, None], upper[:, None], peak, size)

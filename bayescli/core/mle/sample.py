@@ -1,5 +1,8 @@
 """Observations for maximum likelihood: reduced to moments, and kept whole only where a family needs them."""
 
+from __future__ import annotations
+
+import copy
 from collections.abc import Callable, Iterable
 from functools import cached_property
 
@@ -21,10 +24,15 @@ _SCALES: dict[str, tuple[Callable[[Array], Array], Callable[[Array], Array]]] = 
     "log": (np.log, np.exp),
     "logit": (special.logit, special.expit),
 }
-_BINS = 2_000
+_BINS, _BINS_PER_QUARTILE_RANGE = 2_000, 300
+"""Over the whole range of a group's values, and over its middle half; the finer holds."""
+_VALUES_PER_BIN = 5
+"""With fewer, merging saves nothing."""
 
 
 class ValueSample:
+    """The moments of some `transforms` of each group's values, and the values too if it must `keep` them."""
+
     def __init__(self, transforms: Iterable[str], keep: bool) -> None:
         self.transforms, self.keep = list(dict.fromkeys(["x", *transforms])), keep
         self.statistics = Statistics([], [], np.empty(0))
@@ -35,7 +43,7 @@ class ValueSample:
     def add(self, rows: Rows, values: Array, events: Array | None = None, exposure: Array | None = None) -> None:
         self.low, self.high = min(self.low, values.min()), max(self.high, values.max())
         self.whole &= bool((values == np.floor(values)).all())
-        columns = [column for name in self.transforms for column in rows.moments(TRANSFORMS[name](values))]
+        columns = [column for name in self.transforms for column in self._moments(name, rows, values)]
         names = [f"{name} {part}" for name in self.transforms for part in ("count", "mean", "squares")]
         columns += [
             columns[0] if events is None else rows.total(events),
@@ -52,13 +60,43 @@ class ValueSample:
             self._kept.append((rows.keys, _tallied(table) if self.whole else table))
             limits.check(sum(table.size for _, table in self._kept), limits.KEPT_NUMBERS, "numbers kept for this fit")
 
+    def _moments(self, transform: str, rows: Rows, values: Array) -> list[Array]:
+        if transform == "log_factorial" and not self.whole:
+            # No family of counts can fit any more, and the factorials are costly.
+            return [rows.size(len(values)), *np.zeros((2, len(rows.keys)))]
+        return rows.moments(TRANSFORMS[transform](values))
+
+    def take(self, groups: Array) -> ValueSample:
+        """`groups` are in rising order."""
+        if len(groups) == len(self.size):
+            return self
+        taken = copy.copy(self)
+        taken.statistics = self.statistics.take(groups)
+        if self.keep:
+            taken.rows = self.rows[:, np.isin(self.rows[0], groups)]
+            taken.rows[0] = np.searchsorted(groups, taken.rows[0])
+        return taken
+
+    def with_censoring_evened(self) -> ValueSample:
+        """The moments that the values would have if the censored ones together weighed no more than the events."""
+        group, event, value, weight = self.rows
+        codes, share = group.astype(int), np.minimum(self.events / (self.size - self.events), 1)
+        evened = ValueSample(self.transforms, keep=False)
+        evened.add(Rows(codes, self.statistics.keys, np.where(event > 0, weight, weight * share[codes])), value)
+        return evened
+
+    @property
+    def events(self) -> Array:
+        """How many of the values are not censored."""
+        return self.statistics["events"]
+
     @property
     def size(self) -> Array:
         return self.statistics["x count"]
 
     @property
     def censored(self) -> bool:
-        return bool((self.statistics["events"] < self.size).any())
+        return bool((self.events < self.size).any())
 
     def mean(self, transform: str) -> Array:
         return self.statistics[f"{transform} mean"]
@@ -80,14 +118,20 @@ class ValueSample:
         group, event, value, _ = self.rows
         starts = np.flatnonzero(np.diff(group, prepend=-1))
         first_event = np.minimum.reduceat(np.where(event > 0, value, np.inf), starts)
-        return np.asarray(np.maximum.reduceat(value, starts) > first_event)
+        has_one = np.zeros(len(self.size), dtype=bool)
+        has_one[group[starts].astype(int)] = np.maximum.reduceat(value, starts) > first_event
+        return has_one
 
     def summed(self, term: Callable[[Array, Array, Array, Array], Array], scale: str = "") -> Callable[..., Array]:
         """A log-likelihood that adds term(first, second, value, event) over each group's observations.
 
         The term must be smooth in the transform `scale`, if one is given; close values are then merged.
         """
-        rows = _binned(self.rows, scale) if scale and self.rows.shape[1] > 5 * _BINS * len(self.size) else self.rows
+        rows = (
+            _binned(self.rows, scale)
+            if scale and self.rows.shape[1] > _VALUES_PER_BIN * _BINS * len(self.size)
+            else self.rows
+        )
         lengths = np.bincount(rows[0].astype(int), minlength=len(self.size))
         starts = np.cumsum(lengths) - lengths
 
@@ -102,6 +146,7 @@ class ValueSample:
 
 
 def _tallied(table: Array) -> Array:
+    """Rows of group, event, value and weight: sorted in that order, with equal observations merged."""
     order = np.argsort(table[2])
     order = order[np.argsort((2 * table[0] + table[1])[order], kind="stable")]
     table = table[:, order]
@@ -118,13 +163,14 @@ def _binned(rows: Array, scale: str) -> Array:
     low, high = np.minimum.reduceat(position, edges), np.maximum.reduceat(position, edges)
     # The width follows the bulk of the data, so that an outlier cannot coarsen the bins.
     spread = np.array([np.ptp(np.quantile(part, [0.25, 0.75])) for part in np.split(position, edges[1:])])
-    width = np.maximum(np.minimum(spread / 300, (high - low) / _BINS), 1e-300)
+    width = np.maximum(np.minimum(spread / _BINS_PER_QUARTILE_RANGE, (high - low) / _BINS), np.finfo(float).tiny)
     key = np.floor((position - low[index]) / width[index])
     starts = np.flatnonzero(np.r_[True, (np.diff(key) != 0) | (np.diff(index) != 0) | (np.diff(event) != 0)])
     total = np.add.reduceat(weight, starts)
     mean = np.add.reduceat(weight * position, starts) / total
     gap = position - np.repeat(mean, np.diff(starts, append=len(key)))
     variance, third = (np.add.reduceat(weight * power, starts) / total for power in (gap * gap, gap * gap * gap))
+    # The two-point Gauss rule: its nodes are mean + lean -+ reach, and its weights (1 +- tilt) / 2.
     lean = np.nan_to_num(third / (2 * variance))
     reach = np.sqrt(variance + lean**2)
     tilt = np.nan_to_num(lean / reach)

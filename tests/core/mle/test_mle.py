@@ -156,3 +156,69 @@ def test_no_finite_maximum(bayes, family):
     assert bayes(f"mle {family} 0.3 0.3 0.3").refused("no finite maximum")
     assert fit(bayes, family, np.array([0.1, 0.2, 0.5]), np.array([0, 0, 1], bool)).refused("no finite maximum")
     assert fit(bayes, family, np.array([0.1, 0.2, 0.5]), np.zeros(3, bool)).refused("no finite maximum")
+
+
+FAILURES = [30, 95, 160, 240, 310]
+
+
+def few_failures(survivors, unit=1.0):
+    return "t,failed,n\n" + "".join(f"{t * unit},1,1\n" for t in FAILURES) + f"{365 * unit},0,{survivors}\n"
+
+
+@pytest.mark.parametrize("family", ["weibull", "lognormal", "gamma", "normal"])
+def test_five_failures_among_thousands(bayes, family):
+    values = np.r_[FAILURES, np.full(5000, 365.0)]
+    check(bayes, family, values, values < 365)
+
+
+@pytest.mark.parametrize("unit", [1e-6, 1, 3600])
+def test_a_billion_survivors_leave_a_power_law(bayes, unit):
+    """Far below its scale, a Weibull's or a gamma's cdf is a power of time, whose exponent has a formula."""
+    power = 1 / np.log(365 / np.array(FAILURES)).mean()
+    for family in ("weibull", "gamma"):
+        outcome = bayes(f"mle {family} --value t --event failed --count n --json", few_failures(10**9, unit))
+        assert outcome.rows["shape"]["mle"] == pytest.approx(power, rel=1e-6)
+        assert outcome.rows["shape"]["se"] == pytest.approx(power / 5**0.5, rel=1e-5)
+
+
+def test_a_survivor_far_beyond_tightly_bunched_failures(bayes):
+    values = np.r_[0.965, 0.953, np.ones(70_000), 2.65]
+    check(bayes, "gamma", values, values < 1)
+
+
+def test_auto_ranks_every_family_under_heavy_censoring(bayes):
+    rows = bayes("mle auto --value t --event failed --count n --json", few_failures(5000)).rows
+    assert set(rows) == {"exponential", "weibull", "lognormal", "gamma", "normal"}
+
+
+@pytest.mark.parametrize(
+    ("values", "counts"), [("0 0 1 3 9 24", True), ("1 1 2 3 9 24", False), ("0 0.5 1 9", False), ("-1 0 3 9", False)]
+)
+def test_auto_never_ranks_counts_against_densities(bayes, values, counts):
+    names = set(bayes(f"mle auto {values} --json").rows)
+    assert names == {"poisson", "negative-binomial"} if counts else names.isdisjoint({"poisson", "negative-binomial"})
+
+
+@pytest.mark.parametrize("family", ["normal", "weibull"])
+@pytest.mark.parametrize("event", ["", "--event seen"])
+def test_a_group_that_cannot_be_fitted_leaves_the_others(bayes, family, event):
+    text = "g,x,seen,n\nflat,2,1,3\nnone,4,1,0\ngood,1,1,1\ngood,2,0,1\ngood,6,1,1\none,5,1,1\n"
+    command = f"mle {family} --value x --count n {event} --at 1,2 --json"
+    together, alone = bayes(f"{command} --by g", text), bayes(f"{command} --where g=good", text)
+    for name, row in alone.rows.items():
+        assert together.rows["good", name]["upper"] == pytest.approx(row["upper"])
+        assert [together.rows[group, name]["mle"] for group in ("flat", "one")] == [None, None]
+    assert together.rows["good"]["log_likelihood_at"] == pytest.approx(alone.facts["log_likelihood_at"])
+    assert "groups flat, one" in together.err
+    assert bayes(f"{command} --by g --where g=flat", text).refused("no finite maximum")
+
+
+def test_a_group_without_trials_leaves_the_others(bayes):
+    outcome = bayes("mle a=3/10 b=0/0 --json")
+    assert [outcome.rows[group]["mle"] for group in "ab"] == [0.3, None]
+
+
+def test_auto_keeps_a_family_for_the_groups_that_it_fits(bayes):
+    rows = bayes("mle auto --value x --by g --json", "g,x\na,2.5\na,2.5\nb,5\nb,5.1\nb,5.3\n").rows
+    assert (rows["a"]["name"], rows["a", "normal"]["aic"]) == ("exponential", None)
+    assert rows["b", "normal"]["aic"] < rows["b", "exponential"]["aic"]
