@@ -1,6 +1,7 @@
 """Which way imports run, what the core may hold, and which libraries each command may load."""
 
 import ast
+import graphlib
 from collections import defaultdict
 
 import pytest
@@ -48,6 +49,7 @@ MAY_IMPORT = {
     "limits": ["errors"],
     "messages": ["text", "errors"],
     "core": LEAVES,
+    "core.numerics": LEAVES,
     "core.densities": [*LEAVES, "core.numerics"],
     "core.expressions": [*LEAVES, "core.numerics"],
     "read": [*LEAVES, "core"],
@@ -83,6 +85,13 @@ def test_inference_knows_no_model():
 def test_a_library_stays_in_its_layer(library):
     users = [module for module in TREES if any(is_within(imported, [library]) for imported in IMPORTS[module])]
     assert not [module for module in users if not is_within(module, ours(*USERS_OF_LIBRARY[library]))]
+
+
+def test_no_import_cycle():
+    try:
+        graphlib.TopologicalSorter(IMPORTS).prepare()
+    except graphlib.CycleError as error:
+        pytest.fail(" imports ".join(reversed(error.args[1])))
 
 
 def test_no_class_name_is_defined_twice():
