@@ -2,6 +2,9 @@
 
 from typing import NamedTuple
 
+NARROWEST_PROSE = 20
+"""Sentences are wrapped no narrower, whatever the terminal says."""
+
 
 class Style(NamedTuple):
     digits: int | None = None

@@ -16,7 +16,8 @@ from bayescli.result import Result
 
 
 def from_table(options: Diagnose) -> Result:
-    table = Table(options.data or [], reading_of(options), ["hypothesis", "prior"] * (options.header is not False))
+    expected = [] if options.header is False else ["hypothesis", "prior"]
+    table = Table(options.data or [], reading_of(options), expected)
     fields = _fields(table) if table.first.sample else {}
     groups: dict[str, list[Hypothesis]] = {}
     for batch in table.batches(fields):

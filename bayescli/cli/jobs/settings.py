@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from bayescli.core.inference.run import SamplerSettings
     from bayescli.core.posterior import Questions
 
+_LARGEST_ESS = 10_000_000
 _DELIMITERS = {"tab": "\t", "\\t": "\t", "space": " ", "none": "", "comma": ",", "semicolon": ";", "bar": "|"}
 
 
@@ -75,7 +76,7 @@ def questions_of(options: shared.Summary) -> Questions:
 def sampling_of(options: shared.Sampling) -> SamplerSettings:
     from bayescli.core.inference.run import SamplerSettings
 
-    return SamplerSettings(whole(options.seed, "--seed"), whole(options.ess, "--ess", 1, 10_000_000))
+    return SamplerSettings(whole(options.seed, "--seed"), whole(options.ess, "--ess", 1, _LARGEST_ESS))
 
 
 def discount_of(options: shared.Learning) -> float | None:

@@ -1,5 +1,7 @@
 """Draws and weighted grids, from plain tables or from CmdStan's files as they are."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from bayescli import limits
@@ -61,8 +63,8 @@ def read_draws(table: Table, values: list[str], weight: str | None) -> dict[str,
         for key, chains in pieces.items()
     }
     if skipped := [name for name in free if name not in names and not values]:
-        for posterior in posteriors.values():
-            posterior.notes.append(f"Left out, as not numbers: {listing(skipped)}.")
+        note = f"Left out, as not numbers: {listing(skipped)}."
+        return {key: replace(posterior, notes=[*posterior.notes, note]) for key, posterior in posteriors.items()}
     return posteriors
 
 

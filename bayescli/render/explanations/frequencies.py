@@ -6,12 +6,17 @@ from bayescli.core.diagnosis.theorem import Hypothesis, Weighing
 from bayescli.text import percent, show
 
 _MOST_LINES = 12
+_FEWEST_CASES, _SMALLEST_CROWD = 5, 1_000
+_RAREST = 1e-11
+"""A rarer case would need a crowd that nobody can picture."""
 
 
 def _crowd(*shares: float) -> int | None:
-    """A power of ten among whom even the rarest of these cases occurs about ten times."""
+    """A power of ten among whom even the rarest of these cases occurs several times."""
     rarest = min((share for share in shares if share > 0), default=1.0)
-    return 10 ** max(3, math.ceil(-math.log10(rarest / 5))) if rarest > 1e-11 else None
+    if rarest <= _RAREST:
+        return None
+    return max(int(10 ** math.ceil(-math.log10(rarest / _FEWEST_CASES))), _SMALLEST_CROWD)
 
 
 def _times(factor: float) -> str:
@@ -23,7 +28,8 @@ def after_test(found: Weighing, results: list[bool], relative: bool) -> str:
     true, false = (prior * likelihood for prior, likelihood in zip(found.priors, found.likelihoods))
     if relative or not found.evidence or not (crowd := _crowd(true, false)):
         return f"The probability of disease is {chance}."
-    outcome = "get these results" if len(results) > 1 else "test positive" if results[0] else "test negative"
+    single = "test positive" if results[0] else "test negative"
+    outcome = "get these results" if len(results) > 1 else single
     sick, hits, alarms = (round(crowd * share) for share in (found.priors[0], true, false))
     return (
         f"Of {crowd:,} people, {sick:,} are diseased, and {hits:,} of them {outcome}. So do {alarms:,} of the "
@@ -80,6 +86,7 @@ def steps(hypotheses: list[Hypothesis], found: Weighing) -> list[str]:
             )
         ]
     joints = [show(prior * likelihood, 6) for _, prior, likelihood, _ in shown]
+    terms = [*joints, "..."] if len(hypotheses) > len(joints) else joints
     total = show(found.evidence, 6)
     quotients = [
         f"{one.name}: {joint} / {total} = {show(posterior)}" for (one, _, _, posterior), joint in zip(shown, joints)
@@ -88,7 +95,6 @@ def steps(hypotheses: list[Hypothesis], found: Weighing) -> list[str]:
         "\n".join(
             ["Multiply each prior by its likelihood: how probable the evidence is if that hypothesis holds.", *products]
         ),
-        f"Add these up, for the probability of the evidence.\n"
-        f"{' + '.join(joints + ['...'] * (len(hypotheses) > len(joints)))} = {total}",
+        f"Add these up, for the probability of the evidence.\n{' + '.join(terms)} = {total}",
         "\n".join(["Divide each product by that sum.", *quotients]),
     ]

@@ -2,7 +2,7 @@
 
 import textwrap
 
-from bayescli.render.style import Style
+from bayescli.render.style import NARROWEST_PROSE, Style
 from bayescli.text import printable
 
 
@@ -12,7 +12,7 @@ def render_explanation(steps: list[str], style: Style) -> str:
         words, *sums = map(printable, step.split("\n"))
         for text, first, rest in [(words, f"{number}. ", "   "), *((s, " " * 5, " " * 9) for s in sums)]:
             wrapper = textwrap.TextWrapper(
-                max(style.width, 20), first, rest, break_long_words=False, break_on_hyphens=False
+                max(style.width, NARROWEST_PROSE), first, rest, break_long_words=False, break_on_hyphens=False
             )
             lines.append(wrapper.fill(text))
     return "\n".join(lines) + "\n"

@@ -9,6 +9,9 @@ from bayescli.result import Column, Result, as_list
 from bayescli.text import UNPRINTABLE, printable, show
 
 DEFAULT_DIGITS = 4
+_DIFFERING_DIGITS, _MOST_DIGITS = 3, 16
+_NARROW = 0.01
+"""An interval under this share of its place needs more than the default digits."""
 _LOCATIONS = {"mle", "mean", "median", "map", "lower", "upper", "gap_lower", "gap_upper"}
 _ESTIMATES_OF_ERROR = {"mcse": 2, "ess_bulk": 3, "ess_tail": 3}
 
@@ -75,12 +78,14 @@ def _resolving_digits(result: Result) -> list[int] | None:
     if "lower" not in result.columns:
         return None
     ends = zip(as_list(result.columns["lower"]), as_list(result.columns["upper"]))
-    return [
-        min(3 + int(math.log10(abs(upper) / (upper - lower))), 16)
-        if 0 < 100 * (upper - lower) < abs(upper)
-        else DEFAULT_DIGITS
-        for lower, upper in ends
-    ]
+    return [_digits_to_tell_apart(lower, upper) for lower, upper in ends]
+
+
+def _digits_to_tell_apart(lower: float, upper: float) -> int:
+    if not 0 < upper - lower < _NARROW * abs(upper):
+        return DEFAULT_DIGITS
+    shared = int(math.log10(abs(upper) / (upper - lower)))
+    return min(shared + _DIFFERING_DIGITS, _MOST_DIGITS)
 
 
 def _rounded(column: Column, digits: list[int]) -> list[str]:

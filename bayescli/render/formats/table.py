@@ -5,11 +5,12 @@ import textwrap
 from collections.abc import Iterator
 
 from bayescli.render.formats.cells import DEFAULT_DIGITS, is_text, rounded_table
-from bayescli.render.style import Style
+from bayescli.render.style import NARROWEST_PROSE, Style
 from bayescli.result import Result
 from bayescli.text import percent, printable, show
 
 _MOST_RICH_CELLS = 400  # rich takes a tenth of a millisecond for each
+_MOST_ROWS_IN_PANELS = 100
 _GAP = "  "
 
 
@@ -26,7 +27,7 @@ def render_table(result: Result, style: Style) -> Iterator[str]:
     widths = {name: max(len(name), _widest(cells)) for name, cells in table.items()}
     yield _lead(result.lead, style)
     # A long table is for a pager or a filter, which wants each row on one line.
-    short = len(result.names) <= 100
+    short = len(result.names) <= _MOST_ROWS_IN_PANELS
     draw = _rich if len(result.names) * len(table) <= _MOST_RICH_CELLS else _plain
     for names in _panels(widths, style.width) if short else [list(table)]:
         yield from draw({name: table[name] for name in names}, widths, left, style)
@@ -59,16 +60,16 @@ def shown_facts(result: Result, style: Style) -> dict[str, str]:
 def _lead(lead: dict[str, str], style: Style) -> str:
     width = max(map(len, lead), default=0)
     lines = [
-        _wrapped(printable(line), style, (name * (number == 0)).ljust(width) + _GAP)
+        _wrapped(printable(line), style, ("" if number else name).ljust(width) + _GAP)
         for name, text in lead.items()
         for number, line in enumerate(text.split("\n"))
     ]
-    return "".join(lines) + "\n" * bool(lines)
+    return "".join(lines) + "\n" if lines else ""
 
 
 def _wrapped(text: str, style: Style, label: str = "") -> str:
     wrapper = textwrap.TextWrapper(
-        max(style.width, 20), label, " " * len(label), break_long_words=False, break_on_hyphens=False
+        max(style.width, NARROWEST_PROSE), label, " " * len(label), break_long_words=False, break_on_hyphens=False
     )
     return wrapper.fill(_writable(text, style)) + "\n"
 
@@ -127,5 +128,5 @@ def _plain(table: dict[str, list[str]], widths: dict[str, int], left: set[str], 
     spans = {name: widths[name] or _widest(table[name][:1]) for name in table}
     header = _GAP.join(n.ljust(spans[n]) if n in left else n.rjust(spans[n]) for n in table)
     yield f"{header}\n{('─' if style.unicode else '-') * len(header)}\n"
-    template = _GAP.join(f"%{'-' * (name in left)}{widths[name]}s" for name in table) + "\n"
+    template = _GAP.join(f"%-{widths[name]}s" if name in left else f"%{widths[name]}s" for name in table) + "\n"
     yield "".join(map(template.__mod__, zip(*table.values())))

@@ -14,6 +14,27 @@ from bayescli.text import percent, printable, show
 
 _POINTS = 400
 _MOST_ROWS = 60
+_LARGEST = 1e300
+"""Beyond this, the arithmetic of an axis overflows."""
+_QUARTILES_AND_ENDS = np.array([[0.001], [0.25], [0.75], [0.999]])
+_TAIL_REACH = 5
+"""In interquartile ranges. To show more of a heavy tail would leave the body a thin spike."""
+_COUNT_REACH = 9
+"""Added for counts, whose quartiles may be equal."""
+_FAR_WIDER = 3
+_MOST_WIDENING = 4
+_MARGIN = 0.08
+_OWN_QUANTILES = np.linspace(0.02, 0.98, 49)[:, None]
+# A density that is infinite at an end is cut a little above its height this many points in.
+_EDGE_POINTS, _HEADROOM = 3, 1.2
+_LIKELIHOOD_POINTS = 120
+_LIKELIHOOD_REACH = 1.8
+"""Times the distance to an interval's end. A normal likelihood has fallen to 0.002 there."""
+_OPEN_END = 10
+"""Times the estimate, to stand for an infinite end."""
+_LOW_PREVALENCE, _LOG_ALMOST_ONE = 1e-3, -1e-9
+_MARK_WIDTH = 1.04
+"""The factor on each side of the prior that is shaded, to mark it on a log axis."""
 _POINT_COLUMNS = ("median", "posterior", "map", "mle", "probability", "delta_aic")
 
 
@@ -29,7 +50,7 @@ def forest(result: Result, rows: Sequence[int]) -> Forest:
     """Of very many rows, an even spread from the lowest to the highest."""
     point = next((name for name in _POINT_COLUMNS if name in result.columns), "")
     centres = np.asarray(result.columns.get(point, []), dtype=float)
-    chosen = np.array([row for row in rows if point and abs(centres[row]) < 1e300], dtype=int)
+    chosen = np.array([row for row in rows if point and abs(centres[row]) < _LARGEST], dtype=int)
     if not chosen.size:
         raise BayesError("this result has no figures to plot")
     has_interval = "lower" in result.columns
@@ -40,7 +61,7 @@ def forest(result: Result, rows: Sequence[int]) -> Forest:
     ends = [
         np.asarray(result.columns[end] if has_interval else centres, dtype=float)[chosen] for end in ("lower", "upper")
     ]
-    lowers, uppers = (np.where(np.abs(end) < 1e300, end, centres[chosen]).tolist() for end in ends)
+    lowers, uppers = (np.where(np.abs(end) < _LARGEST, end, centres[chosen]).tolist() for end in ends)
     labels = result.row_labels()
     return Forest([printable(labels[row]) for row in chosen], centres[chosen].tolist(), lowers, uppers, caption)
 
@@ -50,55 +71,55 @@ def densities(
     result: Result, rows: dict[str, Marginal], x_label: str, backdrop: dict[str, Marginal] | None = None
 ) -> Figure:
     """`rows` are the result's first rows. The backdrop widens the view only while they stay visible."""
-    backdrop = backdrop or {}
-
-    def extent(marginals: Sequence[Marginal]) -> tuple[float, float]:
-        marks = np.hstack([marginal.quantile(np.array([[0.001], [0.25], [0.75], [0.999]])) for marginal in marginals])
-        # Heavy tails would leave the body a thin spike.
-        reach = 5 * (marks[2] - marks[1]) + marginals[0].counts * 9
-        lows, highs = np.maximum(marks[0], marks[1] - reach), np.minimum(marks[3], marks[2] + reach)
-        # So would one curve that is far wider than the rest; its quartiles are enough.
-        usual = highs - lows <= 3 * np.median(highs - lows)
-        return float(np.where(usual, lows, marks[1]).min()), float(np.where(usual, highs, marks[2]).max())
-
-    low, high = extent(list(rows.values()))
-    if not 0 < high - low < 1e300:
+    backdrop, marginals = backdrop or {}, list(rows.values())
+    low, high = _extent(marginals)
+    if not 0 < high - low < _LARGEST:
         return forest(result, range(len(rows)))
-    for other_low, other_high in (extent([marginal]) for marginal in backdrop.values()):
-        if max(high, other_high) - min(low, other_low) < 4 * (high - low):
+    for other_low, other_high in (_extent([marginal]) for marginal in backdrop.values()):
+        if max(high, other_high) - min(low, other_low) < _MOST_WIDENING * (high - low):
             low, high = min(low, other_low), max(high, other_high)
-    floor, ceiling = (
-        min(np.min(m.support()[0]) for m in rows.values()),
-        max(np.max(m.support()[1]) for m in rows.values()),
-    )
-    margin = 0.08 * (high - low)
+    floor = min(np.min(marginal.support()[0]) for marginal in marginals)
+    ceiling = max(np.max(marginal.support()[1]) for marginal in marginals)
+    margin = _MARGIN * (high - low)
     x = np.linspace(max(low - margin, floor), min(high + margin, ceiling), _POINTS)
-    counts = all(marginal.counts for marginal in rows.values())
-
-    def curve(label: str, marginal: Marginal, shaded: Sequence[tuple[float, float]] = ()) -> Curve:
-        # Each curve also gets points of its own, so that a narrow one keeps its peak.
-        own = np.r_[marginal.quantile(np.linspace(0.02, 0.98, 49)[:, None])[:, 0], np.ravel(shaded)]
-        points = x if counts else np.unique(np.r_[x[1:-1], own[(own > x[1]) & (own < x[-2])], x[[0, -1]]])
-        y = np.exp(marginal.log_density((np.round(points) if counts else points)[:, None])[:, 0])
-        # A density that is infinite at an end is cut a little way in.
-        y = np.minimum(np.nan_to_num(y, posinf=np.inf), 1.2 * np.nanmax(y[3:-3]))
-        return Curve(printable(label), points.tolist(), y.tolist(), shaded, faint=not shaded)
-
-    def stretches(row: int) -> list[tuple[float, float]]:
-        ends = [
-            float(result.columns[n][row]) for n in ("lower", "gap_lower", "gap_upper", "upper") if n in result.columns
-        ]
-        ends = [end for end in ends if np.isfinite(end)]
-        return [(start - counts / 2, end + counts / 2) for start, end in zip(ends[::2], ends[1::2])]
-
-    curves = [curve(label, marginal) for label, marginal in backdrop.items()]
-    curves += [curve(label, marginal, stretches(row)) for row, (label, marginal) in enumerate(rows.items())]
-    if not all(np.isfinite(curve.y).all() and max(curve.y) > 0 for curve in curves[len(backdrop) :]):
+    counts = all(marginal.counts for marginal in marginals)
+    curves = [
+        _curve(label, marginal, x, counts, _stretches(result, row, counts))
+        for row, (label, marginal) in enumerate(rows.items())
+    ]
+    if not all(np.isfinite(curve.y).all() and max(curve.y) > 0 for curve in curves):
         return forest(result, range(len(rows)))
-    curves = [curve for curve in curves if np.isfinite(curve.y).all()]
-    return Curves(
-        printable(x_label), "probability" if counts else "density", curves, caption=f"shaded: {_interval_words(result)}"
-    )
+    behind = [_curve(label, marginal, x, counts, []) for label, marginal in backdrop.items()]
+    curves = [curve for curve in behind if np.isfinite(curve.y).all()] + curves
+    y_label = "probability" if counts else "density"
+    return Curves(printable(x_label), y_label, curves, caption=f"shaded: {_interval_words(result)}")
+
+
+def _extent(marginals: Sequence[Marginal]) -> tuple[float, float]:
+    lowest, first, third, highest = np.hstack([marginal.quantile(_QUARTILES_AND_ENDS) for marginal in marginals])
+    reach = _TAIL_REACH * (third - first) + (_COUNT_REACH if marginals[0].counts else 0)
+    lows, highs = np.maximum(lowest, first - reach), np.minimum(highest, third + reach)
+    # Of one curve that is far wider than the rest, the quartiles are enough.
+    usual = highs - lows <= _FAR_WIDER * np.median(highs - lows)
+    return float(np.where(usual, lows, first).min()), float(np.where(usual, highs, third).max())
+
+
+def _curve(label: str, marginal: Marginal, x: Array, counts: bool, shaded: list[tuple[float, float]]) -> Curve:
+    if not counts:
+        # Each curve also gets points of its own, so that a narrow one keeps its peak.
+        own = np.r_[marginal.quantile(_OWN_QUANTILES)[:, 0], np.ravel(shaded)]
+        x = np.unique(np.r_[x, own[(own > x[1]) & (own < x[-2])]])
+    y = np.exp(marginal.log_density((np.round(x) if counts else x)[:, None])[:, 0])
+    y = np.minimum(np.nan_to_num(y, posinf=np.inf), _HEADROOM * np.nanmax(y[_EDGE_POINTS:-_EDGE_POINTS]))
+    return Curve(printable(label), x.tolist(), y.tolist(), shaded, faint=not shaded)
+
+
+def _stretches(result: Result, row: int, counts: bool) -> list[tuple[float, float]]:
+    """A row's interval, which is in two pieces if it has a gap. A count's bar reaches half way to the next."""
+    names = [name for name in ("lower", "gap_lower", "gap_upper", "upper") if name in result.columns]
+    ends = [end for name in names if np.isfinite(end := float(result.columns[name][row]))]
+    overhang = 0.5 if counts else 0.0
+    return [(start - overhang, end + overhang) for start, end in zip(ends[::2], ends[1::2])]
 
 
 def path(result: Result) -> Figure:
@@ -119,9 +140,10 @@ def path(result: Result) -> Figure:
 def likelihood_curve(result: Result, relative: Callable[[Array], Array], support: tuple[float, float]) -> Curves:
     """`relative` is the profile log-likelihood of the first parameter, less its peak."""
     best, lower, upper = (float(result.columns[name][0]) for name in ("mle", "lower", "upper"))
-    top = upper if np.isfinite(upper) else 10 * best
-    x = np.linspace(max(best - 1.8 * (best - lower), support[0]), min(best + 1.8 * (top - best), support[1]), 120)
-    x = np.sort(np.r_[x, best])
+    top = upper if np.isfinite(upper) else _OPEN_END * best
+    first = max(best - _LIKELIHOOD_REACH * (best - lower), support[0])
+    last = min(best + _LIKELIHOOD_REACH * (top - best), support[1])
+    x = np.sort(np.r_[np.linspace(first, last, _LIKELIHOOD_POINTS), best])
     curve = Curve("likelihood", x.tolist(), np.nan_to_num(np.exp(relative(x))).round(3).tolist(), [(lower, top)])
     return Curves(
         printable(result.names[0]), "relative likelihood", [curve], caption=f"shaded: {_interval_words(result)}"
@@ -131,11 +153,13 @@ def likelihood_curve(result: Result, relative: Callable[[Array], Array], support
 @quietly
 def against_prevalence(found: Weighing) -> Curves:
     prior, factor = found.priors[0], np.float64(found.factors[0]) / found.factors[1]
-    x = np.logspace(np.log10(min(prior / 10, 1e-3) or 1e-3), -1e-9, _POINTS)
+    lowest = min(prior / 10, _LOW_PREVALENCE) or _LOW_PREVALENCE
+    mark = [(prior / _MARK_WIDTH, prior * _MARK_WIDTH)] if prior > 0 else []
+    x = np.logspace(np.log10(lowest), _LOG_ALMOST_ONE, _POINTS)
     posterior = np.nan_to_num(1 / (1 + (1 - x) / (x * factor)))
     curves = [
         Curve("no test", x.tolist(), x.tolist(), faint=True),
-        Curve("posterior", x.tolist(), posterior.tolist(), [(prior / 1.04, prior * 1.04)] * (prior > 0)),
+        Curve("posterior", x.tolist(), posterior.tolist(), mark),
     ]
     return Curves(
         "prevalence",

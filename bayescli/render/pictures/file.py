@@ -10,6 +10,10 @@ from bayescli.figure import Curves, Figure, Forest
 
 _KINDS = (".png", ".svg", ".pdf")
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")  # Okabe and Ito's, for colour blindness
+# In inches.
+_WIDTH, _CURVES_HEIGHT = 7, 4
+_FOREST_FRAME, _FOREST_ROW, _LOWEST_FOREST = 1.2, 0.25, 2
+_DOTS_PER_INCH = 150
 _SETTINGS: Any = {
     "text.parse_math": False,
     "axes.spines.top": False,
@@ -33,12 +37,15 @@ def write_figure(figure: Figure, path: str) -> None:
     from matplotlib.figure import Figure as Canvas
 
     with matplotlib.rc_context(_SETTINGS), warnings.catch_warnings(action="ignore"):
-        height = 1.2 + 0.25 * len(figure.labels) if isinstance(figure, Forest) else 4
-        canvas = Canvas((7, max(height, 2)), layout="constrained")
+        canvas = Canvas((_WIDTH, _CURVES_HEIGHT), layout="constrained")
         axes = canvas.add_subplot()
-        _forest(axes, figure) if isinstance(figure, Forest) else _curves(axes, figure)
+        if isinstance(figure, Forest):
+            canvas.set_figheight(max(_FOREST_FRAME + _FOREST_ROW * len(figure.labels), _LOWEST_FOREST))
+            _forest(axes, figure)
+        else:
+            _curves(axes, figure)
         axes.set_title(figure.caption, loc="left", fontsize="small", color="0.35")
-        canvas.savefig(path, dpi=150)
+        canvas.savefig(path, dpi=_DOTS_PER_INCH)
 
 
 def _curves(axes: Any, figure: Curves) -> None:
