@@ -92,4 +92,6 @@ def _execute(path: str, words: list[str]) -> int:
     if not options.quiet:
         for message in reporter.unmet:
             terminal.tell("required", message)
-    return NOT_CONVERGED if not converged else UNMET if reporter.unmet else DONE
+    if not converged:
+        return NOT_CONVERGED
+    return UNMET if reporter.unmet else DONE

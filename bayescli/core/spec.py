@@ -34,7 +34,7 @@ class Spec(NamedTuple):
         """The form that --prior reads back."""
         values = list(map(exact, self.parameters))
         values = [f"{label}={value}" for label, value in zip(self.labels, values)] or values
-        return self.name + ":" * bool(values) + ",".join(values)
+        return f"{self.name}:{','.join(values)}" if values else self.name
 
     def described(self) -> str:
         """For people: rounded, with the parameters' names."""

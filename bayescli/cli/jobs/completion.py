@@ -35,7 +35,9 @@ class Command(NamedTuple):
 
 
 def _command(path: str) -> Command:
-    shared = [Flag("--help", "Show the help.")] + [Flag("--version", "Show the version.")] * (not path)
+    shared = [Flag("--help", "Show the help.")]
+    if not path:
+        shared.append(Flag("--version", "Show the version."))
     if children(path):
         return Command(path, {name: entry.summary for name, entry in children(path).items()}, shared, False)
     built, found = build(path), []
@@ -65,7 +67,7 @@ def _bash(commands: list[Command]) -> str:
             f"    '{command.path}')",
             f"      flags='{' '.join(flag.name for flag in command.flags)}'",
             f"      words='{' '.join(command.words)}' files={int(command.files)}",
-            *(["      case $previous in"] * bool(values)),
+            *(["      case $previous in"] if values else []),
             *(f"        {'|'.join(names)}) {action} flags= ;;" for action, names in values.items()),
             "      esac ;;" if values else "      ;;",
         ]
@@ -92,7 +94,9 @@ complete -F _bayes bayes
 
 def _zsh(commands: list[Command]) -> str:
     def action(choices: str, files: bool) -> str:
-        parts = [f"compadd {choices}"] * bool(choices) + ["_files"] * files
+        parts = [f"compadd {choices}"] if choices else []
+        if files:
+            parts.append("_files")
         return f"{{{'; '.join(parts)}}}" if parts else " "
 
     cases = []
@@ -133,10 +137,16 @@ def _fish(commands: list[Command]) -> str:
     lines = []
     for command in commands:
         start = f"complete -c bayes -n '__bayes_is \"{command.path}\"'"
-        lines += [f"{start} -F"] * command.files
-        lines += [f"{start} -a {word}" + f" -d {_quoted(text)}" * bool(text) for word, text in command.words.items()]
+        if command.files:
+            lines.append(f"{start} -F")
+        for word, text in command.words.items():
+            lines.append(f"{start} -a {word} -d {_quoted(text)}" if text else f"{start} -a {word}")
         for flag in command.flags:
-            value = (" -rF" if flag.files else " -x") * flag.takes_value + f" -a '{flag.choices}'" * bool(flag.choices)
+            value = ""
+            if flag.takes_value:
+                value = " -rF" if flag.files else " -x"
+            if flag.choices:
+                value += f" -a '{flag.choices}'"
             lines.append(f"{start} -l {flag.name[2:]}{value} -d {_quoted(flag.help)}")
     return f"""# fish completion for bayes, written by `bayes completion fish`
 function __bayes_is

@@ -6,17 +6,19 @@ import stat
 import sys
 from collections.abc import Callable, Iterator
 from functools import cached_property
-from typing import Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from bayescli.cli.jobs.settings import discount_of
 from bayescli.cli.options import Learning
-from bayescli.cli.state import StateFile
 from bayescli.core.fit import Fit
 from bayescli.core.spec import Priors
 from bayescli.errors import BayesError
 from bayescli.result import Result
 from bayescli.saved.document import Saved
 from bayescli.saved.kinds import Kind
+
+if TYPE_CHECKING:
+    from bayescli.cli.state import StateFile
 
 AnyFit = TypeVar("AnyFit", bound=Fit[Any, Any, Any])
 
@@ -27,7 +29,11 @@ class Learner(Generic[AnyFit]):
     def __init__(self, kind: Kind[AnyFit], options: Learning, results: list[Saved], stated: Priors) -> None:
         """`results` and `stated` are the files and the priors that --prior gave."""
         self._kind, self._stated, self._discount = kind, stated, discount_of(options)
-        self._file = StateFile(options.state) if options.state else None
+        self._file: StateFile | None = None
+        if options.state:
+            from bayescli.cli import state
+
+            self._file = state.StateFile(options.state)
         if self._discount is not None and not (results or self._file):
             raise BayesError("--discount weighs an earlier result; give one as --prior, or give --state")
         self.seed: AnyFit | None = None

@@ -1,5 +1,7 @@
 """The mathematics of a family in which two counts add to the prior's two parameters: beta, and gamma."""
 
+from __future__ import annotations
+
 from abc import ABC, abstractmethod
 from typing import ClassVar
 

@@ -4,6 +4,8 @@ Each group's shares integrate out, which leaves a Dirichlet-multinomial. Its max
 "Estimating a Dirichlet distribution".
 """
 
+from __future__ import annotations
+
 import itertools
 from collections.abc import Iterator
 from functools import partial

@@ -1,5 +1,7 @@
 """Arithmetic on counts and shares of categories, which run along the last axis."""
 
+from __future__ import annotations
+
 import numpy as np
 
 from bayescli.core.numerics.arrays import Array, quietly

@@ -1,5 +1,7 @@
 """Marginals whose density, tails and draws are an entry of the table of densities."""
 
+from __future__ import annotations
+
 import numpy as np
 
 from bayescli.core.densities.density import Density

@@ -29,6 +29,8 @@ _RARE = 1e-9
 """A chance under this would lose digits by what lies beyond the usual landmarks."""
 _FAR_TAILS = np.exp(-(np.arange(9.0, 38, 2) ** 2) / 2)[:, None]
 """About two sds apart, from the last usual landmark down to the smallest double."""
+_NODES_FOR_RARE = 4
+"""In each panel. They give a rare chance about three digits, which is more than any model deserves there."""
 _TAILS_AT_ONCE = 30_000
 _FEWEST_FOR_THREADS = 5
 
@@ -45,11 +47,10 @@ def contest(arms: Marginal, terms: ContestTerms, questions: Questions) -> dict[s
     free = Unbounded(arms)
     marks = landmarks(free)
     columns = _integrals(free, marks, terms)
-    if (columns["p_best"] < _RARE).any():
-        # A rare win comes from where the far tails overlap.
-        far = _integrals(free, _with_far_tails(free, marks), terms)
-        for name in ("p_best", "p_beats_control"):
-            columns[name] = np.where((columns[name] < _RARE) & np.isfinite(far[name]), far[name], columns[name])
+    if (rare := columns["p_best"] < _RARE).any():
+        for name, chances in _rare_chances(free, marks, rare, terms).items():
+            usual = columns[name][rare]
+            columns[name][rare] = np.where((usual < _RARE) & np.isfinite(chances), chances, usual)
     if np.isnan(arms.mean()).any():
         columns["expected_loss"] = np.full(len(arms), np.nan)
     rest = np.flatnonzero(np.arange(len(arms)) != terms.control)
@@ -88,11 +89,32 @@ def _integrals(free: Unbounded, marks: Array, terms: ContestTerms) -> dict[str, 
     }
 
 
-def _with_far_tails(free: Unbounded, marks: Array) -> Array:
+def _rare_chances(free: Unbounded, marks: Array, rare: Array, terms: ContestTerms) -> dict[str, Array]:
+    """A rare win comes from where an arm's far tail overlaps those of its rivals, beyond the usual landmarks."""
+    losers, rivals = np.flatnonzero(rare), np.r_[np.flatnonzero(~rare), terms.control]
+    reach = _with_far_tail(free.take(losers), marks[:, losers], upper=not terms.minimize)
+    retreat = _with_far_tail(free.take(rivals), marks[:, rivals], upper=terms.minimize)
+    u, weights = gauss_panels(_shared_breaks(np.hstack([reach, retreat])), _NODES_FOR_RARE)
+
+    # Only where every rival might be worse is there any chance to be best; far above its own range, an arm surely is.
+    sign = -1 if terms.minimize else 1
+    possible = sign * u >= (sign * retreat[:, :-1]).min(axis=0).max()
+    nodes, owners = np.nonzero(possible[:, None] & (sign * u[:, None] <= (sign * marks).max(axis=0)))
+    log_worse = np.zeros((len(u), len(free)))
+    log_worse[nodes, owners] = np.log(free.take(owners).tail(u[nodes], terms.minimize))
+    others_worse = possible[:, None] * np.exp(others(log_worse)[:, losers])
+
+    nodes, owners = np.nonzero((u[:, None] >= reach[0]) & (u[:, None] <= reach[-1]))
+    mass = np.zeros((len(u), len(losers)))
+    mass[nodes, owners] = weights[nodes] * np.exp(free.take(losers[owners]).log_density(u[nodes]))
+    control_worse = free.take(np.array([terms.control])).tail(u, terms.minimize)
+    return {"p_best": (mass * others_worse).sum(axis=0), "p_beats_control": control_worse @ mass}
+
+
+def _with_far_tail(free: Unbounded, marks: Array, upper: bool) -> Array:
     """A far quantile that a double cannot hold is left at the last usual landmark."""
-    low, high = free.quantile(_FAR_TAILS), free.isf(_FAR_TAILS)
-    low, high = np.where(np.isfinite(low), low, marks[0]), np.where(np.isfinite(high), high, marks[-1])
-    return np.sort(np.vstack([low, marks, high]), axis=0)
+    far = free.invert(_FAR_TAILS, upper)
+    return np.sort(np.vstack([marks, np.where(np.isfinite(far), far, marks[-1 if upper else 0])]), axis=0)
 
 
 def _shared_breaks(marks: Array) -> Array:
