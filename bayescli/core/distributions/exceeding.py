@@ -16,9 +16,13 @@ _RARE = 1e-6
 """A chance under this would lose digits by what lies beyond the landmarks."""
 
 
+def has_light_tails(marginal: Unbounded) -> bool:
+    return marginal.bounded.tail_index() > _LIGHT_TAIL_INDEX
+
+
 def landmarks(marginal: Unbounded) -> Array:
     """Rising quantiles, of shape (marks, groups), between which each density is smooth. The middle is the median."""
-    tails = _LIGHT_TAILS if marginal.bounded.tail_index() > _LIGHT_TAIL_INDEX else _HEAVY_TAILS
+    tails = _LIGHT_TAILS if has_light_tails(marginal) else _HEAVY_TAILS
     return np.vstack([marginal.quantile(np.r_[tails, 0.5][:, None]), marginal.isf(tails[::-1, None])])
 
 

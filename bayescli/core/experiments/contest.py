@@ -12,7 +12,7 @@ import numpy as np
 
 from bayescli.core.distributions.categories import others
 from bayescli.core.distributions.draws import Draws, resolvable
-from bayescli.core.distributions.exceeding import landmarks
+from bayescli.core.distributions.exceeding import has_light_tails, landmarks
 from bayescli.core.distributions.marginal import Marginal
 from bayescli.core.distributions.transformed import Unbounded
 from bayescli.core.experiments.gap import Gap
@@ -27,8 +27,10 @@ _FURTHEST_BENT = 1e6
 """Landmarks beyond this are in the data's own units, where nothing bends."""
 _RARE = 1e-9
 """A chance under this would lose digits by what lies beyond the usual landmarks."""
-_FAR_TAILS = np.exp(-(np.arange(9.0, 38, 2) ** 2) / 2)[:, None]
+_FAR_TAILS = np.exp(-(np.arange(9.0, 38, 2) ** 2) / 2)
 """About two sds apart, from the last usual landmark down to the smallest double."""
+_FAR_HEAVY_TAILS = np.r_[np.logspace(-15, -40, 26), _FAR_TAILS[_FAR_TAILS < 1e-40]]
+"""A power's quantiles spread out fast, so they are taken closer together."""
 _NODES_FOR_RARE = 4
 """In each panel. They give a rare chance about three digits, which is more than any model deserves there."""
 _TAILS_AT_ONCE = 30_000
@@ -113,7 +115,8 @@ def _rare_chances(free: Unbounded, marks: Array, rare: Array, terms: ContestTerm
 
 def _with_far_tail(free: Unbounded, marks: Array, upper: bool) -> Array:
     """A far quantile that a double cannot hold is left at the last usual landmark."""
-    far = free.invert(_FAR_TAILS, upper)
+    tails = _FAR_TAILS if has_light_tails(free) else _FAR_HEAVY_TAILS
+    far = free.invert(tails[:, None], upper)
     return np.sort(np.vstack([marks, np.where(np.isfinite(far), far, marks[-1 if upper else 0])]), axis=0)
 
 
