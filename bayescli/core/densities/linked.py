@@ -1,5 +1,7 @@
 """Densities whose last parameter is a log or a logit, with that link fused in, so that nothing rounds to an end."""
 
+from __future__ import annotations
+
 from typing import Any
 
 import numpy as np

@@ -1,5 +1,7 @@
 """Symmetric location-scale densities: each is f((x - location) / scale) / scale for a standard f."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from typing import Any
 
