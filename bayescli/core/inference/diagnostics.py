@@ -5,41 +5,53 @@ What is undefined, as for constant draws, is NaN.
 """
 
 from functools import lru_cache
+from typing import Literal
 
 import numpy as np
 from scipy import special
 
+from bayescli.core.inference.autocorrelation import effective_size, lagged_products
 from bayescli.core.numerics.arrays import Array, in_parallel, quietly, spans
 
 COLUMNS = ("mcse", "ess_bulk", "ess_tail", "rhat")
 RHAT_LIMIT = 1.01
-_DIRECT_LAGS = 24  # most chains have forgotten by then, and these cost less than a Fourier transform
+_TAIL_QUANTILES = np.array([[0.05], [0.5], [0.95]])
+"""The tails' effective size is that of falling below the outer two; draws are folded about the middle one."""
+_FEWEST_DRAWS = 4
+_NUMBERS_AT_ONCE = 200_000
+"""Few enough to stay in a processor's cache."""
 
 
 @quietly
 def diagnose(chains: Array) -> dict[str, Array]:
-    parts = in_parallel(lambda span: _diagnose(chains[span]), spans(len(chains), 200_000 // max(chains[:1].size, 1)))
-    return dict(zip(COLUMNS, np.hstack(parts) if parts else np.empty((4, 0))))
+    pieces = spans(len(chains), _NUMBERS_AT_ONCE // max(chains[:1].size, 1))
+    parts = in_parallel(lambda span: _diagnose(chains[span]), pieces)
+    return dict(zip(COLUMNS, np.hstack(parts) if parts else np.empty((len(COLUMNS), 0))))
 
 
 def _diagnose(chains: Array) -> Array:
     count = len(chains)
-    if chains.shape[2] < 4:
-        return np.full((4, count), np.nan)
-    chains = chains.astype(float, copy=False)
-    ordered = np.sort(chains.reshape(count, -1), axis=1)
-    low, median, high = interpolated_quantile(ordered, np.array([[0.05], [0.5], [0.95]]))[..., None, None]
+    if chains.shape[2] < _FEWEST_DRAWS:
+        return np.full((len(COLUMNS), count), np.nan)
+    chains = np.ascontiguousarray(chains, dtype=float)
     halves = _split(chains)
-    scores = _normal_scores(halves)
-    columns = np.stack(
-        [
-            ordered.std(axis=1, ddof=1) / np.sqrt(_effective_size(halves - median)),
-            _effective_size(scores),
-            np.minimum(*(_effective_size((halves <= bound).astype(float)) for bound in (low, high))),
-            np.maximum(_rhat(scores), _rhat(_normal_scores(np.abs(halves - median)))),
-        ]
-    )
-    return np.where((ordered[:, 0] < ordered[:, -1]) & np.isfinite(ordered[:, -1] - ordered[:, 0]), columns, np.nan)
+    places, ranked = _sorted(halves.reshape(count, -1))
+    # Splitting a chain of odd length drops its middle draw, which still counts for the quantiles and the sd.
+    ordered = ranked if halves.size == chains.size else np.sort(chains.reshape(count, -1), axis=1)
+    low, median, high = interpolated_quantile(ordered, _TAIL_QUANTILES)[..., None, None]
+    scores = _normal_scores(places, ranked).reshape(halves.shape)
+    # The distances of sorted draws from their median are two sorted runs, which a stable sort merges in one pass.
+    among_ranked, distances = _sorted(np.abs(ranked - median[:, 0]), kind="stable")
+    folded_scores = _normal_scores(places.take(among_ranked), distances).reshape(halves.shape)
+
+    columns = [
+        ordered.std(axis=1, ddof=1) / np.sqrt(effective_size(halves - median)),
+        effective_size(scores),
+        np.minimum(effective_size(halves <= low), effective_size(halves <= high)),
+        np.maximum(_rhat(scores), _rhat(folded_scores)),
+    ]
+    extent = ordered[:, -1] - ordered[:, 0]
+    return np.where((extent > 0) & np.isfinite(extent), columns, np.nan)
 
 
 def interpolated_quantile(ordered: Array, p: Array) -> Array:
@@ -51,68 +63,44 @@ def interpolated_quantile(ordered: Array, p: Array) -> Array:
 
 
 def _split(chains: Array) -> Array:
-    half = chains.shape[2] // 2
-    return np.concatenate([chains[:, :, :half], chains[:, :, -half:]], axis=1)
+    """Each chain as two, so that a trend within it shows as a difference between chains."""
+    count, width, length = chains.shape
+    if length % 2:
+        chains = np.delete(chains, length // 2, axis=2)
+    return chains.reshape(count, 2 * width, length // 2)
+
+
+def _sorted(rows: Array, kind: Literal["stable"] | None = None) -> tuple[Array, Array]:
+    """Where each row's sorted values stand in the flattened array, and those values."""
+    places = np.argsort(rows, axis=1, kind=kind)
+    places += rows.shape[1] * np.arange(len(rows))[:, None]
+    return places, rows.take(places)
 
 
 @lru_cache(maxsize=2)
 def _score_table(size: int) -> Array:
-    """The normal score of each rank, in half steps, because ties share the mean of their ranks."""
+    """Blom's (1958) normal score of each rank, in half steps, because ties share the mean of their ranks."""
     return np.asarray(special.ndtri((np.arange(2, 2 * size + 1) / 2 - 3 / 8) / (size + 1 / 4)))
 
 
-def _normal_scores(chains: Array) -> Array:
-    flat = chains.reshape(len(chains), -1)
-    size, table = flat.shape[1], _score_table(flat.shape[1])
-    order = (np.argsort(flat, axis=1) + size * np.arange(len(flat))[:, None]).ravel()
-    ordered = flat.ravel()[order]
-    starts = np.ones(len(order), dtype=bool)
-    starts[1:] = ordered[1:] != ordered[:-1]
-    starts[::size] = True
-    first = np.flatnonzero(starts)
-    lengths = np.diff(first, append=len(order))
-    scores = np.empty(len(order))
-    scores[order] = np.repeat(table[2 * (first % size) + lengths - 1], lengths)
-    return scores.reshape(chains.shape)
+def _normal_scores(places: Array, ranked: Array) -> Array:
+    """The score of each draw's rank, back in the draws' own order, flattened."""
+    count, size = ranked.shape
+    table = _score_table(size)
+    by_rank = np.tile(table[::2], count)
+
+    repeats = np.zeros(ranked.size + 1, dtype=bool)
+    repeats[:-1].reshape(count, size)[:, 1:] = ranked[:, 1:] == ranked[:, :-1]
+    first, last = np.flatnonzero(repeats[1:] != repeats[:-1]).reshape(-1, 2).T
+    by_rank[repeats[1:] | repeats[:-1]] = np.repeat(table[first % size + last % size], last - first + 1)
+
+    scores = np.empty(ranked.size)
+    scores[places.ravel()] = by_rank
+    return scores
 
 
 def _rhat(chains: Array) -> Array:
-    length = chains.shape[2]
-    means = chains.mean(axis=2)
-    within = (np.einsum("qcd,qcd->qc", chains, chains) - length * means**2).mean(axis=1) / (length - 1)
+    """The square root of the variance of all the draws over that within a chain."""
+    length, means = chains.shape[2], chains.mean(axis=2)
+    within = (lagged_products(chains, 0) - length * (means**2).sum(axis=1)) / (chains.shape[1] * (length - 1))
     return np.asarray(np.sqrt(means.var(axis=1, ddof=1) / np.maximum(within, 0) + (length - 1) / length))
-
-
-def _effective_size(chains: Array) -> Array:
-    count, width, length = chains.shape
-    if length < 3:
-        return np.full(count, np.nan)
-    means = chains.mean(axis=2, keepdims=True)
-    centred = chains - means
-    variance = np.einsum("qcd,qcd->q", centred, centred) / (width * length)
-    within, pooled = variance * length / (length - 1), variance + means[..., 0].var(axis=1, ddof=1)
-
-    # Geyer's initial positive sequence: sum pairs of autocorrelations until one is not positive.
-    times, ceiling = np.full(count, -1.0), np.full(count, np.inf)
-    index, spectrum = np.arange(count), None
-    for lag in range(0, length, 2):
-        if lag == _DIRECT_LAGS:
-            power = np.abs(np.fft.rfft(centred[index], 2 ** int(np.log2(2 * length) + 1))) ** 2
-            spectrum = np.zeros((count, length))
-            spectrum[index] = np.fft.irfft(power.sum(axis=1))[:, :length]
-        if spectrum is None:
-            active = centred if len(index) == count else centred[index]
-            sums = [np.einsum("qcd,qcd->q", active[..., : length - k], active[..., k:]) for k in (lag, lag + 1)]
-        else:
-            sums = [spectrum[index, lag], spectrum[index, lag + 1]]
-        even, odd = (1 - (within[index] - total / (width * length)) / pooled[index] for total in sums)
-        even = np.ones(len(index)) if lag == 0 else even
-        going = (even + odd > 0) & (lag < length - 5)
-        ceiling[index] = np.minimum(ceiling[index], even + odd)
-        last = np.where((even > 0) | (even + odd >= 0), even, 0) + 2 * (lag == 0)
-        times[index] += np.where(going, 2 * ceiling[index], last)
-        index = index[going]
-        if not index.size:
-            break
-    size = width * length
-    return np.where(pooled > 0, size / np.maximum(times, 1 / np.log10(size)), np.nan)
