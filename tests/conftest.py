@@ -9,6 +9,7 @@ import sys
 from pathlib import Path
 from typing import NamedTuple
 
+import mpmath
 import pytest
 
 from bayescli.cli.main import run
@@ -83,3 +84,9 @@ def shell(tmp_path):
         return Outcome(done.returncode, done.stdout, done.stderr)
 
     return call
+
+
+@pytest.fixture
+def fifty_digits():
+    with mpmath.workdps(50):
+        yield

@@ -5,8 +5,14 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from bayescli.errors import BayesError
+from bayescli.messages import diagnosis as messages
 
 _SAFE_PRODUCT = 1e-290
+"""A product between this and its inverse has all its digits."""
+_SAFE_LOG = -600
+"""So has the evidence, if its largest term's log is above this."""
+_LARGEST_LOG = 709
+_ROUNDING = 1e-14
 
 
 def _log(value: float) -> float:
@@ -14,11 +20,13 @@ def _log(value: float) -> float:
 
 
 def _exp(value: float) -> float:
-    return math.exp(value) if value < 709 else math.inf
+    return math.exp(value) if value < _LARGEST_LOG else math.inf
 
 
 def ratio(top: float, bottom: float) -> float:
-    return top / bottom if bottom else math.inf if top else math.nan
+    if bottom:
+        return top / bottom
+    return math.inf if top else math.nan
 
 
 class Hypothesis(NamedTuple):
@@ -44,16 +52,17 @@ def weigh(hypotheses: Sequence[Hypothesis]) -> Weighing:
     """Priors may be any weights. Where products underflow, logs take over."""
     total = math.fsum(hypothesis.prior for hypothesis in hypotheses)
     if not 0 < total < math.inf:
-        raise BayesError("the priors must add up to a positive, finite number")
+        raise BayesError(messages.NO_PRIOR_MASS)
     priors = [hypothesis.prior / total for hypothesis in hypotheses]
     logs = [math.fsum(map(_log, hypothesis.likelihoods)) for hypothesis in hypotheses]
     log_joints = [_log(prior) + log for prior, log in zip(priors, logs)]
     if (top := max(log_joints)) == -math.inf:
-        raise BayesError("the evidence is impossible under every hypothesis that has any prior probability")
+        raise BayesError(messages.IMPOSSIBLE_EVIDENCE)
     rest = sorted(log_joints)[:-1]
     log_evidence = top + math.log1p(math.fsum(math.exp(log - top) for log in rest))
     products = [math.prod(hypothesis.likelihoods) for hypothesis in hypotheses]
-    if all(_SAFE_PRODUCT < p < 1 / _SAFE_PRODUCT or log == -math.inf for p, log in zip(products, logs)) and top > -600:
+    possible = [product for product, log in zip(products, logs) if log > -math.inf]
+    if top > _SAFE_LOG and all(_SAFE_PRODUCT < product < 1 / _SAFE_PRODUCT for product in possible):
         # Plain arithmetic gives the very digits that a person would get by hand.
         likelihoods = [product if log > -math.inf else 0.0 for product, log in zip(products, logs)]
         evidence = math.fsum(prior * likelihood for prior, likelihood in zip(priors, likelihoods))
@@ -71,7 +80,7 @@ def weigh(hypotheses: Sequence[Hypothesis]) -> Weighing:
 def _leader(names: list[str], logs: list[float]) -> str | None:
     """None on a tie."""
     top = max(logs)
-    leaders = [name for name, log in zip(names, logs) if log >= top - 1e-14 * (1 + abs(top))]
+    leaders = [name for name, log in zip(names, logs) if log >= top - _ROUNDING * (1 + abs(top))]
     return leaders[0] if len(leaders) == 1 else None
 
 

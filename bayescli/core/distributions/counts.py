@@ -7,21 +7,27 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from bayescli.core.distributions.marginal import Marginal
+from bayescli.core.distributions.mixture import Mixture
 from bayescli.core.distributions.shapes import Beta
-from bayescli.core.numerics.arrays import Array, quietly
+from bayescli.core.numerics.arrays import Array, Cached, quietly
 from bayescli.core.numerics.special import (
     beta_binomial_log_probability,
     beta_tail,
     gamma_poisson_log_probability,
 )
 
-_MOST_TERMS = 20_000
+_MOST_TERMS = 20_000  # beyond so many trials, a tail is integrated rather than summed
+_TERMS_PER_COST = 8  # terms of a running sum that cost as much as one tail of a continuous distribution
+_FIRST_SDS = 3  # the search for a quantile starts so many standard deviations above the mean
+_BEYOND_THE_MODE = 1e-3  # no mode lies in an upper tail this small
+_LARGEST = 1e300
+_SPACING = 2 * np.finfo(float).eps  # of doubles, relative to their size; vast counts are not all doubles
 _ROUNDING = 1e-12  # a tail that equals the probability asked for, but for rounding, reaches it
 
 
 def _first(holds: Callable[[Array], Array], low: Array, high: Array) -> Array:
     """The first whole number above `low` from which on a condition holds, or else `high`; by bisection."""
-    while (high - low > np.maximum(1, 4e-16 * high)).any():
+    while (high - low > np.maximum(1, _SPACING * high)).any():
         middle = np.floor((low + high) / 2)
         enough = holds(middle) & (middle > low)
         low, high = np.where(enough, low, middle), np.where(enough, middle, high)
@@ -51,27 +57,32 @@ class Counts(Marginal):
 
         def reaches(count: Array) -> Array:
             # Ask the smaller tail, which is the one that keeps its digits.
-            high = from_above.any() and self.sf(count) <= above * (1 + _ROUNDING)
-            low = not from_above.all() and self.cdf(count) >= below * (1 - _ROUNDING)
-            return np.where(from_above, high, low)
+            reached = np.zeros(count.shape, dtype=bool)
+            if from_above.any():
+                reached |= from_above & (self.sf(count) <= above * (1 + _ROUNDING))
+            if not from_above.all():
+                reached |= ~from_above & (self.cdf(count) >= below * (1 - _ROUNDING))
+            return reached
 
         low = np.full(np.broadcast_shapes(p.shape, (len(self),)), -1.0)
-        high = np.minimum(np.ceil(np.nan_to_num(self.mean() + 3 * self.sd(), nan=1.0)) + 1, self.support()[1]) + 0 * low
-        while (short := ~reaches(high) & (high < 1e300)).any():
+        guess = np.ceil(np.nan_to_num(self.mean() + _FIRST_SDS * self.sd(), nan=1.0)) + 1
+        high = np.broadcast_to(np.minimum(guess, self.support()[1]), low.shape)
+        while (short := ~reaches(high) & (high < _LARGEST)).any():
             low, high = np.where(short, high, low), np.where(short, 2 * high + 1, high)
         return _first(reaches, low, high)
 
     @quietly
     def mode(self) -> Array:
         """Bisect for the first count that is likelier than the next; a tie is no unique mode."""
-        last = np.minimum(self.support()[1], self.isf(1e-3) + 1)
+        last = np.minimum(self.support()[1], self.isf(_BEYOND_THE_MODE) + 1)
         high = _first(lambda count: self._log_step(count) <= _ROUNDING / (1 + count), np.full(len(self), -1.0), last)
         # A U shape peaks at an end instead.
         rivals = np.stack([high, 0 * high, last])
         heights = self.log_density(rivals)
         best = np.take_along_axis(rivals, heights.argmax(axis=0)[None], axis=0)[0]
-        tied = ((rivals != best) & (np.abs(best - rivals) > 1) & (heights >= heights.max(axis=0) - _ROUNDING)).any(0)
-        return np.where(tied | (np.abs(self._log_step(best)) <= _ROUNDING / (1 + best)), np.nan, best)
+        tied_afar = ((np.abs(best - rivals) > 1) & (heights >= heights.max(axis=0) - _ROUNDING)).any(axis=0)
+        tied_with_next = np.abs(self._log_step(best)) <= _ROUNDING / (1 + best)
+        return np.where(tied_afar | tied_with_next, np.nan, best)
 
     def _log_step(self, count: Array) -> Array:
         """log P(count + 1) - log P(count)."""
@@ -109,13 +120,12 @@ class BetaBinomial(Counts):
 
     def __init__(self, trials: ArrayLike, alpha: ArrayLike, beta: ArrayLike) -> None:
         self._set(trials, alpha, beta)
-        self._tails: dict[bool, Array] = {}
 
     def take(self, index: Array | slice) -> "BetaBinomial":
         return BetaBinomial(self.trials[..., index], self.alpha[..., index], self.beta[..., index])
 
     def cost(self) -> int:
-        return int(min(self.trials.max(), _MOST_TERMS) // 8 + 1)
+        return int(min(self.trials.max(), _MOST_TERMS) // _TERMS_PER_COST + 1)
 
     def support(self) -> tuple[float, float]:
         return 0.0, float(self.trials.max())
@@ -136,18 +146,21 @@ class BetaBinomial(Counts):
         return np.where(left > 0, np.log1p(gain / ((count + 1) * (self.beta + (left - 1)))), -np.inf)
 
     def _whole_tail(self, count: Array, upper: bool) -> Array:
-        most = int(self.trials.max())
-        if most > _MOST_TERMS:
+        if self.trials.max() > _MOST_TERMS:
             return self._tail_by_quadrature(count, upper)
-        if not self._tails:
-            steps = self._log_step(np.arange(most).reshape((-1,) + (1,) * self.alpha.ndim))
-            logs = np.concatenate([np.zeros((1, *self.alpha.shape)), np.cumsum(steps, axis=0)])
-            masses = np.exp(logs - logs.max(axis=0))
-            masses /= masses.sum(axis=0)
-            above = np.cumsum(masses[::-1], axis=0)[::-1]
-            self._tails = {False: np.cumsum(masses, axis=0), True: np.concatenate([above[1:], 0 * above[:1]])}
         cells = np.indices(self.alpha.shape, sparse=True)
-        return np.asarray(self._tails[upper][(count.astype(int), *cells)])
+        return np.asarray(self._summed_tails[upper][(count.astype(int), *cells)])
+
+    @Cached
+    def _summed_tails(self) -> dict[bool, Array]:
+        """The lower and the upper tail of every count, from the ratios of neighbouring probabilities."""
+        counts = np.arange(int(self.trials.max())).reshape((-1,) + (1,) * self.alpha.ndim)
+        zero = np.zeros((1, *self.alpha.shape))
+        logs = np.concatenate([zero, np.cumsum(self._log_step(counts), axis=0)])
+        masses = np.exp(logs - logs.max(axis=0))
+        masses /= masses.sum(axis=0)
+        at_least = np.cumsum(masses[::-1], axis=0)[::-1]
+        return {False: np.cumsum(masses, axis=0), True: np.concatenate([at_least[1:], zero])}
 
     def _tail_by_quadrature(self, count: Array, upper: bool) -> Array:
         """More than k of n trials succeed when the (k+1)-th smallest of n uniforms lies below the chance."""
@@ -204,8 +217,6 @@ class CountMixture(Counts):
     per_group = ("components",)
 
     def __init__(self, components: Marginal, weights: Array) -> None:
-        from bayescli.core.distributions.mixture import Mixture
-
         self.components = Mixture(components, weights)
 
     def cost(self) -> int:

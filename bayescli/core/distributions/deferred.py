@@ -5,24 +5,25 @@ from typing import Any
 
 import numpy as np
 
+from bayescli.core.distributions.draws import DRAWS_PER_COST
 from bayescli.core.distributions.marginal import Marginal
 from bayescli.core.numerics.arrays import Array
 
-_TYPICAL_COST = 500
-"""That of a row of a few thousand draws."""
+_TYPICAL_DRAWS = 2_000
 
 
 class Deferred(Marginal):
     """Groups whose draws are simulated only when some are taken, because all together would not fit."""
 
-    def __init__(self, size: int, build: Callable[[Array], Marginal]) -> None:
-        self.size, self.build = size, build
+    def __init__(self, size: int, build: Callable[[Array], Marginal], draws: int = _TYPICAL_DRAWS) -> None:
+        """`draws` is about how many each group will have."""
+        self.size, self.build, self.draws = size, build, draws
 
     def __len__(self) -> int:
         return self.size
 
     def cost(self) -> int:
-        return _TYPICAL_COST
+        return self.draws // DRAWS_PER_COST
 
     def take(self, index: Array | slice) -> Any:
         return self.build(np.arange(*index.indices(self.size)) if isinstance(index, slice) else index)

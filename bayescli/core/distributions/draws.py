@@ -13,6 +13,8 @@ from bayescli.core.distributions.marginal import Marginal
 from bayescli.core.inference import diagnostics
 from bayescli.core.numerics.arrays import Array, Cached, quietly
 
+DRAWS_PER_COST = 4
+"""Summarising so many draws costs about as much as summarising one component of a mixture."""
 _ROUNDING = 1e-9
 _COMMON_SHARE = 0.02
 """The commonest count is the mode if it has this share of the draws; with less, it is the commonest by luck."""
@@ -67,7 +69,7 @@ class Draws(Marginal):
         return Draws(self.chains * factor, self._tail_index, known, (low, high))
 
     def cost(self) -> int:
-        return int(self.chains[:1].size // 4 + 1)
+        return int(self.chains[:1].size // DRAWS_PER_COST + 1)
 
     def support(self) -> tuple[Array, Array]:
         return self._support[0], self._support[1]

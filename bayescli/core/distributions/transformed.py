@@ -108,6 +108,8 @@ class Unbounded(Marginal):
 
     per_group = ("bounded",)
     _DEEPEST = -600.0  # below this exp() underflows, and a beta's or gamma's tail is a pure power
+    _ROUNDED = 10.0  # above this logit, one minus the share has lost five digits
+    _REPRESENTABLE = -700.0, 36.0  # the logits of shares that round neither to 0 nor to 1
 
     def __init__(self, bounded: Marginal) -> None:
         self.bounded = bounded
@@ -164,7 +166,7 @@ class Unbounded(Marginal):
     def _invert(self, p: Array, upper: bool, near: Array | None) -> Array:
         u = self.link.inverse(self.bounded.invert(p, upper))
         # Only a point that rounding has pushed against an end needs more work.
-        lost = np.flatnonzero(self.is_deep(u) | (isinstance(self.bounded, Beta) & (u > 10)))
+        lost = np.flatnonzero(self.is_deep(u) | (isinstance(self.bounded, Beta) & (u > self._ROUNDED)))
         if lost.size:
-            u[lost] = super(Unbounded, self.take(lost))._invert(p[lost], upper, np.clip(u[lost], -700, 36))
+            u[lost] = super(Unbounded, self.take(lost))._invert(p[lost], upper, np.clip(u[lost], *self._REPRESENTABLE))
         return u

@@ -36,4 +36,6 @@ LOGIT = logit_link()
 
 
 def link_onto(low: float, high: float) -> Link:
-    return logit_link(low, high) if high < np.inf else LOG if low == 0 else IDENTITY
+    if high < np.inf:
+        return logit_link(low, high)
+    return LOG if low == 0 else IDENTITY

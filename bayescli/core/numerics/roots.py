@@ -10,6 +10,13 @@ Elementwise = Callable[[Array, Array], Array]
 """Takes points, and the positions of the problems that they belong to."""
 
 _MAGNITUDE = np.int64(2**63 - 1)
+"""All the bits of a double but its sign. As an integer, they count the doubles between it and zero."""
+_ROUNDING = 2 * np.finfo(float).eps
+_FIRST_SHARES = 0.05, 0.95
+"""The first point is the secant's, kept away from the ends of the bracket."""
+_MOST_TURNS = 200
+_GROWTH = 3
+"""Of each stride in the search for a bracket."""
 
 
 def midpoint(low: Array, high: Array) -> Array:
@@ -24,26 +31,32 @@ def midpoint(low: Array, high: Array) -> Array:
 def bracketed_root(
     function: Elementwise, a: Array, b: Array, at_a: Array, at_b: Array, tolerance: float = 1e-12
 ) -> Array:
-    """Chandrupatla's method (1997), given values of opposite sign at `a` and `b`."""
+    """Chandrupatla's method (1997), given values of opposite sign at `a` and `b`; else the end nearer to zero.
+
+    Each turn puts a point at some share of the way from a to b: by inverse quadratic interpolation through the last
+    three points where that is monotone, and otherwise halfway.
+    """
     roots = np.where(np.abs(at_a) < np.abs(at_b), a, b).astype(float)
     index = np.flatnonzero(np.sign(at_a) * np.sign(at_b) < 0)
     a, b, at_a, at_b = a[index], b[index], at_a[index], at_b[index]
-    share = np.clip(np.nan_to_num(at_a / (at_a - at_b), nan=0.5), 0.05, 0.95)
-    for _ in range(200):
+    share = np.clip(np.nan_to_num(at_a / (at_a - at_b), nan=0.5), *_FIRST_SHARES)
+    for _ in range(_MOST_TURNS):
         if not index.size:
             break
         point = a + share * (b - a)
         value = function(point, index)
+        # The new point becomes a, the end across the root from it is b, and the end that it replaces is c.
         same = np.sign(value) == np.sign(at_a)
         c, at_c = np.where(same, a, b), np.where(same, at_a, at_b)
         b, at_b = np.where(same, b, a), np.where(same, at_b, at_a)
         a, at_a = point, value
         roots[index] = np.where(np.abs(at_a) < np.abs(at_b), a, b)
-        margin = (tolerance + 4e-16 * np.abs(roots[index])) / np.abs(b - a)
-        xi, phi = (a - b) / (c - b), (at_a - at_b) / (at_c - at_b)
+
+        margin = (tolerance + _ROUNDING * np.abs(roots[index])) / np.abs(b - a)
+        along, risen = (a - b) / (c - b), (at_a - at_b) / (at_c - at_b)
         quadratic = at_a / (at_b - at_a) * at_c / (at_b - at_c)
         quadratic += (c - a) / (b - a) * at_a / (at_c - at_a) * at_b / (at_c - at_b)
-        smooth = (phi**2 < xi) & ((1 - phi) ** 2 < 1 - xi)
+        smooth = (risen**2 < along) & ((1 - risen) ** 2 < 1 - along)
         settled = smooth & (np.abs(quadratic) < margin)
         share = np.clip(np.where(smooth, quadratic, 0.5), margin, 1 - margin)
         going = (margin < 0.5) & (value != 0) & ~settled
@@ -67,6 +80,6 @@ def rising_root(
         far[index] = start[index] + direction[index] * np.minimum(distance[index], reach)
         at_far[index] = function(far[index], index)
         index = index[(at_far[index] * direction[index] < 0) & (distance[index] < reach)]
-        distance *= 3
+        distance *= _GROWTH
     roots = bracketed_root(function, near, far, at_near, at_far, tolerance)
     return np.where(at_far * direction >= 0, roots, direction * np.inf)

@@ -9,36 +9,38 @@ LOG_ROOT_TWO_PI = 0.5 * float(np.log(2 * np.pi))
 _PLAIN_DENSITY = 3e4  # up to here, terms that cancel cost under 1e-10
 _SADDLE_GAMMA = 3e5  # scipy's series stops short from here on
 _SADDLE_BETA = 1e6
-_WHOLE_POWER = 1e4
+_WHOLE_POWER, _LONGEST_SUM = 1e4, 41  # scipy sums powers for a whole shape under 41; past 1e4, their rounding shows
+_STIRLING_FROM = 30.0  # from here on, four terms of the series give every digit
+_SERIES_RADIUS, _SERIES_POWERS = 0.1, 17  # within 0.1, the terms of log(1 + t) past the 17th power are lost to rounding
+_VANISHED = 45  # standard deviations beyond which a tail is below the smallest double
+_SMALL_TAIL = 1e-3  # one minus a cdf has thirteen digits down to here
+_NEARLY_SURE = -1e-2  # a log probability above this has lost digits to the terms that cancel in it
 
 
 def stirling_error(x: Array) -> Array:
-    """log Gamma(x) less Stirling's formula."""
-    small, inverse = np.minimum(x, 30.0), 1 / np.maximum(x, 30.0)
+    """log Gamma(x) less Stirling's formula, by its asymptotic series where x is large (DLMF 5.11.1)."""
+    small, inverse = np.minimum(x, _STIRLING_FROM), 1 / np.maximum(x, _STIRLING_FROM)
     square = inverse**2
     series = inverse * (1 / 12 - square * (1 / 360 - square * (1 / 1260 - square / 1680)))
-    if np.all(x >= 30):
+    if np.all(x >= _STIRLING_FROM):
         return np.asarray(series)
     direct = special.gammaln(small) - (small - 0.5) * np.log(small) + small - LOG_ROOT_TWO_PI
-    return np.where(x < 30, direct, series)
+    return np.where(x < _STIRLING_FROM, direct, series)
 
 
 @quietly
 def log_rising_excess(a: Array, k: Array) -> Array:
     """log(Gamma(a + k) / Gamma(a)) - k log a, which tends to 0 as `a` grows."""
     step = k / a
-    return np.asarray(
-        np.where(step < 1, k * step - (a + k) * log_gap(step), (a + k) * np.log1p(step) - k)
-        - 0.5 * np.log1p(step)
-        + stirling_error(a + k)
-        - stirling_error(a)
-    )
+    # Both forms are (a + k) log(1 + step) - k. The first avoids its cancellation at small steps.
+    leading = np.where(step < 1, k * step - (a + k) * log_gap(step), (a + k) * np.log1p(step) - k)
+    return np.asarray(leading - 0.5 * np.log1p(step) + stirling_error(a + k) - stirling_error(a))
 
 
 def _cubic_part(t: Array) -> Array:
-    """(t - log(1 + t) - t^2 / 2) / t^3, for |t| below 0.1."""
+    """(t - log(1 + t) - t^2 / 2) / t^3, for small t."""
     total = np.zeros_like(t)
-    for power in range(17, 2, -1):
+    for power in range(_SERIES_POWERS, 2, -1):
         total = -1 / power - t * total
     return total
 
@@ -47,7 +49,7 @@ def _cubic_part(t: Array) -> Array:
 def log_gap(t: Array, ratio: Array | None = None) -> Array:
     """t - log(1 + t) without cancellation. `ratio` is 1 + t, where the caller knows it better."""
     direct = t - (np.log1p(t) if ratio is None else np.where(t < -0.5, np.log(ratio), np.log1p(t)))
-    return np.where(np.abs(t) < 0.1, t * t * (0.5 + t * _cubic_part(t)), direct)
+    return np.where(np.abs(t) < _SERIES_RADIUS, t * t * (0.5 + t * _cubic_part(t)), direct)
 
 
 def _halves(x: Array) -> tuple[Array, Array]:
@@ -61,8 +63,9 @@ def _beta_excess(a: Array, b: Array, x: Array) -> Array:
     """x (a + b) - a. Its two terms nearly cancel, so what the sum and the product round away is added back."""
     total = a + b
     product, (x_head, x_rest), (head, rest) = x * total, _halves(x), _halves(total)
-    lost = x_head * head - product + x_head * rest + x_rest * head + x_rest * rest
-    return np.asarray(product - a + np.nan_to_num(lost + x * (np.minimum(a, b) - (total - np.maximum(a, b)))))
+    lost_in_product = x_head * head - product + x_head * rest + x_rest * head + x_rest * rest
+    lost_in_sum = np.minimum(a, b) - (total - np.maximum(a, b))
+    return np.asarray(product - a + np.nan_to_num(lost_in_product + x * lost_in_sum))
 
 
 @quietly
@@ -93,8 +96,7 @@ def gamma_log_density(a: Array, x: Array) -> Array:
 def _saddlepoint_tail(a: Array, b: Array | float, excess: Array, upper: bool) -> Array:
     """Lugannani and Rice (1980) for a beta; with b infinite, for a gamma. The error falls as a^-1.5."""
     variance = 1 / (1 / a + 1 / b)
-    # Beyond 45 standard deviations the tail is below the smallest double.
-    u = np.clip(excess / np.sqrt(variance), -45, 45)
+    u = np.clip(excess / np.sqrt(variance), -_VANISHED, _VANISHED)
     excess = u * np.sqrt(variance)
     skew = 2 * variance**1.5 * (_cubic_part(excess / a) / a**2 - _cubic_part(-excess / b) / b**2)
     stretch = np.sqrt(1 + u * skew)
@@ -108,14 +110,14 @@ def _saddlepoint_tail(a: Array, b: Array | float, excess: Array, upper: bool) ->
 def beta_tail(a: Array, b: Array, x: Array, upper: bool) -> Array:
     a, b, x = np.broadcast_arrays(a, b, x)
     large = np.minimum(a, b) > _SADDLE_BETA
-    if (lopsided := (b > _WHOLE_POWER) & (a < 41)).any():
+    if (lopsided := (b > _WHOLE_POWER) & (a < _LONGEST_SUM)).any():
         # For whole shapes scipy sums powers of 1 - x, whose rounding grows with b. The next double is not whole.
         b = np.where(lopsided, np.nextafter(b, np.inf), b)
     tail: Array = special.betainc(np.where(large, 1, a), b, x)
     if upper:
         # betaincc is five times slower, and only a small tail needs it.
         tail = 1 - tail
-        small = (tail < 1e-3) & ~large
+        small = (tail < _SMALL_TAIL) & ~large
         tail[small] = special.betaincc(a[small], b[small], x[small])
     if large.any():
         a, b, x = a[large], b[large], x[large]
@@ -148,7 +150,7 @@ def beta_binomial_log_probability(successes: Array, failures: Array, a: Array, b
     centre = (a + successes) / (a + b + successes + failures)
     ratio = beta_log_density(a, b, centre) - beta_log_density(a + successes, b + failures, centre)
     log_probability: Array = binomial_log_probability(successes, failures, centre) + ratio
-    if (nearly_sure := (successes == 0) & (log_probability > -1e-2)).any():
+    if (nearly_sure := (successes == 0) & (log_probability > _NEARLY_SURE)).any():
         # Those terms cancel where the log is near 0. This form is symmetric in a and the failures.
         few, many = np.minimum(a, failures), np.maximum(a, failures)
         direct = log_rising_excess(b, few) - log_rising_excess(b + many, few) - few * np.log1p(many / b)

@@ -1,4 +1,4 @@
-"""A survey's prevalence against dense sums, under priors that pile up at 0 or 1."""
+"""A survey's prevalence against dense sums, and against simulation from the priors."""
 
 import numpy as np
 import pytest
@@ -49,3 +49,53 @@ def test_priors_of_small_shape(bayes, prior, positives, tested, sensitivity, spe
     assert row["mean"] == pytest.approx(mean, rel=1e-4, abs=0)
     assert row["sd"] == pytest.approx(np.sqrt(weights @ (values - mean) ** 2), rel=1e-4, abs=0)
     assert row["p_above"] == pytest.approx(weights[values > cut].sum(), rel=5e-3, abs=0)
+
+
+SHARES = [0.025, 0.5, 0.975]
+
+
+def ends(row):
+    return [row["lower"], row["median"], row["upper"]]
+
+
+def rate(random, text, size):
+    if "/" not in text:
+        return float(text)
+    k, n = map(int, text.split("/"))
+    return random.beta(k + 1, n - k + 1, size)
+
+
+@pytest.mark.parametrize(
+    ("k", "n", "sensitivity", "specificity"),
+    [
+        (50, 3330, "103/122", "399/401"),
+        (0, 500, "9/10", "50/50"),
+        (200, 200, "18/20", "0.95"),
+        (30, 100, "0.9", "0.8"),
+        (3, 1000, "0.9", "0.95"),
+        (12, 30, "3/5", "2/4"),
+    ],
+)
+def test_a_survey(bayes, k, n, sensitivity, specificity):
+    row = bayes(f"diagnose --survey {k}/{n} --sens {sensitivity} --spec {specificity} --json").rows["prevalence"]
+    random = np.random.default_rng(0)
+    angle = np.linspace(0, np.pi, 400_002)[1:-1]
+    prevalence = (1 - np.cos(angle)) / 2
+    hit, clear = rate(random, sensitivity, len(angle)), rate(random, specificity, len(angle))
+    weight = np.sin(angle) * stats.binom.pmf(k, n, prevalence * hit + (1 - prevalence) * (1 - clear))
+    weight /= weight.sum()
+    error = 4 * np.sqrt(weight @ weight)
+    assert np.interp(ends(row), prevalence, weight.cumsum()) == pytest.approx(SHARES, abs=error / 2)
+    assert row["mean"] == pytest.approx(weight @ prevalence, abs=error * row["sd"])
+
+
+@pytest.mark.parametrize(
+    ("sensitivity", "specificity"), [("103/122", "399/401"), ("0.85", "95/100"), ("45/50", "0.99")]
+)
+def test_a_huge_survey_leaves_only_the_doubt_about_the_test(bayes, sensitivity, specificity):
+    command = f"diagnose --survey 20000000/100000000 --sens {sensitivity} --spec {specificity} --json"
+    row, random = bayes(command).rows["prevalence"], np.random.default_rng(0)
+    hit, alarm = rate(random, sensitivity, 400_000), 1 - rate(random, specificity, 400_000)
+    prevalence = (0.2 - alarm) / (hit - alarm)
+    weight = (prevalence > 0) / (hit - alarm)
+    assert [weight @ (prevalence < end) / weight.sum() for end in ends(row)] == pytest.approx(SHARES, abs=0.003)
