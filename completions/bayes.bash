@@ -82,16 +82,16 @@ _bayes() {
         --model) words='beta gamma normal revenue' files=0 flags= ;;
       esac ;;
     'regress')
-      flags='--format --json --digits --get --require --quiet --explain --plot --plot-file --seed --ess --draws-file --state --discount --level --interval --above --below --between --quantiles --at --by --where --count --missing --allow-empty --delimiter --decimal --thousands --encoding --header --no-header --skip --target --prior --sigma --family --map-only --exp --loo --help'
+      flags='--format --json --digits --get --require --quiet --explain --plot --plot-file --seed --ess --draws-file --state --discount --level --interval --above --below --between --quantiles --at --by --where --count --missing --allow-empty --delimiter --decimal --thousands --encoding --header --no-header --skip --target --prior --sigma --family --event --levels --null --map-only --exp --loo --help'
       words='' files=1
       case $previous in
         --format) words='table csv tsv json markdown' files=0 flags= ;;
-        --digits|--get|--require|--seed|--ess|--discount|--level|--above|--below|--between|--quantiles|--at|--by|--where|--count|--delimiter|--decimal|--thousands|--encoding|--skip|--target|--sigma) words='' files=0 flags= ;;
+        --digits|--get|--require|--seed|--ess|--discount|--level|--above|--below|--between|--quantiles|--at|--by|--where|--count|--delimiter|--decimal|--thousands|--encoding|--skip|--target|--sigma|--event|--levels|--null) words='' files=0 flags= ;;
         --plot-file|--draws-file|--state) words='' files=1 flags= ;;
         --interval) words='eti hdi' files=0 flags= ;;
         --missing) words='drop zero' files=0 flags= ;;
         --prior) words='flat auto ridge lasso horseshoe hierarchical' files=1 flags= ;;
-        --family) words='gaussian binomial poisson' files=0 flags= ;;
+        --family) words='gaussian binomial poisson student negative-binomial gamma weibull ordinal' files=0 flags= ;;
       esac ;;
     'predict')
       flags='--format --json --digits --get --require --quiet --explain --plot --plot-file --seed --ess --draws-file --level --interval --above --below --between --quantiles --at --by --where --count --missing --allow-empty --delimiter --decimal --thousands --encoding --header --no-header --skip --trials --exposure --sigma --mean-only --pmf --help'

@@ -16,11 +16,11 @@ from bayescli.core.conjugate import family_named
 from bayescli.core.conjugate.fit import ConjugateFit
 from bayescli.core.diagnosis.survey import true_prevalence
 from bayescli.core.diagnosis.theorem import Rate, Test
+from bayescli.core.inference import independence
 from bayescli.core.inference.run import SamplerSettings
 from bayescli.core.regression.design.formula import Observations
 from bayescli.core.regression.design.sums import Sums
 from bayescli.core.regression.fit import regress
-from bayescli.core.regression.samplers import independence
 from bayescli.core.spec import Spec
 from bayescli.core.statistics import Statistics
 from bayescli.read.arguments.distributions import parse_distribution

@@ -102,6 +102,11 @@ def test_no_class_name_is_defined_twice():
     assert not {name: modules for name, modules in homes.items() if len(modules) > 1}
 
 
+def test_the_core_names_no_flag():
+    strings = [(module, node) for module, node in nodes_in("bayescli.core") if isinstance(node, ast.Constant)]
+    assert not [f"{module}:{node.lineno}" for module, node in strings if "--" in str(node.value)]
+
+
 def test_the_core_neither_prints_nor_opens_files():
     calls = [(module, node) for module, node in nodes_in("bayescli.core") if isinstance(node, ast.Call)]
     assert not [module for module, call in calls if getattr(call.func, "id", "") in ("print", "open")]
@@ -115,8 +120,8 @@ def test_the_core_neither_prints_nor_opens_files():
         ("bayes regress --help", {"numpy", "rich"}),
         ("bayes diagnose --prior 1% --sens 0.9 --spec 0.9", {"numpy"}),
         ("bayes diagnose a=1:0.5 b=2:0.1 --explain --json", {"numpy", "rich"}),
-        ("bayes update beta 3/10 --get mean", {"rich", "pyarrow", "numpy.random.mtrand"}),
-        ("bayes compare A=1/9 B=2/9 --json", {"rich", "pyarrow", "numpy.random.mtrand"}),
+        ("bayes update beta 3/10 --get mean", {"rich", "pyarrow"}),
+        ("bayes compare A=1/9 B=2/9 --json", {"rich", "pyarrow"}),
         ("printf 'x,y\\n1,2\\n2,3\\n4,4\\n' | bayes regress 'y ~ x' --json", {"rich", "pyarrow"}),
         ("(echo g,won; yes a,1 | head -200000) | bayes update beta --by g --json", {"rich"}),
     ],

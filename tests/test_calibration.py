@@ -3,7 +3,7 @@
 import pytest
 from calibration import PATHS, calibrate
 
-from bayescli.core.regression.priors import ScalePrior
+from bayescli.core.regression.priors.scales import ScalePrior
 
 SLOW = ("Hamiltonian", "40 columns", "lasso", "horseshoe")
 

@@ -48,7 +48,7 @@ class Answers(NamedTuple):
     """Masks of the rows whose draws could not support their `mean`, their `sd`, or a `probability`."""
 
 
-@dataclass(eq=False, repr=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Posterior:
     names: list[str]
     parts: list[Marginal]

@@ -31,7 +31,7 @@ class Spec(NamedTuple):
     """A Dirichlet's categories, where they are named."""
 
     def __str__(self) -> str:
-        """The form that --prior reads back."""
+        """The form that is read back as a prior."""
         values = list(map(exact, self.parameters))
         values = [f"{label}={value}" for label, value in zip(self.labels, values)] or values
         return f"{self.name}:{','.join(values)}" if values else self.name
@@ -49,3 +49,9 @@ Priors = dict[str, Spec]
 """The prior of each row by its name; under the empty name, the prior of all the rest."""
 
 FLAT = Spec("flat")
+LOG_FLAT = Spec("log-flat")
+AUTO = Spec("auto")
+AUTO_WIDTH = 2.5
+"""Of `auto`'s normal priors: in standard deviations of the response, for one of the predictor."""
+KNOWN = "known"
+"""The name of a spec whose one parameter is the unknown's value."""

@@ -35,7 +35,3 @@ def left_null(cause: str) -> str:
 
 def unknown_group(label: str) -> str:
     return f"the fit has no group '{label}'"
-
-
-def no_spread_to_scale(text: str) -> str:
-    return f"{text} divides by a standard deviation of 0"

@@ -1,4 +1,4 @@
-from typing import Annotated, Literal
+from typing import Annotated
 
 from bayescli.cli.options import (
     Files,
@@ -9,8 +9,10 @@ from bayescli.cli.options import (
     Text,
     Texts,
     arguments,
+    in_data,
     in_model,
 )
+from bayescli.core.regression.responses import RESPONSES
 
 
 class Regress(Files, Summary, Learning, Sampling, Output):
@@ -26,18 +28,20 @@ class Regress(Files, Summary, Learning, Sampling, Output):
     (1|g) and (x|g). They are parsed, never executed.
 
     The prior on the slopes is flat (least squares), auto, normal:MEAN,SD, laplace:LOCATION,SCALE, ridge, lasso,
-    horseshoe or hierarchical. NAME=DISTRIBUTION gives one row its own. The default is flat, or auto with group
-    terms or another family.
+    horseshoe or hierarchical. NAME=DISTRIBUTION gives one row its own, and centred_Intercept=DISTRIBUTION is for
+    the intercept at the predictors' means. The default is flat, or auto with group terms or another family.
     """
 
     data: Annotated[Texts, arguments("FORMULA FILES...", "The model, then files; else standard input.")] = None
     target: Annotated[Text, in_model("--target COL", "Short for the formula 'COL ~ .'")] = None
     prior: Annotated[Texts, in_model("--prior PRIOR", "As above, or an earlier --json result (- for a pipe).")] = None
     sigma: Annotated[Text, in_model("--sigma SD|COL", "The noise's standard deviation, if it is known.")] = None
-    family: Annotated[
-        Literal["gaussian", "binomial", "poisson"],
-        in_model("--family gaussian|binomial|poisson", "The response: a measurement, an outcome or k/n, a count."),
-    ] = "gaussian"
+    family: Annotated[str, in_model(f"--family {'|'.join(RESPONSES)}", "How the response is distributed.")] = "gaussian"
+    event: Annotated[Text, in_data("--event COL[=VALUE]", "1 where a time ended in the event, 0 where censored.")] = (
+        None
+    )
+    levels: Annotated[Text, in_data("--levels A,B,...", "The levels of an ordered response, lowest first.")] = None
+    null: Annotated[Text, in_model("--null NAME=VALUE", "Add the Bayes factor against that row being fixed.")] = None
     map_only: Annotated[bool, in_model("--map-only", "Find only the posterior's mode.")] = False
     exp: Annotated[bool, in_model("--exp", "Report odds ratios or rate ratios.")] = False
     loo: Annotated[bool, in_model("--loo", "Add the leave-one-out score, to choose between models.")] = False

@@ -5,14 +5,13 @@ from functools import partial
 
 import numpy as np
 
-from bayescli import limits
 from bayescli.cli.commands.predict import Predict
 from bayescli.cli.jobs.results import overlaid, result_of
 from bayescli.cli.jobs.settings import questions_of, sampling_of
 from bayescli.core.conjugate import FAMILIES, family_named
 from bayescli.core.conjugate.family import Future, Updated
 from bayescli.core.conjugate.fit import ConjugateFit
-from bayescli.core.distributions.listing import likely_range
+from bayescli.core.distributions.listing import likely_values
 from bayescli.core.posterior import Posterior
 from bayescli.core.spec import Spec
 from bayescli.errors import BayesError
@@ -88,12 +87,10 @@ def _listed(result: Result, posterior: Posterior) -> Result:
         marginal = posterior.marginal(row)
         if not marginal.counts:
             raise BayesError("--pmf lists counts, and this prediction is continuous")
-        low, high = likely_range(marginal)
-        limits.check(len(names) + high - low, limits.RESULT_ROWS, "counts to list")
-        values = np.arange(low, high + 1)
+        values, own_names = likely_values(marginal, len(names))
         counts.append(values)
         chances.append(np.exp(marginal.log_density(values[:, None])[:, 0]))
-        names += map(str, values.astype(int).tolist())
+        names += own_names
         groups += [labels[row]] * len(values)
     result = copy.copy(result)  # its figure still reads the rows as they were
     result.names, result.groups = names, groups if len(labels) > 1 else None

@@ -8,16 +8,20 @@ from bayescli.cli.jobs.regression_result import result_of_regressions
 from bayescli.cli.jobs.results import note_reading
 from bayescli.cli.jobs.settings import questions_of, reading_of, sampling_of
 from bayescli.cli.priors import load_results, read_priors
+from bayescli.core.regression.fit import Request
 from bayescli.core.regression.model import RegressionFit
-from bayescli.core.regression.plan import KEYWORDS
-from bayescli.core.regression.priors import KNOWN
-from bayescli.core.spec import Priors, Spec
+from bayescli.core.regression.priors import KEYWORDS
+from bayescli.core.regression.responses import response_named
+from bayescli.core.regression.responses.response import Observed
+from bayescli.core.spec import KNOWN, Priors, Spec
 from bayescli.errors import BayesError, NoDataError
 from bayescli.messages import fits as messages
 from bayescli.read.arguments.formula import names_in
-from bayescli.read.arguments.numbers import is_number, positive
+from bayescli.read.arguments.numbers import is_number, number, positive
 from bayescli.read.shapes.identifiers import refusing_identifiers
 from bayescli.read.shapes.observations import observations
+from bayescli.read.shapes.response import ResponseColumn, level_names
+from bayescli.read.tables.cells import label
 from bayescli.read.tables.table import Table
 from bayescli.result import Result
 from bayescli.saved.kinds import REGRESSION
@@ -28,6 +32,7 @@ def run(options: Regress) -> Iterator[Result]:
     questions, sampling, texts = questions_of(options), sampling_of(options), options.prior or []
     priors, results = read_priors(texts, load_results(texts, KEYWORDS), KEYWORDS, "", row_of=str)
     priors |= _known_noise(options, priors)
+    request = _request(options)
     learner = Learner(REGRESSION, options, results, priors)
     text, files = _formula_and_files(options, learner.template)
     table = None
@@ -39,7 +44,8 @@ def run(options: Regress) -> Iterator[Result]:
     if results or options.state:
         asked.check_continuable()
     learner.check(asked)
-    batches = observations(table, asked.formula, asked.family, asked.noise_column) if table else ()
+    response = ResponseColumn(response_named(asked.family).observed, options.event, asked.levels)
+    batches = observations(table, asked.formula, response, asked.noise_column) if table else ()
     if not learner.template:
         # A later batch may well have just one row of each level.
         batches = refusing_identifiers(batches, asked.formula)
@@ -49,11 +55,27 @@ def run(options: Regress) -> Iterator[Result]:
         if before.has_data() and options.loo:
             raise BayesError("--loo needs every row, and a saved result keeps none; give all the files at once")
         fit = replace(before, exp=asked.exp, noise_column=asked.noise_column).updated(data)
-        regressions = fit.posterior(sampling, options.map_only, options.loo)
+        regressions = fit.posterior(sampling, request)
         result = result_of_regressions("regress", fit, regressions, questions, sampling)
         return fit, note_reading(result, table, uses=False)
 
     yield from learner.reports(asked, advance)
+
+
+def _request(options: Regress) -> Request:
+    observed = response_named(options.family).observed
+    if options.event and observed is not Observed.TIME:
+        raise BayesError(f"--event marks censored times, which the {options.family} family does not have")
+    if options.levels and observed is not Observed.LEVEL:
+        raise BayesError(f"--levels orders the levels of a response, which the {options.family} family does not have")
+    if options.null is None:
+        return Request(options.map_only, options.loo)
+    row, _, value = options.null.rpartition("=")
+    if not row.strip():
+        raise BayesError(f"--null needs NAME=VALUE, such as x=0; not {options.null}")
+    if options.map_only:
+        raise BayesError("--null needs the whole posterior, so it cannot go with --map-only")
+    return Request(loo=options.loo, null=(label(row), number(value, "--null")))
 
 
 def _noise_column(options: Regress) -> str | None:
@@ -63,8 +85,8 @@ def _noise_column(options: Regress) -> str | None:
 def _known_noise(options: Regress, priors: Priors) -> Priors:
     if not options.sigma:
         return {}
-    if options.family != "gaussian" or "sigma" in map(str.lower, priors):
-        raise BayesError("--sigma fixes the noise of a Gaussian model, which then has no prior")
+    if response_named(options.family).observed is not Observed.NUMBER or "sigma" in map(str.lower, priors):
+        raise BayesError("--sigma fixes the noise of a gaussian or student model, which then has no prior")
     # Rows are divided by their own known noise, which leaves a noise of 1.
     return {"sigma": Spec(KNOWN, (1.0 if _noise_column(options) else positive(options.sigma, "--sigma"),))}
 
@@ -110,5 +132,6 @@ def _asked(
         family=options.family,
         priors=priors,
         noise_column=noise,
+        levels=level_names(options.levels) if options.levels else (),
         exp=options.exp,
     )

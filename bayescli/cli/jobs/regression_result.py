@@ -9,7 +9,7 @@ from bayescli.core.posterior import Questions, in_usual_order
 from bayescli.core.regression.fit import Regression
 from bayescli.core.regression.model import RegressionFit, Regressions
 from bayescli.figure import Figure
-from bayescli.render.explanations.regression import explain
+from bayescli.render.explanations.regression import explain, priors_in_words
 from bayescli.result import Result
 from bayescli.saved.kinds import REGRESSION
 
@@ -27,7 +27,7 @@ def result_of_regressions(
     if "prior" in result.columns:
         del result.columns["prior"]
         result.lead["prior"] = "scaled by each group's own data; for the first, " + result.lead["prior"]
-    result.state = partial(REGRESSION.state, model.with_draws(regressions))
+    result.state = partial(REGRESSION.state, model.with_draws(regressions, sampling))
     return result
 
 
@@ -36,7 +36,7 @@ def _of_fit(
 ) -> Result:
     posterior = fit.posterior
     if model.exp:
-        from bayescli.core.regression.ratios import exponentiated
+        from bayescli.core.regression.after.ratios import exponentiated
 
         posterior = exponentiated(fit.plan, posterior)
     if posterior.parts:
@@ -46,12 +46,12 @@ def _of_fit(
         result = Result(
             command, posterior.names, {**in_usual_order(posterior.columns)}, facts, warnings=posterior.warnings
         )
-    described = fit.plan.described()
+    described = priors_in_words(fit.plan)
     if model.noise_column:
         described["sigma"] = f"known, from the column {model.noise_column}"
     priors = [f"{rows}: {words}" for rows, words in described.items()]
     result.facts = {"formula": model.text, "family": model.family, "prior": "; ".join(priors)} | result.facts
-    rest = [f"and {len(priors) - _MOST_PRIORS_SHOWN} more, in --json"] * (len(priors) > _MOST_PRIORS_SHOWN)
+    rest = [f"and {len(priors) - _MOST_PRIORS_SHOWN} more, in --json"] if len(priors) > _MOST_PRIORS_SHOWN else []
     result.lead = {
         "formula": model.text,
         "family": model.family,
@@ -63,10 +63,10 @@ def _of_fit(
         from bayescli.render.pictures.figures import forest
 
         # The intercept and the scales are in other units than the slopes and effects.
-        plan = fit.plan
+        layout, rows = fit.plan.layout, range(len(result.names))
         slopes, effects = (
-            range(plan.design.intercept, len(plan.specs)),
-            range(len(plan.located()) + len(plan.start), len(result.names)),
+            [row for row in rows[layout.coefficients] if layout.names[row] != "Intercept"],
+            rows[layout.effects],
         )
         return forest(result, list(slopes if len(slopes) > 1 or not effects else effects) or [0])
 

@@ -6,7 +6,8 @@ Sigma is then known, or has a closed form, or is integrated on a grid.
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -17,17 +18,22 @@ from bayescli.core.distributions.shapes import InverseGamma
 from bayescli.core.distributions.symmetric import Normal, StudentT
 from bayescli.core.numerics.arrays import Array, quietly
 from bayescli.core.numerics.special import LOG_ROOT_TWO_PI
-from bayescli.core.regression.priors import AUTO, AUTO_WIDTH, KNOWN, LOG_FLAT, ScalePrior
-from bayescli.core.spec import FLAT, Priors, Spec
+from bayescli.core.regression.priors.scales import ScalePrior
+from bayescli.core.spec import AUTO, AUTO_WIDTH, FLAT, KNOWN, LOG_FLAT, Priors, Spec
 from bayescli.core.statistics import Statistics
 from bayescli.messages import conjugate as messages
+
+if TYPE_CHECKING:
+    from bayescli.core.distributions.tabulated import Tabulated
 
 
 class NormalMarginals(NamedTuple):
     mu: Marginal
     sigma: Marginal | None
     next_value: Marginal
-    log_evidence: Array | None
+    log_integral: Array
+    """Of prior times likelihood, with an improper prior taken as a density of 1."""
+    is_proper: bool
     method: str = "exact"
 
 
@@ -86,36 +92,54 @@ class GivenSigma:
     def solve(self) -> NormalMarginals:
         if self.noise.name == KNOWN:
             mu, next_value, evidence = self.given(np.array(self.noise.parameters))
-            return NormalMarginals(mu, None, next_value, None if self.prior == FLAT else evidence)
+            return NormalMarginals(mu, None, next_value, evidence, self.prior != FLAT)
         if self._is_t:
             scale = np.sqrt(self.squares / self._df)
             return NormalMarginals(
                 mu=StudentT(self._df, self.mean, scale / np.sqrt(self.count)),
                 sigma=InverseGamma(self._df / 2, self.squares / 2, power=2),
                 next_value=StudentT(self._df, self.mean, scale * np.sqrt(1 + 1 / self.count)),
-                log_evidence=None,
+                log_integral=np.full(len(scale), np.nan),
+                is_proper=False,
             )
         return self._integrate()
 
-    def _integrate(self) -> NormalMarginals:
+    @quietly
+    def log_integral_at(self, mu: float) -> Array:
+        """As `solve` gives it, but with mu fixed."""
+        squares = self.squares + self.count * (self.mean - mu) ** 2
+
+        def log_likelihood(sigma: Array) -> Array:
+            return np.asarray(-self.count * (np.log(sigma) + LOG_ROOT_TWO_PI) - squares / (2 * sigma**2))
+
+        if self.noise.name == KNOWN:
+            return log_likelihood(np.array(self.noise.parameters))
+        return self._over_sigma(log_likelihood)[1]
+
+    def _over_sigma(self, log_likelihood: Callable[[Array], Array]) -> tuple[Tabulated, Array]:
         from bayescli.core.distributions.integration import tabulate
 
         prior = self._sigma_prior()
-        tail_index = self._sigma_tail_index(prior)
         start = np.log(np.where(self.spread > 0, self.spread, prior.typical(1.0)))
         start = start if prior.link.support[1] == np.inf else np.zeros_like(start)
-        sigma, evidence = tabulate(
-            lambda u: self.given(prior.link.forward(u))[2] + prior.log_density(u),
+        return tabulate(
+            lambda u: log_likelihood(prior.link.forward(u)) + prior.log_density(u),
             prior.link,
             start,
-            tail_index,
+            self._sigma_tail_index(prior),
         )
+
+    def _integrate(self) -> NormalMarginals:
+        prior = self._sigma_prior()
+        tail_index = self._sigma_tail_index(prior)
+        sigma, evidence = self._over_sigma(lambda sigma: self.given(sigma)[2])
         nodes, weights = sigma.nodes()
         mu, next_value, _ = self.given(nodes)
         return NormalMarginals(
             mu=Mixture(mu, weights, tail_index if self.prior == FLAT else np.inf),
             sigma=sigma,
             next_value=Mixture(next_value, weights, tail_index),
-            log_evidence=evidence if self.prior != FLAT and prior.is_proper else None,
+            log_integral=evidence,
+            is_proper=self.prior != FLAT and prior.is_proper,
             method="quadrature",
         )

@@ -12,12 +12,11 @@ from bayescli.core.conjugate.family import Family, Future, Updated, with_evidenc
 from bayescli.core.conjugate.given_sigma import GivenSigma
 from bayescli.core.distributions.marginal import Marginal
 from bayescli.core.distributions.named import distribution
-from bayescli.core.distributions.symmetric import Normal, Point
+from bayescli.core.distributions.symmetric import Point
 from bayescli.core.groups import Unanswered, answered, each_group, for_group
 from bayescli.core.numerics.arrays import Array, quietly
 from bayescli.core.posterior import Posterior, independent_chains, side_by_side
-from bayescli.core.regression.priors import AUTO, KNOWN
-from bayescli.core.spec import FLAT, PARAMETERS, Priors, Spec
+from bayescli.core.spec import AUTO, FLAT, KNOWN, PARAMETERS, Priors, Spec
 from bayescli.core.statistics import UNGROUPED, Statistics, group_labels, row_groups
 from bayescli.errors import BayesError
 from bayescli.messages import conjugate as messages
@@ -29,6 +28,7 @@ if TYPE_CHECKING:
 COLUMNS = ("count", "mean", "squares")
 _GROUPS_AT_ONCE = 2_000
 """Each has its own grid of sigmas, so memory bounds how many are solved together."""
+_WEIGHING_FACTS = ("log_evidence", "log_evidence_se", "log10_bayes_factor", "log10_bayes_factor_se")
 
 
 class NormalFamily(Family):
@@ -76,6 +76,13 @@ class MeanAndSpread(Updated):
             facts={"prior": self.prior_text()},
         )
 
+    def _null_mean(self, null: Spec) -> float:
+        if len(null.parameters) != 1:
+            raise BayesError(messages.NULL_MEAN)
+        if self.prior == FLAT:
+            raise BayesError(messages.NEEDS_EVIDENCE)
+        return null.parameters[0]
+
     def expected(self) -> Posterior:
         return self.posterior().take(np.arange(len(self.statistics.keys)) * len(self.rows))
 
@@ -93,7 +100,8 @@ class ConjugateMean(MeanAndSpread):
         self.model = GivenSigma(priors, statistics)
         self.model.check_proper()
         lots = np.array_split(np.arange(len(statistics.keys)), 1 + len(statistics.keys) // _GROUPS_AT_ONCE)
-        self._solved = [GivenSigma(priors, statistics.take(lot)).solve() for lot in lots]
+        self._models = [GivenSigma(priors, statistics.take(lot)) for lot in lots]
+        self._solved = [model.solve() for model in self._models]
         self._means = [lot.mu for lot in self._solved]
         self._spreads = [lot.sigma for lot in self._solved if lot.sigma is not None]
 
@@ -105,7 +113,7 @@ class ConjugateMean(MeanAndSpread):
             method=self._solved[0].method,
             draws=self._draws,
         )
-        evidence = [lot.log_evidence for lot in self._solved if lot.log_evidence is not None]
+        evidence = [lot.log_integral for lot in self._solved if lot.is_proper]
         return with_evidence(posterior.with_group_values("n", count), np.concatenate(evidence) if evidence else None)
 
     @quietly
@@ -149,27 +157,30 @@ class ConjugateMean(MeanAndSpread):
         sigma = model.noise.parameters[0] if model.noise.name == KNOWN else model.spread
         return np.asarray(np.nan_to_num(1 / (1 + model.count * (model.width / sigma) ** 2)))
 
-    def _log_bayes_factor(self, null: Spec, log_evidence: Array) -> Array:
-        """The prior's density at the point over the posterior's: the Savage-Dickey ratio (Dickey 1971)."""
-        if len(null.parameters) != 1:
-            raise BayesError(messages.NULL_MEAN)
-        (point,) = null.parameters
-        after = np.concatenate([part.log_density(point) for part in self._means])
-        return np.asarray(Normal(self.model.centre, self.model.width).log_density(point) - after)
+    def tested(self, null: Spec) -> Posterior:
+        """The ratio of two integrals over sigma, in which an improper prior on it cancels."""
+        point = self._null_mean(null)
+        factors = [lot.log_integral - model.log_integral_at(point) for model, lot in zip(self._models, self._solved)]
+        return self.posterior().with_group_values("log10_bayes_factor", np.concatenate(factors) / np.log(10))
 
 
 class RegressedMean(MeanAndSpread):
     """Under any other prior on mu, each group is a regression of its own."""
 
     def posterior(self) -> Posterior:
+        return self._by_regression(None)
+
+    def tested(self, null: Spec) -> Posterior:
+        return self._by_regression(self._null_mean(null))
+
+    def _by_regression(self, null: float | None) -> Posterior:
         from bayescli.core.regression.fit import intercept_only
 
         priors = {"Intercept": self.prior, "": AUTO} | {name: spec for name, spec in self.priors.items() if name}
         moments = dict(zip(self.statistics.keys, self.statistics.values))
 
         def solve(key: str) -> Posterior:
-            count, mean, squares = moments[key]
-            return intercept_only(count, mean, squares, priors, for_group(self.sampling, key))
+            return intercept_only(moments[key], priors, for_group(self.sampling, key), null)
 
         groups = each_group(moments, solve)
         parts: list[Marginal] = []
@@ -180,14 +191,21 @@ class RegressedMean(MeanAndSpread):
                 warnings.append(f"{label}: {fit_messages.left_null(group.cause)}")
             else:
                 parts += [group.marginal(row) for row in range(len(self.rows))]
+                warnings += [f"{label}: {text}" if label else text for text in group.warnings if not group.converged]
         found = answered(groups)
-        return replace(
+        posterior = replace(
             self._of_parts(parts),
             warnings=warnings,
             method=list(found.values())[-1].method,
             converged=all(group.converged for group in found.values()),
             draws=partial(self._draws, found),
+            notes=list(dict.fromkeys(note.replace("Intercept", "mu") for one in found.values() for note in one.notes)),
         )
+        for fact in _WEIGHING_FACTS:
+            if any(fact in group.facts for group in found.values()):
+                values = [found[key].facts.get(fact) if key in found else None for key in groups]
+                posterior = posterior.with_group_values(fact, np.array(values, dtype=float))
+        return posterior
 
     def _draws(self, found: dict[str, Posterior], random: np.random.Generator) -> Array:
         blocks = {key: group.draws(random) for key, group in found.items() if group.draws}

@@ -8,6 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from bayescli import limits
+from bayescli.core.conjugate.dirichlet_density import SharedPriorDensity
 from bayescli.core.conjugate.dirichlet_pooling import MultinomialPool
 from bayescli.core.conjugate.family import Family, Future, Updated
 from bayescli.core.conjugate.pooling import STRENGTH_TAIL_INDEX
@@ -17,6 +18,7 @@ from bayescli.core.distributions.marginal import Marginal
 from bayescli.core.distributions.mixture import Mixture, mix
 from bayescli.core.distributions.shapes import Beta
 from bayescli.core.distributions.simulated import successes_to_come
+from bayescli.core.inference.engine import infer
 from bayescli.core.inference.run import SamplerSettings
 from bayescli.core.numerics.arrays import Array, distinct_rows, in_parallel, quietly
 from bayescli.core.posterior import Posterior
@@ -29,7 +31,7 @@ class SharedShares(Updated):
     @quietly
     def __init__(self, family: Family, priors: Priors, statistics: Statistics, sampling: SamplerSettings) -> None:
         super().__init__(family, priors, statistics, sampling)
-        self._sample = MultinomialPool(statistics).sample(sampling)
+        self._sample = infer(SharedPriorDensity(MultinomialPool(statistics)), sampling, with_evidence=False).chains
         means, strength = self._sample.chains[:-1], self._sample.chains[-1]
         self._alpha: Array = np.moveaxis(means * strength, 0, -1)
         """Draws of the prior, of shape (chains, draws, categories)."""

@@ -18,15 +18,19 @@ from bayescli.core.posterior import Posterior
 from bayescli.core.regression.design.design import Design
 from bayescli.core.regression.design.formula import Formula, Observations
 from bayescli.core.regression.design.sums import Sums
-from bayescli.core.regression.fit import Regression, regress
-from bayescli.core.regression.plan import Plan
+from bayescli.core.regression.fit import Regression, Request, regress
+from bayescli.core.regression.priors.resolve import plan_of
+from bayescli.core.regression.responses import response_named
+from bayescli.core.regression.responses.response import ResponseSummary
+from bayescli.core.regression.solve import sampled_posterior
 from bayescli.core.spec import FLAT, Priors
 from bayescli.core.statistics import UNGROUPED, group_labels
 from bayescli.errors import BayesError
 from bayescli.messages import fits as messages
+from bayescli.messages.regression import no_spread_to_scale
 
 if TYPE_CHECKING:
-    from bayescli.core.regression.prediction import NewRows
+    from bayescli.core.regression.after.prediction import NewRows
 
 Regressions = dict[str, Regression | Unanswered]
 
@@ -43,6 +47,9 @@ class SampledPosterior(NamedTuple):
     posterior: Posterior
     tails: Array
     """Each row's tail index."""
+    summary: ResponseSummary
+    ess: int
+    """The effective size that it was sampled to."""
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -54,6 +61,7 @@ class RegressionFit(Fit[RegressionData, Regressions, "NewRows"]):
     text_columns: list[str]
     family: str
     noise_column: str | None = None
+    levels: tuple[str, ...] = ()
     exp: bool = False
     sums: dict[str, Sums] = field(default_factory=dict)
     rows: dict[str, list[Observations]] = field(default_factory=dict)
@@ -61,7 +69,7 @@ class RegressionFit(Fit[RegressionData, Regressions, "NewRows"]):
     """Draws that stand for a group's posterior until its data change."""
 
     def needs_rows(self) -> bool:
-        return self.family != "gaussian" or bool(self.formula.inner_scales())
+        return not response_named(self.family).is_normal or bool(self.formula.inner_scales())
 
     def check_continuable(self) -> None:
         if self.needs_rows() or self.formula.groupings:
@@ -121,40 +129,46 @@ class RegressionFit(Fit[RegressionData, Regressions, "NewRows"]):
             raise BayesError(messages.ONE_SIDE_GROUPED)
         return replace(self, sums=totals, rows={}, sampled={})
 
-    def posterior(self, sampling: SamplerSettings, map_only: bool = False, loo: bool = False) -> Regressions:
+    def posterior(self, sampling: SamplerSettings, request: Request = Request()) -> Regressions:
         def solve(key: str) -> Regression:
-            regression = self.regression(key, sampling, map_only)
-            if loo:
-                from bayescli.core.regression.simulate import leave_one_out
+            regression = self.regression(key, sampling, request)
+            if not request.loo:
+                return regression
+            from bayescli.core.regression.after.leave_one_out import with_leave_one_out
 
-                leave_one_out(regression, sampling.random())
-            return regression
+            scored = with_leave_one_out(regression, self.rows.get(key, []), sampling.random())
+            return regression._replace(posterior=scored)
 
         if not self.has_data():
             raise BayesError(messages.NO_ROWS)
         return each_group(self.rows or self.sums, solve)
 
-    def regression(self, key: str, sampling: SamplerSettings, map_only: bool = False) -> Regression:
+    def regression(self, key: str, sampling: SamplerSettings, request: Request = Request()) -> Regression:
         """One group's: from its saved draws, or else from its data."""
         # A group has rows and no sums if they could not be taken; trying again gives the cause.
         sums = self.sums.get(key) or _sums_of(self.formula, self.rows[key])
         if key not in self.sampled:
-            return regress(sums, self.priors, self.family, self.rows.get(key), for_group(sampling, key), map_only)
-        gaussian = self.family == "gaussian"
-        plan = Plan(Design(sums, centre_response=gaussian), self.priors, gaussian)
-        return Regression(plan, self.family, self.sampled[key].posterior, tails=self.sampled[key].tails)
+            rows = self.rows.get(key, [])
+            return regress(sums, self.priors, self.family, rows, for_group(sampling, key), request, self.levels)
+        saved, tails, summary, _ = self.sampled[key]
+        response = response_named(self.family)(summary)
+        plan = plan_of(Design(sums, centre_response=response.is_normal), response, self.priors)
+        assert saved.draws
+        parts = sampled_posterior(plan, saved.draws(sampling.random()), tails).parts
+        return Regression(plan, replace(saved, parts=parts), tails=tails)
 
-    def with_draws(self, regressions: Regressions) -> Self:
+    def with_draws(self, regressions: Regressions, sampling: SamplerSettings) -> Self:
         """Keep what was sampled, since the rows that it came from are not saved."""
         sampled = {
-            key: SampledPosterior(regression.posterior, regression.tails)
+            key: self.sampled.get(key)
+            or SampledPosterior(regression.posterior, regression.tails, regression.plan.response.summary, sampling.ess)
             for key, regression in answered(regressions).items()
             if regression.posterior.method == "sampled" and regression.tails is not None
         }
         return replace(self, sampled=sampled)
 
     def prediction(self, future: NewRows, sampling: SamplerSettings, mean_only: bool = False) -> Posterior:
-        from bayescli.core.regression.prediction import predict
+        from bayescli.core.regression.after.prediction import predict
 
         if unknown := [key for key in future.batches if key not in self.sums]:
             raise BayesError(messages.unknown_group(group_labels(unknown)[0]))
@@ -187,6 +201,6 @@ def _inner_scalings(formula: Formula, batches: list[Observations]) -> Scalings:
         mean = float(times @ values / times.sum())
         squares = float(times @ (values - mean) ** 2)
         if not squares > 0:
-            raise BayesError(messages.no_spread_to_scale(expression.text))
+            raise BayesError(no_spread_to_scale(expression.text))
         scalings[expression.text] = mean, float(np.sqrt(squares / (times.sum() - 1)))
     return scalings

@@ -1,204 +1,275 @@
-"""Which prior each row of a model has, once keywords and defaults are resolved against the data."""
+"""A regression with every prior resolved, and the one layout of its unknowns and of its rows."""
 
 from __future__ import annotations
 
 import itertools
-from typing import NamedTuple
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from bayescli.core.densities import DENSITIES
 from bayescli.core.numerics.arrays import Array
 from bayescli.core.regression.design.design import Design
-from bayescli.core.regression.priors import AUTO, AUTO_WIDTH, KNOWN, LOG_FLAT, ScalePrior
-from bayescli.core.spec import FLAT, Priors, Spec
-from bayescli.errors import BayesError, suggestion
-from bayescli.text import listing
+from bayescli.core.regression.design.shear import Shear
+from bayescli.core.regression.priors.block import Block, Extras
+from bayescli.core.regression.priors.covariance import Covariance
+from bayescli.core.regression.priors.fixed import FixedPriors
+from bayescli.core.regression.priors.scales import ScalePrior, Scales
+from bayescli.core.regression.priors.shrinkage import LocalShrinkage, Shrinkage
+from bayescli.core.regression.responses.response import Response
+from bayescli.core.spec import FLAT, KNOWN, Spec
 
-LEARNED = {"hierarchical": "prior_sd", "ridge": "prior_sd", "lasso": "prior_scale", "horseshoe": "prior_scale"}
-"""The priors whose scale is learned, and the name of its row."""
-KEYWORDS = {name: Spec(name) for name in ("flat", "auto", *LEARNED)}
-_SHRINKAGE = {"ridge": "normal", "lasso": "laplace", "horseshoe": "horseshoe"}
-
-
-class Scales(NamedTuple):
-    """For each of a batch of points."""
-
-    noise: Array
-    learned: Array
-    roots: list[Array]
-    """For each grouping, the Cholesky factor of its covariance: (slopes, slopes, points)."""
+_DIFFERENCE = 1e-4
 
 
+class Unknowns(NamedTuple):
+    """Everything that a model does not know, at each of a batch of points."""
+
+    scales: Array
+    """The coordinates of all the blocks: (points, size)."""
+    coefficients: Array
+    """Of the centred columns, and a last -1: (points, columns + 1)."""
+    prior_mean: Array
+    """(points, 0 or 1)"""
+    effects: list[Array]
+    """For each grouping, on its centred slopes: (slopes, points, levels)."""
+
+
+class RowLayout(NamedTuple):
+    """Where each kind of unknown stands among the result's rows."""
+
+    names: list[str]
+    coefficients: slice
+    prior_mean: slice
+    extras: slice
+    scales: slice
+    """The extras, any learned scale, and the group terms' sds and correlations."""
+    effects: slice
+
+
+@dataclass(frozen=True, eq=False, repr=False)
 class Plan:
-    def __init__(self, design: Design, priors: Priors, gaussian: bool) -> None:
-        self.design, self.gaussian = design, gaussian
-        self.base = priors.get("", FLAT if gaussian and not design.groups else AUTO)
-        self._own = {
-            name.replace(" ", "").replace("`", "").casefold(): (name, spec) for name, spec in priors.items() if name
-        }
-        self._rows: list[str] = []
-        spreads = np.where(design.spreads > 0, design.spreads, np.where(design.means != 0, np.abs(design.means), 1))
-        self.unit = float(spreads[-1]) if gaussian else 1.0
-        if gaussian and not design.intercept:
-            self.unit = float(np.hypot(design.spreads[-1], design.means[-1])) or 1.0
-        self.widths = self.unit / spreads[:-1]
-        self.centred_intercept = False
-        self.specs = [self._coefficient_prior(index, name) for index, name in enumerate(design.names)]
-        self.learned = np.array([spec.name in LEARNED for spec in self.specs], dtype=bool)
-        self.flat = np.array([spec == FLAT for spec in self.specs], dtype=bool)
-        self.shrinkage = self.base.name if self.learned.any() else ""
-        self.units = np.ones(len(self.specs)) if self.shrinkage == "hierarchical" else 1 / spreads[:-1]
-        """A learned scale times these is each slope's own."""
-        self.prior_mean = (
-            self._prior_of("prior_mean", Spec("normal", (0.0, 1.0))) if self.shrinkage == "hierarchical" else None
-        )
-        self._choose_scales()
-        if self._own:
-            name = next(iter(self._own.values()))[0]
-            raise BayesError(f"there is no row '{name}' to give a prior; {suggestion(name, self._rows)}")
-        rows = self.row_names()
-        if len(set(rows)) < len(rows):
-            twice = next(name for name in rows if rows.count(name) > 1)
-            raise BayesError(
-                f"two rows would be named '{twice}'; rename that column, write it as I({twice}), or drop a repeated "
-                "term"
-            )
+    design: Design
+    response: Response
+    base: Spec
+    """The prior of every slope that has none of its own."""
+    specs: list[Spec]
+    """Of each coefficient."""
+    priored: Shear
+    """Takes centred coefficients to the quantities that those priors are on."""
+    is_centred: Array
+    """Which of those are at the predictors' means."""
+    is_default: Array
+    shrinkage: Shrinkage | None
+    units: Array
+    """A learned scale times these is each slope's own."""
+    prior_mean: Spec | None
+    extras: Extras
+    learned_scale: Scales
+    covariances: list[Covariance]
+    unit: float
+    """The spread of the response, on the scale of the linear predictor."""
+    may_conflict: bool
+    """Some prior was not scaled by the data, so it may disagree with them and make a second hump."""
 
-    def _prior_of(self, name: str, default: Spec) -> Spec:
-        self._rows.append(name)
-        return self._own.pop(name.replace(" ", "").casefold(), (name, default))[1]
+    @cached_property
+    def learned(self) -> Array:
+        name = self.shrinkage.name if self.shrinkage else None
+        return np.array([spec.name == name for spec in self.specs], dtype=bool)
 
-    def _coefficient_prior(self, index: int, name: str) -> Spec:
-        is_intercept = self.design.intercept and index == 0
-        spec = self._prior_of(name, FLAT if is_intercept and self.base != AUTO else self.base)
-        if spec.name == "dirichlet":
-            raise BayesError("a Dirichlet is no prior for a coefficient")
-        if spec != AUTO:
-            return spec
-        self.centred_intercept |= is_intercept
-        centre = self.design.means[-1] if is_intercept and self.gaussian else 0.0
-        return Spec("normal", (float(centre), float(AUTO_WIDTH * (self.unit if is_intercept else self.widths[index]))))
+    @cached_property
+    def flat(self) -> Array:
+        return np.array([spec == FLAT for spec in self.specs], dtype=bool)
 
-    def centre_intercept(self, value: float) -> None:
-        """For counts, `auto` centres the intercept on the overall rate, whose log depends on the units."""
-        if self.centred_intercept:
-            self.specs[0] = Spec("normal", (value, AUTO_WIDTH))
+    @cached_property
+    def known(self) -> Array:
+        return np.array([spec.name == KNOWN for spec in self.specs], dtype=bool)
 
-    def _choose_scales(self) -> None:
-        def weak(width: float) -> Spec:
-            return Spec("exponential", (1 / width,))
+    @cached_property
+    def known_values(self) -> Array:
+        """0 where a coefficient is unknown."""
+        return np.array([spec.parameters[0] if spec.name == KNOWN else 0.0 for spec in self.specs])
 
-        wanted: dict[str, tuple[Spec, float]] = {}
-        if self.gaussian:
-            wanted["sigma"] = LOG_FLAT if self.base == FLAT else weak(self.unit), self.unit / 2
-        if self.shrinkage:
-            typical = self.unit / np.sqrt(self.learned.sum())
-            default = {"hierarchical": weak(1.0), "horseshoe": Spec("halfcauchy", (float(typical),))}
-            wanted[LEARNED[self.shrinkage]] = default.get(self.shrinkage, weak(self.unit)), typical / 2
-        for group in self.design.groups:
-            if not group.slopes:
-                raise BayesError(f"the group term of {group.name} has nothing that varies")
-            for name, spread in zip(group.sd_names(), group.spreads):
-                wanted[name] = weak(self.unit / float(spread or 1)), self.unit / (spread or 1) / 2
-        self.known: dict[str, float] = {}
-        self.scale_priors: dict[str, ScalePrior] = {}
-        starts = []
-        for name, (default_spec, guess) in wanted.items():
-            if (spec := self._prior_of(name, default_spec)).name == KNOWN:
-                self.known[name] = spec.parameters[0]
-            else:
-                prior = self.scale_priors[name] = ScalePrior(spec)
-                starts.append(float(prior.link.inverse(np.array(prior.typical(guess)))))
-        self.correlations = [name for group in self.design.groups for name in group.correlation_names()]
-        self.start = np.array(starts + [0.0] * len(self.correlations))
-
-    def row_names(self) -> list[str]:
-        effects = [name for group in self.design.groups for name in group.effect_names()]
-        return [
-            *self.design.names,
-            *["prior_mean"] * bool(self.prior_mean),
-            *self.scale_priors,
-            *self.correlations,
-            *effects,
-        ]
-
-    @property
-    def has_local_scales(self) -> bool:
-        return self.shrinkage in ("lasso", "horseshoe")
-
+    @cached_property
     def located(self) -> list[Spec]:
         """The priors of the coefficients, then of any prior_mean."""
         return [*self.specs, self.prior_mean] if self.prior_mean else self.specs
 
-    def irregular(self) -> list[int]:
+    @cached_property
+    def irregular(self) -> Array:
         """The positions, among `located`, of fixed priors that are not normal."""
-        return [index for index, spec in enumerate(self.located()) if spec.parameters and spec.name != "normal"]
+        return np.flatnonzero([spec.name in DENSITIES and spec.name != "normal" for spec in self.located])
 
+    @cached_property
+    def irregular_priors(self) -> FixedPriors:
+        return FixedPriors([self.located[index] for index in self.irregular])
+
+    @cached_property
+    def moves_with_origin(self) -> Array:
+        """For each coefficient, whether the quantity that its prior is on differs from its row."""
+        rows, differs = np.r_[self.priored.rows, self.design.reported.rows], np.zeros(len(self.specs), dtype=bool)
+        differs[rows] = (self.priored.dense(rows) != self.design.reported.dense(rows)).any(axis=1)
+        return differs
+
+    @cached_property
+    def prior_tail_indices(self) -> Array:
+        """For each coefficient's prior, the order below which it has moments; infinite for a flat one."""
+        indices = np.full(len(self.specs), np.inf)
+        for index in self.irregular[self.irregular < len(self.specs)]:
+            indices[index] = DENSITIES[self.specs[index].name].tail_index(*self.specs[index].parameters)
+        indices[self.learned] = self.shrinkage.tail_index if self.shrinkage else np.inf
+        return indices
+
+    @property
+    def local_shrinkage(self) -> LocalShrinkage | None:
+        return self.shrinkage if isinstance(self.shrinkage, LocalShrinkage) else None
+
+    @property
+    def is_normal(self) -> bool:
+        """Given its scales, and any local ones, the posterior is normal."""
+        return self.response.is_normal and not self.irregular.size
+
+    @property
     def is_proper(self) -> bool:
-        return FLAT not in self.located() and all(prior.is_proper for prior in self.scale_priors.values())
+        # Thresholds that absorb the intercept bring its prior with them.
+        located = self.located[int(self.extras.absorbs_intercept) :]
+        return FLAT not in located and all(block.is_proper for block in self.blocks)
 
-    def log_prior(self, points: Array) -> Array:
-        total = sum(
-            (prior.log_density(u) for prior, u in zip(self.scale_priors.values(), points.T)), np.zeros(len(points))
-        )
-        # Uniform over correlation matrices: each partial correlation is a symmetric beta (Lewandowski et al., 2009).
-        powers = [
-            (len(g.slopes) - i) / 2
-            for g in self.design.groups
-            for i, _ in itertools.combinations(range(len(g.slopes)), 2)
+    @property
+    def blocks(self) -> list[Block]:
+        return [self.extras, self.learned_scale, *self.covariances]
+
+    @cached_property
+    def spans(self) -> list[slice]:
+        """Of each block, among the scales' coordinates."""
+        return _consecutive([block.size for block in self.blocks])
+
+    @cached_property
+    def start(self) -> Array:
+        return np.concatenate([block.start for block in self.blocks])
+
+    @cached_property
+    def scale_priors(self) -> dict[str, ScalePrior]:
+        """Of every positive unknown, by its row."""
+        blocks = [self.extras, self.learned_scale, *(covariance.sds for covariance in self.covariances)]
+        return {name: prior for block in blocks if isinstance(block, Scales) for name, prior in block.priors.items()}
+
+    @property
+    def size(self) -> int:
+        """How many unknowns there are."""
+        effects = sum(len(group.cells) * len(group.levels) for group in self.design.groups)
+        return len(self.start) + len(self.located) - int(self.known.sum()) + effects
+
+    def log_prior(self, scales: Array) -> Array:
+        """Of the blocks."""
+        parts = (block.log_prior(scales[:, span]) for block, span in zip(self.blocks, self.spans) if block.size)
+        return sum(parts, np.zeros(len(scales)))
+
+    def intercept_log_prior(self, scales: Array, coefficients: Array) -> Array:
+        """Of thresholds, whose place depends on the intercept."""
+        return self.extras.intercept_log_prior(scales[:, self.spans[0]], coefficients @ self.priored_intercept)
+
+    def intercept_force(self, scales: Array, coefficients: Array) -> Array:
+        """The gradient of that in the coefficients."""
+        own, intercept = scales[:, self.spans[0]], coefficients @ self.priored_intercept
+        ahead, behind = (self.extras.intercept_log_prior(own, intercept + s) for s in (_DIFFERENCE, -_DIFFERENCE))
+        return np.outer((ahead - behind) / (2 * _DIFFERENCE), self.priored_intercept)
+
+    @cached_property
+    def priored_intercept(self) -> Array:
+        return np.asarray(self.priored.dense(np.array([0]))[0])
+
+    def extra_values(self, scales: Array) -> Array:
+        return self.extras.values(scales[:, self.spans[0]])
+
+    def noise(self, scales: Array) -> Array:
+        """Of the normal likelihood, or of the one that stands in for another."""
+        return self.extra_values(scales)[:, 0] if self.response.is_normal else np.ones(len(scales))
+
+    def slope_scale(self, scales: Array) -> Array:
+        return self.learned_scale.values(scales[:, self.spans[1]])[:, 0] if self.shrinkage else np.ones(len(scales))
+
+    def root(self, grouping: int, scales: Array) -> Array:
+        return self.covariances[grouping].root(scales[:, self.spans[2 + grouping]])
+
+    def whitener(self, grouping: int, scales: Array) -> tuple[Array, Array]:
+        return self.covariances[grouping].whitener(scales[:, self.spans[2 + grouping]])
+
+    @cached_property
+    def layout(self) -> RowLayout:
+        coefficients = self.design.names[int(self.extras.absorbs_intercept) :]
+        prior_mean = ["prior_mean"] if self.prior_mean else []
+        effects = [name for group in self.design.groups for name in group.effect_names()]
+        parts = [coefficients, prior_mean, self._in_row_order([block.names for block in self.blocks]), effects]
+        at_coefficients, at_mean, at_scales, at_effects = _consecutive(list(map(len, parts)))
+        at_extras = slice(at_scales.start, at_scales.start + len(self.extras.names))
+        names = [name for part in parts for name in part]
+        return RowLayout(names, at_coefficients, at_mean, at_extras, at_scales, at_effects)
+
+    @cached_property
+    def _scale_order(self) -> Array:
+        """The blocks' rows are reported with all correlations last."""
+        correlations = {name for covariance in self.covariances for name in covariance.correlations}
+        return np.argsort([name in correlations for block in self.blocks for name in block.names], kind="stable")
+
+    def _in_row_order(self, by_block: list[list[Any]]) -> list[Any]:
+        items = [item for block in by_block for item in block]
+        return [items[position] for position in self._scale_order]
+
+    def supports(self) -> tuple[Array, Array]:
+        """The bounds of every row."""
+        bounds = np.tile([-np.inf, np.inf], (len(self.layout.names), 1))
+        hidden = int(self.extras.absorbs_intercept)
+        for index in self.irregular:
+            spec = self.located[index]
+            if index >= len(self.specs) or not self.moves_with_origin[index]:
+                bounds[index - hidden] = DENSITIES[spec.name].support(*spec.parameters)
+        bounds[self.layout.scales] = np.reshape(self._in_row_order([b.supports() for b in self.blocks]), (-1, 2))
+        return bounds[:, 0], bounds[:, 1]
+
+    def rows(self, unknowns: Unknowns) -> Array:
+        """The value of every row of the result: (points, rows)."""
+        coefficients = self.design.reported.apply(unknowns.coefficients.T)[:-1].T
+        if self.known.any():
+            coefficients[:, self.known & ~self.is_centred] = self.known_values[self.known & ~self.is_centred]
+        blocks = [block.rows(unknowns.scales[:, span]) for block, span in zip(self.blocks, self.spans)]
+        if self.extras.absorbs_intercept:
+            blocks[0], coefficients = blocks[0] - coefficients[:, :1], coefficients[:, 1:]
+        effects = [
+            np.tensordot(group.uncentring, centred, axes=1) if len(centred) > 1 else centred
+            for group, centred in zip(self.design.groups, unknowns.effects)
         ]
-        return np.asarray(total - 2 * np.log(np.cosh(points[:, len(self.scale_priors) :])) @ np.array(powers))
+        scales = np.hstack(blocks)[:, self._scale_order]
+        return np.hstack([coefficients, unknowns.prior_mean, scales, *(slope for group in effects for slope in group)])
 
-    def scales(self, points: Array) -> Scales:
-        ones = np.ones(len(points))
-        values = {name: prior.link.forward(u) for (name, prior), u in zip(self.scale_priors.items(), points.T)}
-        values |= {name: value * ones for name, value in self.known.items()}
-        angles, roots = iter(points.T[len(self.scale_priors) :]), []
-        for group in self.design.groups:
-            size = len(group.slopes)
-            root, left = np.zeros((size, size, len(points))), np.array([values[name] for name in group.sd_names()])
-            for column, row in itertools.combinations(range(size), 2):
-                angle = next(angles)
-                root[row, column], left[row] = left[row] * np.tanh(angle), left[row] / np.cosh(angle)
-            root[np.diag_indices(size)] = left
-            roots.append(root)
-        return Scales(values.get("sigma", ones), values.get(LEARNED.get(self.shrinkage, ""), ones), roots)
+    def coefficients_of(self, rows: Array) -> Array:
+        """The centred coefficients that rows of the result stand for. An absorbed intercept is taken as 0."""
+        absorbed = np.zeros((len(rows), int(self.extras.absorbs_intercept)))
+        reported = np.hstack([absorbed, rows[:, self.layout.coefficients], np.full((len(rows), 1), -1.0)])
+        return self.design.reported.inverse().apply(reported.T).T
 
-    def scale_rows(self, points: Array) -> Array:
-        """The values of the scales' and correlations' rows: (points, rows)."""
-        rows = [prior.link.forward(u) for prior, u in zip(self.scale_priors.values(), points.T)]
-        for root in self.scales(points).roots if self.correlations else []:
-            unit = root / np.linalg.norm(root, axis=1, keepdims=True)
-            rows += [(unit[i] * unit[j]).sum(axis=0) for i, j in itertools.combinations(range(len(root)), 2)]
-        return np.array(rows).reshape(len(rows), len(points)).T
+    def effects_of(self, rows: Array) -> list[Array]:
+        sizes = [len(group.cells) * len(group.levels) for group in self.design.groups]
+        effects = []
+        for group, span in zip(self.design.groups, _consecutive(sizes, self.layout.effects.start)):
+            reported = rows[:, span].reshape(len(rows), len(group.cells), -1).swapaxes(0, 1)
+            effects.append(np.tensordot(np.linalg.inv(group.uncentring), reported, axes=1))
+        return effects
 
-    def point_of(self, values: Array) -> Array:
-        """The inverse of `scale_rows`, for one point."""
-        point = [float(prior.link.inverse(value)) for prior, value in zip(self.scale_priors.values(), values)]
-        correlations = iter(values[len(point) :])
-        for group in self.design.groups:
-            pairs, matrix = list(itertools.combinations(range(len(group.slopes)), 2)), np.eye(len(group.slopes))
-            for i, j in pairs:
-                matrix[j, i] = next(correlations)
-            # Medians taken one by one need not form a correlation matrix.
-            root = np.linalg.cholesky(matrix + max(0, 1e-6 - np.linalg.eigvalsh(matrix)[0]) * np.eye(len(matrix)))
-            point += [float(np.arctanh(root[j, i] / np.linalg.norm(root[j, i:]))) for i, j in pairs]
-        return np.array(point)
+    def tracked(self, unknowns: Unknowns) -> Array:
+        """What a sampler keeps: the rows, then what they do not give back, which is the scales and an intercept."""
+        absorbed = unknowns.coefficients[:, : int(self.extras.absorbs_intercept)]
+        return np.hstack([self.rows(unknowns), absorbed, unknowns.scales])
 
-    def described(self) -> dict[str, str]:
-        """Each prior in words, with the rows that have it."""
-        words = {name: spec.described() for name, spec in zip([*self.design.names, "prior_mean"], self.located())}
-        if self.centred_intercept:
-            words["Intercept"] += " at the predictors' means"
-        for name in np.array(self.design.names, dtype=object)[self.learned]:
-            shrunk = f"{_SHRINKAGE.get(self.shrinkage)}(0, {LEARNED[self.shrinkage]}) for one sd of the predictor"
-            words[name] = "normal(prior_mean, prior_sd)" if self.shrinkage == "hierarchical" else shrunk
-        words |= {name: f"known, {value:g}" for name, value in self.known.items()}
-        words |= {
-            n: "flat in its log" if p.spec == LOG_FLAT else p.spec.described() for n, p in self.scale_priors.items()
-        }
-        words |= dict.fromkeys(self.correlations, "uniform")
-        rows: dict[str, list[str]] = {}
-        for name, text in words.items():
-            rows.setdefault(text, []).append(name)
-        return {listing(names, 4): text for text, names in rows.items()}
+    def unknowns_of(self, tracked: Array) -> Unknowns:
+        coefficients, rest = self.coefficients_of(tracked), tracked[:, len(self.layout.names) :]
+        if self.extras.absorbs_intercept:
+            coefficients[:, 0], rest = rest[:, 0], rest[:, 1:]
+        return Unknowns(rest, coefficients, tracked[:, self.layout.prior_mean], self.effects_of(tracked))
+
+
+def _consecutive(sizes: list[int], start: int = 0) -> list[slice]:
+    ends = (start + np.cumsum([0, *sizes])).tolist()
+    return [slice(first, last) for first, last in itertools.pairwise(ends)]

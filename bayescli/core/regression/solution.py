@@ -3,12 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from bayescli.core.distributions.marginal import Marginal
 from bayescli.core.numerics.arrays import Array
 from bayescli.core.posterior import Posterior
-from bayescli.core.regression.design.design import CodedRows
+from bayescli.core.regression.design.rows import CodedRows
+
+if TYPE_CHECKING:
+    from bayescli.core.inference.evidence import Evidence
+    from bayescli.core.regression.plan import Unknowns
 
 Predictor = Callable[[CodedRows, bool], Marginal]
 """The distribution of new rows' responses, or with True of their means."""
@@ -16,6 +20,12 @@ Predictor = Callable[[CodedRows, bool], Marginal]
 
 class Solution(NamedTuple):
     posterior: Posterior
-    medians: Array
-    """Of the scales, on the scales of their links."""
+    scales: Array
+    """The median of each scale's coordinate."""
     predictor: Predictor | None = None
+    evidence: Evidence | None = None
+    """With any improper prior taken as a density of 1."""
+    tails: Array | None = None
+    """For each row, the order below which its moments exist."""
+    typical: Unknowns | None = None
+    """The median of every unknown, where they were sampled."""

@@ -1,10 +1,13 @@
-"""A regression's arithmetic in steps, from the fit's own numbers."""
+"""A regression in words: its priors, and its arithmetic in steps, from the fit's own numbers."""
 
 import numpy as np
 
 from bayescli.core.distributions.symmetric import StudentT
 from bayescli.core.numerics.arrays import Array, quietly
 from bayescli.core.regression.fit import Regression
+from bayescli.core.regression.plan import Plan
+from bayescli.core.spec import KNOWN, LOG_FLAT, Spec
+from bayescli.result import Column
 from bayescli.text import counted, listing, show
 
 _METHODS = {
@@ -14,40 +17,82 @@ _METHODS = {
     "sampled": "This posterior has no closed form, so it is sampled until the effective sizes and R-hat are met.",
 }
 
+_ROWS_NAMED, _PREDICTIONS_SHOWN = 4, 5
+
+
+def priors_in_words(plan: Plan) -> dict[str, str]:
+    """Each prior, with the rows that have it."""
+    words = {name: _in_words(spec) for name, spec in zip([*plan.design.names, "prior_mean"], plan.located)}
+    for name, is_learned, moves in zip(plan.design.names, plan.learned, plan.moves_with_origin):
+        if is_learned and (shrinkage := plan.shrinkage):
+            words[name] = f"{shrinkage.form}({'prior_mean' if plan.prior_mean else 0}, {shrinkage.scale_row})"
+            words[name] += " for one sd of the predictor" if shrinkage.standardises else ""
+        if moves or (name == "Intercept" and plan.is_centred[0]):
+            words[name] += " at the predictors' means"
+    if plan.extras.absorbs_intercept:
+        del words["Intercept"]
+    centred = [plan.extras.intercept_is_centred, False, *(c.moves_with_origin for c in plan.covariances)]
+    for block, is_centred in zip(plan.blocks, centred):
+        place = " at the predictors' means" if is_centred else ""
+        words |= {name: _in_words(spec) + place for name, spec in block.specs.items()}
+    rows: dict[str, list[str]] = {}
+    for name, text in words.items():
+        rows.setdefault(text, []).append(name)
+    return {listing(names, _ROWS_NAMED): text for text, names in rows.items()}
+
+
+def _in_words(spec: Spec) -> str:
+    if spec.name == KNOWN:
+        return f"known, {spec.parameters[0]:g}"
+    return "flat in its log" if spec == LOG_FLAT else spec.described()
+
+
+def explain_rows(names: list[str], medians: Column, mean_only: bool) -> list[str]:
+    """Of a prediction."""
+    noise = "" if mean_only else ", with the noise of one observation around each"
+    words = (
+        f"A row's values go through the formula for every set of coefficients that the posterior allows{noise}. "
+        "A group that the fit has not seen gets a fresh effect from the population of groups."
+    )
+    lines = [f"row {name}: median {show(median)}" for name, median in zip(names[:_PREDICTIONS_SHOWN], medians)]
+    return ["\n".join([words, *lines])]
+
 
 @quietly
 def explain(fit: Regression) -> list[str]:
     plan, posterior = fit.plan, fit.posterior
     if "map" not in posterior.columns:
         return ["Under a flat prior, it takes at least as many rows as coefficients to determine them."]
-    modes, example = posterior.columns["map"], int(plan.design.intercept and len(plan.specs) > 1)
+    modes, example = posterior.columns["map"], int(posterior.names[0] == "Intercept" and len(plan.specs) > 1)
     steps = [_likelihood(fit, example, modes), *_priors(fit, example, modes), *_groups(fit)]
     if posterior.parts and isinstance(marginal := posterior.marginal(example), StudentT):
         return steps + _t_interval(fit, posterior.names[example], marginal)
     has_spread = posterior.parts and not posterior.marginal(example).discrete
-    return steps + [_METHODS[posterior.method]] * bool(has_spread or posterior.method == "sampled")
+    return [*steps, _METHODS[posterior.method]] if has_spread or posterior.method == "sampled" else steps
 
 
 def _likelihood(fit: Regression, row: int, modes: Array) -> str:
-    if fit.plan.gaussian:
+    if fit.plan.response.is_normal:
         return "With normal noise, the log-likelihood is -(sum of squared residuals) / (2 sigma^2), plus a constant."
-    link, what = ("log odds", "odds") if fit.family == "binomial" else ("log of the expected count", "count")
-    words = f"The model is linear in the {link}, so one unit more multiplies the {what} by exp(coefficient)."
-    sums = f"\n{fit.posterior.names[row]}: exp({show(modes[row])}) = {show(float(np.exp(modes[row])))}"
-    return words + sums * bool(np.isfinite(modes[row]))
+    if not (what := fit.plan.response.multiplies):
+        return f"The noise is {fit.plan.response.name}, so a row far from the fit pulls on it less than a near one."
+    words = f"The model is linear in the log of the {what}, so one unit more multiplies that by exp(coefficient)."
+    if not np.isfinite(modes[row]) or not fit.plan.layout.coefficients.stop:
+        return words
+    return f"{words}\n{fit.posterior.names[row]}: exp({show(modes[row])}) = {show(float(np.exp(modes[row])))}"
 
 
 def _priors(fit: Regression, row: int, modes: Array) -> list[str]:
-    plan, names = fit.plan, fit.plan.design.names
+    plan, names = fit.plan, fit.plan.layout.names[fit.plan.layout.coefficients]
     found = listing((f"{name} = {show(value)}" for name, value in zip(names, modes)), 6)
     if plan.flat.all():
-        peak = "where the squares are least: least squares" if plan.gaussian else "the maximum likelihood"
+        peak = "where the squares are least: least squares" if plan.response.is_normal else "the maximum likelihood"
         return [] if plan.design.groups else [f"A flat prior adds nothing to that, so the mode is {peak}.\n{found}"]
-    if plan.shrinkage == "horseshoe":
+    if plan.shrinkage and plan.shrinkage.name == "horseshoe":
         return ["The horseshoe gives each slope its own scale: noise is pressed towards 0, and clear effects stay."]
     if plan.base.name not in ("laplace", "lasso"):
         mle = fit.posterior.columns["mle"][row]
-        sums = f"\n{names[row]}: the MLE {show(mle)} becomes {show(modes[row])}" * bool(np.isfinite(mle))
+        sums = f"\n{plan.layout.names[row]}: the MLE {show(mle)} becomes {show(modes[row])}" if np.isfinite(mle) else ""
         return [
             f"Each prior adds its log density; a normal one is a ridge penalty, which pulls towards its mean.{sums}"
         ]
@@ -76,8 +121,8 @@ def _groups(fit: Regression) -> list[str]:
 
 
 def _t_interval(fit: Regression, name: str, marginal: StudentT) -> list[str]:
-    assert fit.classical
-    design, classical = fit.plan.design, fit.classical
+    assert fit.least_squares
+    design, classical = fit.plan.design, fit.least_squares
     df, centre, scale = (float(value[0]) for value in (marginal.df, marginal.location, marginal.scale))
     lower, upper = marginal.quantile(np.array([[0.025], [0.975]]))[:, 0]
     spare = f"({show(design.count, 10)} - {len(design.names)})"

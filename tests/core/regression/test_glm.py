@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from scipy import optimize, special, stats
 
-from bayescli.core.regression.expansion import Expansion
+from bayescli.core.regression.likelihood.expansion import Expansion
 
 SEPARATED = "x,y\n-2,0\n-1,0\n-0.5,0\n0.5,1\n1,1\n2,1\n"
 
@@ -62,17 +62,19 @@ def test_the_expansion_for_many_rows_changes_no_draw(bayes, monkeypatch, family)
     table = (
         pd.DataFrame(x, columns=["a", "b"]).assign(y=random.binomial(1, special.expit(x[:, 0] - 4))).to_csv(index=False)
     )
-    command, rough, used = f"regress 'y ~ .' --family {family} --ess 200 --json", Expansion.beyond, []
+    command, rough, used = f"regress 'y ~ .' --family {family} --ess 200 --json", Expansion.estimate, []
     quick = bayes(command, table).rows
 
-    def doubted(expansion, centred):
-        value, doubts = rough(expansion, centred)
-        used.append(True)
-        return value, doubts + 1e9
+    def checked(expansion, at):
+        (value, margins), exact = rough(expansion, at), expansion.value(at)
+        used.append((np.abs(value - exact) <= margins).all())
+        return exact, 0 * margins
 
-    monkeypatch.setattr(Expansion, "beyond", doubted)
-    assert bayes(command, table).rows == quick
+    monkeypatch.setattr(Expansion, "estimate", checked)
+    for name, row in bayes(command, table).rows.items():
+        assert row["median"] == pytest.approx(quick[name]["median"], rel=1e-9)
     assert used
+    assert all(used)
 
 
 def test_predictions_average_over_the_posterior(bayes, tmp_path):

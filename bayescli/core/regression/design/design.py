@@ -1,31 +1,53 @@
-"""A model's columns, with base levels and scalings applied: from the sums, and for rows."""
+"""A model's columns, with base levels and scalings applied: from the sums, and for rows.
+
+All work is done on columns less their means. Coefficient vectors then carry a last entry of -1, which stands for the
+response, so that both the coefficients as reported and those that default priors are set on are linear in them.
+"""
 
 from __future__ import annotations
 
 import itertools
+import zlib
+from collections.abc import Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from bayescli.core.expressions.tree import Scalings
+from bayescli.core.expressions.tree import Expression, Scalings
 from bayescli.core.numerics.arrays import Array, quietly
-from bayescli.core.regression.design.basis import Basis, cell_name, cells_of, sorted_levels
-from bayescli.core.regression.design.contrasts import Term
+from bayescli.core.numerics.special import LOG_ROOT_TWO_PI
+from bayescli.core.regression.design.basis import Basis, Cell, cell_name, cells_of, sorted_levels
+from bayescli.core.regression.design.centring import Means, centring
 from bayescli.core.regression.design.formula import Observations
-from bayescli.core.regression.design.sums import Sums, triangular
+from bayescli.core.regression.design.rows import EVENT, CodedRows, Products
+from bayescli.core.regression.design.shear import Shear
+from bayescli.core.regression.design.sums import Sums
+from bayescli.core.regression.design.triangular import triangular
 from bayescli.core.statistics import KEY_SEPARATOR, Statistics
 from bayescli.errors import BayesError
-from bayescli.text import listing
+from bayescli.messages import regression as messages
+
+_ROUNDING = 4e-16
 
 
 class GroupTerm(NamedTuple):
+    """Work is done on its slopes centred, so that its intercept is at the predictors' means."""
+
     name: str
-    slopes: list[str]
+    cells: list[Cell]
     levels: list[str]
+    uncentring: Array
+    """Takes a level's effects on the centred slopes to those in the data's terms."""
     spreads: Array
+    centred_spreads: Array
+
+    @property
+    def slopes(self) -> list[str]:
+        return list(map(cell_name, self.cells))
 
     def _suffixes(self) -> list[str]:
-        return ["" if slope == "Intercept" else f":{slope}" for slope in self.slopes]
+        return [f":{cell_name(cell)}" if cell else "" for cell in self.cells]
 
     def sd_names(self) -> list[str]:
         return [f"sd_{self.name}{suffix}" for suffix in self._suffixes()]
@@ -37,45 +59,11 @@ class GroupTerm(NamedTuple):
         return [f"{self.name}[{level}]{suffix}" for suffix in self._suffixes() for level in self.levels]
 
 
-class Products(NamedTuple):
-    """Weighted cross-products. X is centred if there is an intercept, and the response is its last column."""
+class Natural(NamedTuple):
+    """The coefficients of columns that were centred before products were taken, which depend on no origin."""
 
-    factor: Array
-    own: list[Array]
-    """Z'Z for each level of each grouping: (levels, slopes, slopes)."""
-    fixed: list[Array]
-    """Z'X: (levels, slopes, columns)."""
-    crossed: dict[tuple[int, int], tuple[Array, Array, Array]]
-    """For two groupings: the levels of each pair that occurs, and its (pairs, slopes, slopes)."""
-
-
-class CodedRows(NamedTuple):
-    """Arrays have rows last."""
-
-    fixed: Array
-    """Centred like the products."""
-    offset: Array
-    response: Array
-    trials: Array
-    slopes: list[Array]
-    levels: list[Array]
-    """Positions among each grouping's levels; -1 for one that the fit has not seen."""
-    times: Array
-    noise: Array
-
-    @staticmethod
-    def joined(parts: list[CodedRows]) -> CodedRows:
-        def join(values: tuple[Array, ...]) -> Array:
-            return values[0] if len(values) == 1 else np.concatenate(values, axis=-1)
-
-        fields = [
-            [join(group) for group in zip(*field)] if isinstance(field[0], list) else join(field)
-            for field in zip(*parts)
-        ]
-        return CodedRows._make(fields)
-
-    def take(self, rows: Array | slice) -> CodedRows:
-        return CodedRows._make([part[..., rows] for part in f] if isinstance(f, list) else f[..., rows] for f in self)
+    shear: Shear
+    spreads: Array
 
 
 class Design:
@@ -83,112 +71,164 @@ class Design:
     def __init__(self, sums: Sums, centre_response: bool = True) -> None:
         self.formula, self.sums, self.count = sums.formula, sums, sums.count
         if not np.isfinite(sums.factor).all():
-            raise BayesError("the squares of these values overflow; rescale the largest columns")
+            raise BayesError(messages.OVERFLOW)
         self.intercept = () in self.formula.terms
         self.levels = sums.basis.levels()
-        self.scalings: Scalings = {}
-        for key, position in sums.basis.positions.items():
-            if len(key) == 1 and key[0][0].startswith("scale(") and sums.basis.products[key[0][0],][0].kind == "scale":
-                mean, sd = self._moments(np.eye(len(sums.shift))[:, [position]])
-                if not sd[0] > 0:
-                    raise BayesError(f"{key[0][0]} divides by a standard deviation of 0")
-                self.scalings[key[0][0]] = float(mean[0]), float(sd[0])
-        self.names, coding = self._coding(sums.basis, self.formula.terms)
+        self.scalings = self._scalings()
+        self.cells = cells_of(self.formula.terms, self.levels)
+        self.names = list(map(cell_name, self.cells))
         if not self.names and not self.formula.groupings:
-            raise BayesError("the formula has no terms to estimate")
-        coding = np.c_[
-            coding, self._sum_of(sums.basis, self.formula.response) - self._sum_of(sums.basis, *self.formula.offsets)
-        ]
-        self.means, self.spreads = self._moments(coding)
-        self.centres = self.means * self.intercept
-        self.centres[0] *= not self.intercept
+            raise BayesError(messages.NO_TERMS)
+
+        response = self._sum_of(sums.basis, [self.formula.response]) - self._sum_of(sums.basis, self.formula.offsets)
+        self._coding = np.c_[sums.basis.coding(self.cells, self.scalings), response]
+        self.means, self.spreads = self._moments(self._coding)
+        self.centres = self.means.copy() if self.intercept else np.zeros(len(self.means))
+        self.centres[0] = 0
         self.centres[-1] *= centre_response
-        # From the shifted columns to the centred ones, without ever forming a large offset twice.
-        self._to_centred = coding.copy()
-        self._to_centred[0] = (sums.shift @ coding + coding[0]) - self.centres
+        self._to_centred = self._of_shifted(self._coding)
+        self._to_centred[0] -= self.centres
         self.factor = triangular((sums.factor @ self._to_centred).T)
-        self.groups = []
-        for grouping, statistics in zip(self.formula.groupings, sums.levels):
-            slopes, matrix = self._coding(sums.basis, grouping.terms)
-            self.groups.append(
-                GroupTerm(grouping.name, slopes, sorted_levels(statistics.keys), self._moments(matrix)[1])
-            )
+        self.reported = self._with_intercept(Shear.identity(len(self.centres)), -self.centres)
+        """Takes centred coefficients to those in the data's terms."""
+        self.groups = [self._group_term(index) for index in range(len(self.formula.groupings))]
 
-    def _coding(self, basis: Basis, terms: tuple[Term, ...]) -> tuple[list[str], Array]:
-        cells = cells_of(terms, self.levels)
-        return list(map(cell_name, cells)), basis.coding(cells, self.scalings)
+    def _scalings(self) -> Scalings:
+        scalings, basis = {}, self.sums.basis
+        for (variable,) in (term for term in basis.products.values() if len(term) == 1 and term[0].kind == "scale"):
+            column = np.zeros((len(self.sums.shift), 1))
+            column[basis.position(((variable.text, ""),))] = 1
+            mean, sd = self._moments(column)
+            if not sd[0] > 0:
+                raise BayesError(messages.no_spread_to_scale(variable.text))
+            scalings[variable.text] = float(mean[0]), float(sd[0])
+        return scalings
 
-    def _sum_of(self, basis: Basis, *variables: object) -> Array:
-        terms = tuple(
-            (variable,) for variable in (self.formula.response, *self.formula.offsets) if variable in variables
-        )
-        return np.asarray(self._coding(basis, terms)[1].sum(axis=1))
+    def _sum_of(self, basis: Basis, variables: Sequence[Expression]) -> Array:
+        return np.asarray(basis.coding([((variable, ""),) for variable in variables], self.scalings).sum(axis=1))
+
+    def _of_shifted(self, coding: Array) -> Array:
+        """The same columns, made from the basis's shifted ones, so that no large origin is ever squared."""
+        shifted = coding.copy()
+        shifted[0] += self.sums.shift @ coding
+        return shifted
+
+    def _unweighted(self) -> Array:
+        return self.sums.factor if self.sums.unweighted is None else self.sums.unweighted
 
     def _moments(self, coding: Array) -> tuple[Array, Array]:
         """The columns' means and standard deviations; the sd of a constant column is 0."""
-        factor, count = self.sums.factor, self.count
+        factor = self._unweighted()
         means = np.nan_to_num(self.sums.shift @ coding + factor[0] @ coding / factor[0, 0])
         squares = ((factor[1:] @ coding) ** 2).sum(axis=0) / factor[0, 0] ** 2
-        spreads = np.nan_to_num(np.sqrt(squares * count / (count - 1)), posinf=0)
-        return means, np.where(spreads > 4e-16 * np.abs(means), spreads, 0.0)
+        spreads = np.nan_to_num(np.sqrt(squares * self.count / (self.count - 1)), posinf=0)
+        return means, np.where(spreads > _ROUNDING * np.abs(means), spreads, 0.0)
 
-    def uncentring(self) -> Array:
-        """Takes (coefficients of the centred columns, -1) to the coefficients in the data's units."""
-        matrix = np.eye(len(self.names), len(self.names) + 1)
+    def _with_intercept(self, shear: Shear, row: Array) -> Shear:
+        """The shear with the intercept's row replaced by the intercept plus this one."""
+        if not self.intercept:
+            return shear
+        is_intercept = np.arange(len(row)) == 0
+        return Shear(np.array([0]), (row + is_intercept)[None]).where(is_intercept, shear)
+
+    @cached_property
+    def _atom_means(self) -> Means:
+        if self.sums.atom_totals is None:
+            return {}
+        factor = self._unweighted()
+        means = np.nan_to_num(self.sums.shift + factor[0] / factor[0, 0])
+        alone = {key[0]: float(means[place]) for key, place in self.sums.basis.positions.items() if len(key) == 1}
+        return alone | {key[0]: total / self.count for key, total in self.sums.atom_totals.items()}
+
+    @cached_property
+    @quietly
+    def natural(self) -> Natural:
+        size = len(self.cells)
+        matrix = np.eye(size + 1)
+        if not (self.intercept and all(map(_is_plain, self.cells))):
+            matrix[:size, :size] = centring(self.cells, self._atom_means, self.levels)
         if self.intercept:
-            matrix[0, 1:] = -self.centres[1:]
-        return matrix
+            matrix[0, 1:] = 0
+        mixing, at_means = Shear.of(matrix), np.r_[np.zeros(size), -self.centres[-1]]
+        spreads = self._moments(mixing.after(self._coding))[1] if mixing.rows.size else self.spreads
+        return Natural(self._with_intercept(mixing.inverse(), at_means), spreads[:-1])
+
+    def _group_term(self, index: int) -> GroupTerm:
+        grouping = self.formula.groupings[index]
+        cells = cells_of(grouping.terms, self.levels)
+        if not cells:
+            raise BayesError(messages.nothing_varies(grouping.name))
+        coding, mixing = self.sums.basis.coding(cells, self.scalings), centring(cells, self._atom_means, self.levels)
+        spreads = self._moments(coding)[1], self._moments(coding @ mixing)[1]
+        return GroupTerm(grouping.name, cells, sorted_levels(self.sums.levels[index].keys), mixing, *spreads)
+
+    def _slope_coding(self, basis: Basis, group: GroupTerm) -> Array:
+        return np.asarray(basis.coding(group.cells, self.scalings) @ group.uncentring)
+
+    def log_jacobian(self) -> float | None:
+        """From the response's density to that of its column. NaN if there is none, and None if it was not saved."""
+        response, jacobian = self.formula.response, self.sums.jacobian
+        if response.kind == "column":
+            return 0.0
+        sd = self.scalings[response.text][1] if response.kind == "scale" else 1.0
+        return None if jacobian is None else jacobian.log_value() - self.count * float(np.log(sd))
 
     def products(self) -> Products:
-        sums, own, fixed = self.sums, [], []
-        codings = [self._coding(sums.basis, grouping.terms)[1] for grouping in self.formula.groupings]
+        sums, own, fixed, crossed = self.sums, [], [], {}
+        codings = [self._of_shifted(self._slope_coding(sums.basis, group)) for group in self.groups]
         used = [sums.slope_columns(index) for index in range(len(codings))]
         places = [{level: place for place, level in enumerate(group.levels)} for group in self.groups]
         for statistics, coding, slopes, place in zip(sums.levels, codings, used, places):
             order = np.argsort([place[key] for key in statistics.keys])
             table = coding[slopes].T @ _cube(statistics, slopes, list(range(len(sums.shift))))[order]
-            own.append(table @ coding + table[..., :1] * (sums.shift @ coding))
+            own.append(table @ coding)
             fixed.append(table @ self._to_centred)
-        crossed = {}
         for statistics, (a, b) in zip(sums.pairs, itertools.combinations(range(len(codings)), 2)):
             sides = zip(*(key.split(KEY_SEPARATOR) for key in statistics.keys))
             first, second = (np.array([places[side][level] for level in levels]) for side, levels in zip((a, b), sides))
-            crossed[a, b] = (
-                first,
-                second,
-                codings[a][used[a]].T @ _cube(statistics, used[a], used[b]) @ codings[b][used[b]],
-            )
-        return Products(self.factor, own, fixed, crossed)
+            table = codings[a][used[a]].T @ _cube(statistics, used[a], used[b]) @ codings[b][used[b]]
+            crossed[a, b] = first, second, table
+        return Products(self.factor, own, fixed, crossed, self.count, -self.count * LOG_ROOT_TWO_PI - sums.log_noise)
 
-    def code(self, rows: Observations, response: bool = True) -> CodedRows:
-        formula = self.formula
-        for variable in formula.predictors():
-            if variable.kind == "factor":
-                name, known = variable.parts[0].text, self.levels.get(variable.text, [])
-                if unseen := sorted(set(rows.labels[name][1]) - set(known)):
-                    raise BayesError(f"the fit has never seen '{unseen[0]}' in {name}; its levels are {listing(known)}")
+    def code(self, rows: Observations, response: bool = True, trials: Expression | None = None) -> CodedRows:
+        """`trials` replaces the formula's."""
+        formula, trials = self.formula, trials or self.formula.trials
         basis = Basis.of(formula, inner_scalings=self.sums.basis.inner_scalings, response=response)
         columns, ones = basis.matrix(rows), np.ones(rows.size)
-
-        def coded(terms: tuple[Term, ...]) -> Array:
-            return np.asarray(self._coding(basis, terms)[1].T @ columns)
-
+        self._refuse_new_levels(basis)
         positions = []
         for grouping, group in zip(formula.groupings, self.groups):
             codes, labels = rows.levels(grouping.columns)
             place = {level: position for position, level in enumerate(group.levels)}
-            positions.append(np.array([place.get(label, -1) for label in labels])[codes])
-        trials = formula.trials.evaluate(rows.numbers, {}) * ones if formula.trials else ones
+            positions.append(np.array([place[label] if label in place else _unseen(label) for label in labels])[codes])
         return CodedRows(
-            coded(formula.terms) - self.centres[:-1, None],
-            self._sum_of(basis, *formula.offsets) @ columns,
-            self._sum_of(basis, formula.response) @ columns if response else np.nan * ones,
-            trials,
-            [coded(grouping.terms) for grouping in formula.groupings],
-            positions,
-            ones if rows.times is None else rows.times,
-            ones if rows.noise is None else rows.noise,
+            fixed=basis.coding(self.cells, self.scalings).T @ columns - self.centres[:-1, None],
+            offset=self._sum_of(basis, formula.offsets) @ columns,
+            response=self._sum_of(basis, [formula.response]) @ columns if response else np.nan * ones,
+            trials=trials.evaluate(rows.numbers, {}) * ones if trials else ones,
+            seen=rows.numbers.get(EVENT, ones),
+            slopes=[self._slope_coding(basis, group).T @ columns for group in self.groups],
+            levels=positions,
+            times=ones if rows.times is None else rows.times,
+            noise=ones if rows.noise is None else rows.noise,
         )
+
+    def _refuse_new_levels(self, basis: Basis) -> None:
+        names = {v.text: v.parts[0].text for v in self.formula.predictors() if v.kind == "factor"}
+        for text, levels in basis.levels().items():
+            known = self.levels.get(text, [])
+            if unseen := sorted(set(levels) - set(known)):
+                raise BayesError(messages.unseen_level(unseen[0], names.get(text, text), known))
+
+
+def _unseen(label: str) -> int:
+    """A negative number that is the same for the same label, in any batch."""
+    return -1 - zlib.crc32(label.encode(errors="surrogatepass"))
+
+
+def _is_plain(cell: Cell) -> bool:
+    """The intercept or a main effect, which an intercept centres by itself."""
+    return len(cell) <= 1 and all(variable.kind in ("column", "factor") for variable, _ in cell)
 
 
 def _cube(statistics: Statistics, left: list[int], right: list[int]) -> Array:

@@ -1,4 +1,4 @@
-"""The posterior under flat priors."""
+"""The posterior under flat priors: sigma^2 is inverse gamma, and each coefficient a t (Box and Tiao 1973)."""
 
 from __future__ import annotations
 
@@ -11,52 +11,40 @@ from bayescli.core.distributions.shapes import InverseGamma
 from bayescli.core.distributions.symmetric import Point, StudentT
 from bayescli.core.numerics.arrays import Array
 from bayescli.core.posterior import EXACT_DRAWS, Posterior
-from bayescli.core.regression.design.design import CodedRows
+from bayescli.core.regression.design.rows import CodedRows
 from bayescli.core.regression.gaussian.least_squares import LeastSquares
 from bayescli.core.regression.plan import Plan
 from bayescli.core.regression.solution import Solution
 from bayescli.core.spec import FLAT
-from bayescli.errors import BayesError
+from bayescli.messages import regression as messages
 
 
 def by_least_squares(plan: Plan, fit: LeastSquares) -> Solution:
-    """Flat coefficients, with sigma flat or flat in its log: t distributions."""
-    design, names = plan.design, plan.row_names()
-    df = fit.df - (plan.scale_priors["sigma"].spec == FLAT)
-    posterior = Posterior(names, [])
-    if df <= 0 or not fit.squares:
-        exact = df > 0
-        posterior.parts = [Point(np.r_[fit.coefficients, 0.0] if exact else np.full(len(names), np.nan))]
-        if exact:
-            posterior.notes.append(
-                "The fit is exact: nothing is left to learn the noise from, so sigma and every interval's width are 0."
-            )
-        else:
-            posterior.warnings.append(
-                "no rows are left over to learn the noise from, so the posterior is null; "
-                "more rows, --sigma or a prior would give one"
-            )
-        scale = 0.0 if exact else np.nan
-    else:
-        scale = float(np.sqrt(fit.squares / df))
-        sigma = InverseGamma(df / 2, fit.squares / 2, power=2)
-        posterior.parts = [StudentT(df, fit.coefficients, scale * fit.unit_errors), sigma]
+    """Flat coefficients, with sigma flat or flat in its log."""
+    design, names = plan.design, plan.layout.names
+    df = fit.df - 1 if plan.scale_priors["sigma"].spec == FLAT else fit.df
+    if df <= 0:
+        posterior = Posterior(names, [Point(np.full(len(names), np.nan))], warnings=[messages.NO_ROWS_TO_SPARE])
+        return Solution(posterior, np.zeros(1))
 
-        def draws(random: np.random.Generator) -> Array:
-            noise = sigma.sample(random, math.prod(EXACT_DRAWS)).T
-            spread = design.uncentring()[:, :-1] @ fit.inverse @ random.standard_normal((len(fit.centred), noise.size))
-            return np.vstack([fit.coefficients[:, None] + noise * spread, noise]).reshape(-1, *EXACT_DRAWS)
+    def means(rows: CodedRows) -> Array:
+        return np.asarray(fit.centred @ rows.fixed + design.centres[-1] + rows.offset)
 
-        posterior.draws = draws
+    if not fit.squares:
+        posterior = Posterior(names, [Point(np.r_[fit.coefficients, 0.0])], notes=[messages.EXACT_FIT])
+        return Solution(posterior, np.zeros(1), lambda rows, _: Point(means(rows)))
+    scale, sigma = float(np.sqrt(fit.squares / df)), InverseGamma(df / 2, fit.squares / 2, power=2)
+
+    def draws(random: np.random.Generator) -> Array:
+        noise = sigma.sample(random, math.prod(EXACT_DRAWS)).T
+        centred = fit.centred[:, None] + noise * (fit.inverse @ random.standard_normal((len(fit.centred), noise.size)))
+        coefficients = design.reported.apply(np.vstack([centred, np.full_like(noise, -1)]))[:-1]
+        return np.vstack([coefficients, noise]).reshape(-1, *EXACT_DRAWS)
 
     def predictor(rows: CodedRows, mean_only: bool) -> Marginal:
-        if np.isnan(scale):
-            raise BayesError("the fit has too few rows to predict from")
-        mean, leverage = (
-            fit.centred @ rows.fixed + design.centres[-1] + rows.offset,
-            ((fit.inverse.T @ rows.fixed) ** 2).sum(axis=0),
-        )
-        spread = scale * np.sqrt(leverage + (not mean_only))
-        return StudentT(df, mean, np.maximum(spread, 1e-300)) if scale else Point(mean)
+        leverage = ((fit.inverse.T @ rows.fixed) ** 2).sum(axis=0)
+        spread = scale * np.sqrt(leverage if mean_only else leverage + 1)
+        return StudentT(df, means(rows), np.maximum(spread, np.finfo(float).tiny))
 
-    return Solution(posterior, np.zeros(1), predictor)
+    parts = [StudentT(df, fit.coefficients, scale * fit.unit_errors), sigma]
+    return Solution(Posterior(names, parts, draws=draws), np.zeros(1), predictor)

@@ -7,8 +7,11 @@ import copy
 import numpy as np
 
 from bayescli.core.numerics.arrays import Array, quietly
-from bayescli.core.regression.gaussian.factor import Unknowns, cholesky, chosen_from
-from bayescli.core.regression.gaussian.system import System
+from bayescli.core.regression.gaussian.factor import cholesky, chosen_from
+from bayescli.core.regression.gaussian.system import Solved, System
+
+_RANK_TOLERANCE = 1e-13
+_WORTHWHILE = 1.7  # the rows and the slopes together, over the slopes: up to here the dual's matrices are the cheaper
 
 
 def few_rows(system: System) -> Array | None:
@@ -16,9 +19,9 @@ def few_rows(system: System) -> Array | None:
     if system.plan.design.groups or system.prior_gram[system.learned].any():
         return None
     strengths, axes = np.linalg.eigh(system.within)
-    kept = strengths > 1e-13 * strengths[-1]
+    kept = strengths > _RANK_TOLERANCE * strengths[-1]
     rows: Array = (axes[:, kept] * np.sqrt(strengths[kept])).T
-    return rows if len(rows) + system.size < 1.7 * len(system.learned) else None
+    return rows if len(rows) + system.size < _WORTHWHILE * len(system.learned) else None
 
 
 class DualFactor:
@@ -40,8 +43,8 @@ class DualFactor:
     @quietly
     def _factor(self, points: Array) -> None:
         system, count, others = self.system, len(self.rows), self.rows[:, self.others]
-        scales = system.plan.scales(points)
-        self.points, self.noise, self.scale = points, scales.noise[:, None], scales.learned[:, None]
+        self.points, self.noise = points, system.plan.noise(points)[:, None]
+        self.scale = system.plan.slope_scale(points)[:, None]
         # In units of the noise, the rows' covariance is the identity plus the slopes' share. Bordering it with
         # the other columns whitens those too.
         bordered = np.empty((len(points), count + len(self.others), count + len(self.others)))
@@ -56,14 +59,14 @@ class DualFactor:
         gram[:, -1, -1] += 1
         self.lower, also = cholesky(gram)
         pivots = np.hstack([np.einsum("bii->bi", lower)[:, :count], np.einsum("bii->bi", self.lower)])
-        log_density = system.plan.log_prior(points) - system.plan.design.count * np.log(scales.noise)
+        log_density = system.plan.log_prior(points) - system.count * np.log(self.noise[:, 0])
         log_density -= np.log(pivots[:, :-1]).sum(axis=1) + pivots[:, -1] ** 2 / 2
         self.log_density: Array = np.where(factored & also & np.isfinite(log_density), log_density, -np.inf)
 
     def where(self, chosen: Array, other: DualFactor) -> DualFactor:
         return chosen_from(self, other, chosen, ("points", "noise", "scale", "covariance", "lower", "log_density"))
 
-    def draw(self, random: np.random.Generator) -> Unknowns:
+    def draw(self, random: np.random.Generator) -> Solved:
         """The other coefficients from their marginal; then slopes from their prior, corrected by the residuals."""
         chains, spreads = len(self.points), self.scale * self.local
         dense = np.full((chains, self.system.size + 1), -1.0)
@@ -74,4 +77,4 @@ class DualFactor:
         residuals = dense @ self.rows.T / self.noise + random.standard_normal((chains, len(self.rows)))
         correction = np.linalg.solve(self.covariance, residuals[..., None])[..., 0] @ self.columns
         dense[:, self.system.learned] -= spreads**2 / self.noise * correction
-        return Unknowns(dense, np.empty((0, chains, 0)))
+        return Solved(dense, np.empty((0, chains, 0)))

@@ -4,25 +4,17 @@ from __future__ import annotations
 
 import copy
 from functools import cached_property
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 import numpy as np
 
 from bayescli.core.numerics.arrays import Array, in_parallel, quietly
-from bayescli.core.regression.gaussian.least_squares import triangular_inverse
-from bayescli.core.regression.gaussian.system import System
+from bayescli.core.regression.design.triangular import triangular_inverse
+from bayescli.core.regression.gaussian.system import Solved, System
 
 _SOLVED_AT_ONCE = 16
+_LOST_PIVOT = 1e-14  # of its diagonal entry: what is left is rounding, in which a search would find humps
 _Batch = TypeVar("_Batch")
-
-
-class Unknowns(NamedTuple):
-    """For each of a batch of points."""
-
-    dense: Array
-    """(points, size + 1), ending in -1."""
-    block: Array
-    """(slopes, points, levels)."""
 
 
 def _times(left: Array, right: Array) -> Array:
@@ -56,10 +48,22 @@ def cholesky(matrices: Array) -> tuple[Array, Array]:
             return factors, np.ones(len(matrices), dtype=bool)
     except np.linalg.LinAlgError:
         pass
+    if len(matrices) > matrices.shape[1]:
+        return _cholesky_by_columns(matrices)
     if len(matrices) == 1:
         return np.eye(matrices.shape[1])[None], np.zeros(1, dtype=bool)
     first, second = (cholesky(half) for half in np.array_split(matrices, 2))
     return np.concatenate([first[0], second[0]]), np.r_[first[1], second[1]]
+
+
+def _cholesky_by_columns(matrices: Array) -> tuple[Array, Array]:
+    """LAPACK gives up on a whole batch for one failure. Here a failure is only a NaN."""
+    lower = np.zeros_like(matrices)
+    for j in range(matrices.shape[1]):
+        column = matrices[:, j:, j] - (lower[:, j:, :j] @ lower[:, j, :j, None])[..., 0]
+        lower[:, j:, j] = column / np.sqrt(column[:, :1])
+    factored = np.asarray(np.isfinite(lower).all(axis=(1, 2)))
+    return np.where(factored[:, None, None], lower, np.eye(matrices.shape[1])), factored
 
 
 def chosen_from(first: _Batch, second: _Batch, chosen: Array, fields: tuple[str, ...]) -> _Batch:
@@ -77,26 +81,20 @@ class Factor:
     @quietly
     def __init__(self, system: System, points: Array, local: Array | None = None) -> None:
         self.system, self.points, self.local, plan = system, points, local, system.plan
-        scales = plan.scales(points)
-        self.noise = scales.noise
+        self.noise, slope_scale = plan.noise(points), plan.slope_scale(points)
         gram = system.within / self.noise[:, None, None] ** 2
         gram += system.prior_gram
-        log_density = system.constant + plan.log_prior(points) - plan.design.count * np.log(self.noise)
+        log_density = system.constant + plan.log_prior(points) - system.count * np.log(self.noise)
         if system.learned.size:
-            variances = scales.learned[:, None] ** 2 * (np.ones(len(system.learned)) if local is None else local)
+            variances = slope_scale[:, None] ** 2 * (np.ones(len(system.learned)) if local is None else local)
             gram[:, system.learned, system.learned] += 1 / variances
             log_density -= np.log(variances).sum(axis=1) / 2
         for index, span in system.spans.items():
-            root = scales.roots[index].transpose(2, 0, 1)
-            diagonal = np.einsum("bii->bi", root)
-            usable = (np.isfinite(root).all(axis=(1, 2)) & (diagonal > 0).all(axis=1))[:, None, None]
-            inverse = np.linalg.inv(np.where(usable, root, np.eye(root.shape[1])))
-            places = np.arange(span.start, span.stop).reshape(root.shape[1], -1)
-            gram[:, places[:, None], places] += np.where(usable, inverse.transpose(0, 2, 1) @ inverse, np.nan)[
-                ..., None
-            ]
-            log_density -= places.shape[1] * np.log(diagonal).sum(axis=1)
-        self.root = (scales.learned[None, None] if system.block is None else scales.roots[system.block])[..., None]
+            whitener, log_determinant = plan.whitener(index, points)
+            places = np.arange(span.start, span.stop).reshape(len(whitener), -1)
+            gram[:, places[:, None], places] += np.einsum("kib,kjb->bij", whitener, whitener)[..., None]
+            log_density += places.shape[1] * log_determinant
+        self.root = (slope_scale[None, None] if system.block is None else plan.root(system.block, points))[..., None]
         if system.rows.size:
             whitener = _inverse_root(self._reach())
             gram += system.block_gram(_times(whitener.swapaxes(0, 1), whitener) / self.noise[:, None] ** 2)
@@ -105,6 +103,7 @@ class Factor:
         gram[:, -1, -1] += 1
         self.lower, factored = cholesky(gram)
         pivots = np.einsum("bii->bi", self.lower)
+        factored &= (pivots**2 > _LOST_PIVOT * np.einsum("bii->bi", gram)).all(axis=1)
         log_density -= np.log(pivots[:, :-1]).sum(axis=1) + (pivots[:, -1] ** 2 - 1) / 2
         self.log_density: Array = np.where(factored & np.isfinite(log_density), log_density, -np.inf)
         """The log of the prior of the scales times the marginal likelihood."""
@@ -154,7 +153,7 @@ class Factor:
             solution[:, : part.start] -= upper[:, : part.start] @ solution[:, part]
         return solution[..., 0]
 
-    def transport(self, normals: Array) -> Unknowns:
+    def transport(self, normals: Array) -> Solved:
         """Standard normals, of shape (points, dimension), become draws; zeros become the mean."""
         system = self.system
         dense = np.full((len(normals), system.size + 1), -1.0)
@@ -164,12 +163,12 @@ class Factor:
         if system.rows.size:
             spread, gain = self.block_maps
             block = (spread * block).sum(axis=1) - (gain * (dense @ system.rows.swapaxes(1, 2))).sum(axis=1)
-        return Unknowns(dense, block)
+        return Solved(dense, block)
 
-    def draw(self, random: np.random.Generator) -> Unknowns:
+    def draw(self, random: np.random.Generator) -> Solved:
         return self.transport(random.standard_normal((len(self.points), self.system.dimension)))
 
-    def pull_back(self, gradient: Unknowns) -> Array:
+    def pull_back(self, gradient: Solved) -> Array:
         """A gradient in the unknowns, as one in the standard normals."""
         dense, block = gradient
         if self.system.rows.size:
@@ -206,28 +205,4 @@ class Factor:
 def log_density(system: System, points: Array) -> Array:
     return np.concatenate(
         in_parallel(lambda span: Factor(system, points[span]).log_density, system.batches(len(points)))
-    )
-
-
-def effects(system: System, unknowns: Unknowns) -> list[Array]:
-    """For each grouping: (slopes, points, levels)."""
-    return [
-        unknowns.block
-        if index == system.block
-        else unknowns.dense[:, system.spans[index]].reshape(len(unknowns.dense), len(group.slopes), -1).swapaxes(0, 1)
-        for index, group in enumerate(system.plan.design.groups)
-    ]
-
-
-def fixed_part(system: System, unknowns: Unknowns) -> Array:
-    return unknowns.dense if not system.spans else np.c_[unknowns.dense[:, : system.fixed], unknowns.dense[:, -1]]
-
-
-def rows_of(system: System, points: Array, unknowns: Unknowns) -> Array:
-    """The value of every row of the result: (points, rows)."""
-    located = fixed_part(system, unknowns) @ system.to_located.T
-    if system.rotation:
-        located += unknowns.block[0] @ system.rotation[1].T
-    return np.hstack(
-        [located, system.plan.scale_rows(points), *(slope for group in effects(system, unknowns) for slope in group)]
     )

@@ -1,30 +1,20 @@
 """Least squares from the triangular factor, which is also the whole posterior under a flat prior."""
 
+from __future__ import annotations
+
 from typing import NamedTuple
 
 import numpy as np
 
 from bayescli.core.numerics.arrays import Array, quietly
 from bayescli.core.regression.design.design import Design
-from bayescli.core.regression.design.sums import triangular
-from bayescli.errors import BayesError
-from bayescli.text import listing
+from bayescli.core.regression.design.shear import Shear
+from bayescli.core.regression.design.triangular import triangular, triangular_inverse
 
 _DEPENDENT = 1e-10  # NIST's Filip, which must pass, has a scaled pivot of 6e-8
 _ROUNDING = 4e-15
-_BLOCK = 32
-
-
-def triangular_inverse(upper: Array) -> Array:
-    """For any number of leading axes; by halves, so that the work is in matrix products."""
-    size = upper.shape[-1]
-    if size <= _BLOCK:
-        return np.asarray(np.linalg.inv(upper))
-    half, inverse = size // 2, np.zeros_like(upper)
-    first = inverse[..., :half, :half] = triangular_inverse(upper[..., :half, :half])
-    second = inverse[..., half:, half:] = triangular_inverse(upper[..., half:, half:])
-    inverse[..., :half, half:] = -first @ upper[..., :half, half:] @ second
-    return inverse
+_INVOLVED = 1e-7  # of a column's length: a smaller share in a dependency is rounding
+_EXACT, _EXACT_WITHOUT_RANK = 4e-16, 1e-13
 
 
 def _lost_pivots(design: Design, factor: Array, columns: Array) -> Array:
@@ -42,18 +32,24 @@ def dependent_columns(design: Design, columns: Array) -> list[str]:
     last = int(lost.argmax())
     weights = np.linalg.solve(factor[:last, :last], factor[:last, last])
     shares = np.abs(weights) * np.linalg.norm(factor[:, :last], axis=0)
-    involved = [*np.flatnonzero(shares > 1e-7 * np.linalg.norm(factor[:, last])), last]
+    involved = [*np.flatnonzero(shares > _INVOLVED * np.linalg.norm(factor[:, last])), last]
     return [design.names[columns[position]] for position in involved]
 
 
-def refuse_dependent(names: list[str]) -> None:
-    if len(names) == 1:
-        raise BayesError(f"{names[0]} never varies, so a flat prior cannot estimate it; drop it, or give --prior ridge")
-    if names:
-        raise BayesError(
-            f"{listing(names, 12)} are linearly dependent, so a flat prior cannot tell them apart; "
-            "drop one, or give --prior ridge"
-        )
+def standard_errors(shear: Shear, root: Array) -> Array:
+    """Of the sheared coefficients, from the root of the centred ones' covariance."""
+    return np.asarray(np.linalg.norm(shear.apply(np.vstack([root, np.zeros(root.shape[1])]))[:-1], axis=1))
+
+
+def fits_exactly(design: Design, classical: LeastSquares | None, is_proper: bool) -> bool:
+    """With no residual, the likelihood is sigma^-(rows - rank); only a proper prior tames even sigma^0."""
+    if classical:
+        return not classical.squares and (classical.df >= 1 or not is_proper)
+    lengths = np.linalg.norm(design.factor, axis=0)
+    columns = design.factor / np.where(lengths > 0, lengths, 1)
+    solution, _, rank, _ = np.linalg.lstsq(columns[:, :-1], columns[:, -1], rcond=_DEPENDENT)
+    is_exact = np.linalg.norm(columns[:, :-1] @ solution - columns[:, -1]) < _EXACT_WITHOUT_RANK
+    return bool(is_exact and (design.count - rank >= 1 or not is_proper))
 
 
 class LeastSquares(NamedTuple):
@@ -80,14 +76,13 @@ def least_squares(design: Design) -> LeastSquares | None:
     if _lost_pivots(design, factor[:size, :size], np.arange(size)).any():
         return None
     centred = np.linalg.solve(factor[:size, :size], factor[:size, size])
-    inverse, uncentring = triangular_inverse(factor[:size, :size]), design.uncentring()
-    coefficients = uncentring @ np.r_[centred, -1]
+    inverse, coefficients = triangular_inverse(factor[:size, :size]), design.reported.apply(np.r_[centred, -1])[:-1]
     total = float((factor[int(design.intercept) :, size] ** 2).sum())
     # A residual that is only the rounding of the terms that make up the response is an exact fit.
     sizes = np.hypot(np.linalg.norm(factor, axis=0), design.centres * factor[0, 0])
-    is_exact = abs(factor[size, size]) <= 4e-16 * (np.abs(centred) @ sizes[:-1] + sizes[-1])
+    is_exact = abs(factor[size, size]) <= _EXACT * (np.abs(centred) @ sizes[:-1] + sizes[-1])
     squares = 0.0 if is_exact else float(factor[size, size] ** 2)
-    errors = np.linalg.norm(uncentring[:, :-1] @ inverse, axis=1)
+    errors = standard_errors(design.reported, inverse)
     return LeastSquares(
         centred, inverse, coefficients, errors, squares, design.count - size, float(1 - np.float64(squares) / total)
     )

@@ -1,4 +1,4 @@
-"""Given its scales, a model with normal priors and noise is one big normal distribution. This factors it.
+"""Given its scales, a model with normal priors and noise is one big normal distribution. This lays it out.
 
 The unknowns are a few *dense* ones (coefficients, and the levels of smaller groupings) and one *block* that
 falls apart level by level: the largest grouping, or shrunk slopes after a rotation. Every cost is linear in
@@ -7,6 +7,7 @@ the block's size. Dense vectors carry a last entry of -1, which stands for the r
 
 from __future__ import annotations
 
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,28 +15,39 @@ import numpy as np
 from bayescli import limits
 from bayescli.core.numerics.arrays import Array, distinct_rows, quietly, spans
 from bayescli.core.numerics.special import LOG_ROOT_TWO_PI
-from bayescli.core.regression.design.design import Products
-from bayescli.core.regression.design.sums import triangular
-from bayescli.core.regression.gaussian.least_squares import triangular_inverse
-from bayescli.core.regression.plan import Plan
+from bayescli.core.regression.design.rows import Products
+from bayescli.core.regression.design.shear import Shear
+from bayescli.core.regression.design.triangular import triangular, triangular_inverse
+from bayescli.core.regression.gaussian.coordinates import Sites, coordinates_of
+from bayescli.core.regression.plan import Plan, Unknowns
 
-_WORTH_ROTATING = 12
-_MOST_CHECKED = 600
-_DENSE_OUTER_PRODUCTS = 2_000_000
+_MOST_CHECKED = 600  # dense unknowns; with more, the check for noise would cost as much as the fit
+_LOST_IN_ROUNDING = 1e-12  # of the response's sum of squares
+_RANK_TOLERANCE, _LEVEL_RANK_TOLERANCE = 1e-10, 1e-13
+_MOST_DENSE_PRODUCTS, _MOST_SPARSE_PRODUCTS = 20_000_000, 40_000_000
+_SPARSE_COST = 20  # how much more an entry of a sparse product costs than one of a dense product
+_CACHED_NUMBERS, _SMALLEST_BATCH, _MOST_NUMBERS = 400_000, 4, 4_000_000
 
 
-class Sites(NamedTuple):
-    """A normal prior, or a normal stand-in for another, on each of `Plan.located`. Precision 0 is none."""
+class Solved(NamedTuple):
+    """The system's own unknowns, at each of a batch of points; or a gradient in them."""
 
-    means: Array
-    precisions: Array
+    dense: Array
+    """(points, size + 1), ending in -1."""
+    block: Array
+    """(slopes, points, levels)."""
 
-    @staticmethod
-    def of_normal_priors(plan: Plan) -> Sites:
-        pairs = np.array(
-            [spec.parameters if spec.name == "normal" else (0, np.inf) for spec in plan.located()]
-        ).reshape(-1, 2)
-        return Sites(pairs[:, 0].copy(), pairs[:, 1] ** -2.0)
+
+class Linear(NamedTuple):
+    """Linear functions of the coefficients and any prior_mean, a row for each, in the system's unknowns."""
+
+    fixed: Array
+    """On the dense unknowns but for the groupings'."""
+    rotated: Array | None
+    """On the block, where that is rotated slopes."""
+
+    def take(self, rows: Array) -> Linear:
+        return Linear(self.fixed[rows], None if self.rotated is None else self.rotated[rows])
 
 
 class System:
@@ -43,40 +55,21 @@ class System:
 
     @quietly
     def __init__(self, plan: Plan, products: Products, sites: Sites, rotate: bool = False) -> None:
-        self.plan, design = plan, plan.design
-        size, extra = len(design.names), int(plan.prior_mean is not None)
-        # Coordinates: slopes with a learned prior are measured from prior_mean, in their own units.
-        expand = np.zeros((size + 1, size + extra + 1))
-        expand[:size, :size], expand[size, -1] = np.diag(np.where(plan.learned, plan.units, 1)), 1
-        if extra:
-            expand[:size, size] = plan.learned
-        shrunk = np.r_[plan.learned, np.zeros(extra + 1, dtype=bool)]
-        rotate &= not design.groups and not (design.intercept and sites.precisions[0] and not plan.centred_intercept)
-        precisions = sites.precisions.copy()
-        if rotate and not shrunk.any():
-            slopes = np.flatnonzero(precisions[int(design.intercept) :]) + design.intercept
-            if len(slopes) > 3 * _WORTH_ROTATING:
-                expand[slopes, slopes], expand[slopes, -1] = precisions[slopes] ** -0.5, -sites.means[slopes]
-                shrunk[slopes], precisions[slopes] = True, 0
-        rotate &= shrunk.sum() > _WORTH_ROTATING
-        located = np.vstack([design.uncentring() @ expand, np.eye(extra, size + extra + 1, size)])
-        priored = located.copy()
-        if plan.centred_intercept:
-            priored[0] = expand[0] - design.centres[-1] * expand[-1]
-        prior_rows = np.sqrt(precisions)[:, None] * (priored + np.outer(sites.means, expand[-1]))
+        self.plan, self.count, design = plan, products.rows, plan.design
+        to_centred, to_mean, prior_rows, shrunk, rotate = coordinates_of(plan, sites, rotate and not design.groups)
 
         # Whiten the other coordinates, so that forming cross-products below squares no bad condition.
+        data = products.factor @ to_centred
         settled, whiten = np.flatnonzero(~shrunk), np.eye(len(shrunk))
-        noise = plan.scales(plan.start[None]).noise[0]
-        factor = triangular(np.vstack([products.factor @ expand / noise, prior_rows])[:, settled].T)
+        factor = triangular(np.vstack([data / plan.noise(plan.start[None])[0], prior_rows.rows])[:, settled].T)
         whiten[np.ix_(settled[:-1], settled[:-1])] = triangular_inverse(factor[:-1, :-1])
         whiten[settled[:-1], -1] = -np.linalg.solve(factor[:-1, :-1], factor[:-1, -1])
         kept = settled if rotate else np.arange(len(shrunk))
-        self.to_centred, self.to_located = (matrix @ whiten[:, kept] for matrix in (expand, located))
-        self.to_priored = priored @ whiten[:, kept]
+        whiten = whiten[:, kept]
+        self.centred, self._to_mean = Linear(to_centred @ whiten, None), to_mean @ whiten
         self.fixed, self.learned = len(kept) - 1, np.flatnonzero(shrunk[kept])
-        self.constant = float(np.log(precisions[precisions > 0]).sum() / 2 - np.log(np.abs(np.diag(factor)[:-1])).sum())
-        self.constant -= design.count * LOG_ROOT_TWO_PI + design.sums.log_noise
+        log_volume = (len(settled) - 1) * LOG_ROOT_TWO_PI - np.log(np.abs(np.diag(factor)[:-1])).sum()
+        self.constant = float(products.log_constant + prior_rows.log_constant + log_volume)
 
         self.block = int(np.argmax([own[..., 0].size for own in products.own])) if design.groups else None
         self.spans, start = {}, self.fixed
@@ -85,32 +78,79 @@ class System:
                 self.spans[index] = slice(start, start := start + own[..., 0].size)
         self.size = start
         limits.check(self.size - self.fixed, limits.CROSSED_EFFECTS, "group effects outside the largest grouping")
-        self.prior_gram = self._widened_gram(prior_rows @ whiten[:, kept])
-        data = products.factor @ self.to_centred
-        self.rotation: tuple[Array, Array] | None = None
-        """Where the block is rotated slopes: the maps from it to the centred and to the located coefficients."""
+        self.prior_gram = self._widened_gram(prior_rows.rows @ whiten)
+        whitened = data @ whiten
         if rotate:
-            left, strengths, right = np.linalg.svd(products.factor @ expand[:, shrunk], full_matrices=False)
-            self.rotation = expand[:, shrunk] @ right.T, located[:, shrunk] @ right.T
-            self.rows = (left.T @ data)[None]
-            roots, self.within = strengths[:, None, None], self._widened_gram(data - left @ self.rows[0])
+            left, strengths, right = np.linalg.svd(data[:, shrunk], full_matrices=False)
+            self.centred = self.centred._replace(rotated=to_centred[:, shrunk] @ right.T)
+            self.rows = (left.T @ whitened)[None]
+            roots, self.within = strengths[:, None, None], self._widened_gram(whitened - left @ self.rows[0])
         else:
-            roots = self._add_groupings(products, self._widened_gram(data))
+            roots = self._add_groupings(products, self._widened_gram(whitened))
+
+        # Levels with the same cross-products, as in a balanced design, are factored once.
         kinds, self.kinds = distinct_rows(roots.reshape(len(roots), roots.shape[1] ** 2))
-        self.roots, self.repeats = (
-            roots[kinds].transpose(1, 2, 0)[:, :, None].copy(),
-            np.bincount(self.kinds, minlength=len(kinds)),
-        )
+        self.roots = roots[kinds].transpose(1, 2, 0)[:, :, None].copy()
+        self.repeats = np.bincount(self.kinds, minlength=len(kinds))
         self._outer = self._outer_products()
         self.dimension = self.size + self.rows[..., 0].size
+
+    def _located(self, shear: Shear) -> Linear:
+        fixed, rotated = np.vstack([shear.apply(self.centred.fixed)[:-1], self._to_mean]), self.centred.rotated
+        if rotated is not None:
+            rotated = np.vstack([shear.apply(rotated)[:-1], np.zeros((len(self._to_mean), rotated.shape[1]))])
+        return Linear(fixed, rotated)
+
+    @cached_property
+    def reported(self) -> Linear:
+        return self._located(self.plan.design.reported)
+
+    @cached_property
+    def priored(self) -> Linear:
+        return self._located(self.plan.priored)
+
+    def _fixed_part(self, solved: Solved) -> Array:
+        return np.c_[solved.dense[:, : self.fixed], solved.dense[:, -1]] if self.spans else solved.dense
+
+    def values(self, functions: Linear, solved: Solved) -> Array:
+        values: Array = self._fixed_part(solved) @ functions.fixed.T
+        return values if functions.rotated is None else values + solved.block[0] @ functions.rotated.T
+
+    def effects(self, solved: Solved) -> list[Array]:
+        """For each grouping: (slopes, points, levels)."""
+
+        def of_dense(index: int, slopes: int) -> Array:
+            return solved.dense[:, self.spans[index]].reshape(len(solved.dense), slopes, -1).swapaxes(0, 1)
+
+        groups = enumerate(self.plan.design.groups)
+        return [solved.block if index == self.block else of_dense(index, len(group.cells)) for index, group in groups]
+
+    def unknowns(self, scales: Array, solved: Solved) -> Unknowns:
+        prior_mean = self._fixed_part(solved) @ self._to_mean.T
+        return Unknowns(scales, self.values(self.centred, solved), prior_mean, self.effects(solved))
+
+    def pulled_back(self, forces: list[tuple[Linear, Array]], by_effects: list[Array], count: int) -> Solved:
+        """Gradients in linear functions and in the effects, at so many points, as one in the system's unknowns."""
+        fixed, block = np.zeros((count, self.fixed + 1)), np.zeros((len(self.rows), count, self.rows.shape[1]))
+        for functions, force in forces:
+            fixed += force @ functions.fixed
+            if functions.rotated is not None:
+                block += force @ functions.rotated
+        dense = self.widened(fixed)
+        for index, force in enumerate(by_effects):
+            if index == self.block:
+                block = force
+            else:
+                dense[:, self.spans[index]] = np.hstack(list(force))
+        return Solved(dense, block)
 
     def leaves_no_noise(self) -> bool:
         """There are rows to spare, yet what the groups leave unexplained is lost in the sums' rounding."""
         design, within = self.plan.design, self.within
         if design.count < self.dimension + 1 or self.size > _MOST_CHECKED:
             return False
-        explained = within[-1, :-1] @ np.linalg.lstsq(within[:-1, :-1], within[-1, :-1], rcond=1e-10)[0]
-        return bool(within[-1, -1] - explained < 1e-12 * (within[-1, -1] + (self.rows[..., -1] ** 2).sum()))
+        explained = within[-1, :-1] @ np.linalg.lstsq(within[:-1, :-1], within[-1, :-1], rcond=_RANK_TOLERANCE)[0]
+        return bool(within[-1, -1] - explained < _LOST_IN_ROUNDING * (within[-1, -1] + (self.rows[..., -1] ** 2).sum()))
 
     def widened(self, matrix: Array) -> Array:
         """Make room, before the last column, for the dense groupings."""
@@ -133,10 +173,10 @@ class System:
         limits.check(
             products.own[self.block][..., 0].size * self.size, limits.KEPT_NUMBERS // 2, "pairs of group effects"
         )
-        across = self.widened(products.fixed[self.block] @ self.to_centred)
+        across = self.widened(products.fixed[self.block] @ self.centred.fixed)
         for index in self.spans:
             own = places(index, np.arange(len(products.own[index])))
-            gram[own.ravel()] = self.widened(products.fixed[index] @ self.to_centred).reshape(-1, self.size + 1)
+            gram[own.ravel()] = self.widened(products.fixed[index] @ self.centred.fixed).reshape(-1, self.size + 1)
             gram[:, own.ravel()] = gram[own.ravel()].T
             gram[own[:, :, None], own[:, None]] = products.own[index]
         for (a, b), (first, second, sums) in products.crossed.items():
@@ -148,9 +188,9 @@ class System:
                 rows, columns = places(a, first)[:, :, None], places(b, second)[:, None]
                 gram[rows, columns] = gram[columns, rows] = sums
         own = products.own[self.block]
-        lengths = np.sqrt(np.einsum("gii->gi", own).mean(axis=0)) + 1e-300
+        lengths = np.sqrt(np.einsum("gii->gi", own).mean(axis=0)) + np.finfo(float).tiny ** 0.25
         strengths, axes = np.linalg.eigh(own / np.outer(lengths, lengths))
-        strengths = np.sqrt(np.where(strengths > 1e-13 * strengths[:, -1:], strengths, 0))[..., None]
+        strengths = np.sqrt(np.where(strengths > _LEVEL_RANK_TOLERANCE * strengths[:, -1:], strengths, 0))[..., None]
         rows = np.where(strengths > 0, (axes.transpose(0, 2, 1) / lengths) @ across / strengths, 0)
         self.rows = np.ascontiguousarray(rows.transpose(1, 0, 2))
         flat = self.rows.reshape(-1, self.size + 1)
@@ -160,13 +200,13 @@ class System:
     def _outer_products(self) -> Any:
         """Takes a weight for each (slope, slope, kind of level) to the weighted cross-products of `rows`."""
         slopes, levels, width = self.rows.shape
-        if levels * (slopes * width) ** 2 <= 10 * _DENSE_OUTER_PRODUCTS:
+        if levels * (slopes * width) ** 2 <= _MOST_DENSE_PRODUCTS:
             order = np.argsort(self.kinds)
             products = np.einsum("iga,jgb->ijgab", self.rows[:, order], self.rows[:, order])
             sums = np.add.reduceat(products, np.cumsum(self.repeats) - self.repeats, axis=2) if levels else products
             return sums.reshape(-1, width * width)
         filled = (self.rows != 0).any(axis=0)
-        if (filled.sum(axis=1) ** 2).sum() * slopes**2 > min(levels * width**2 / 20, 20 * _DENSE_OUTER_PRODUCTS):
+        if (filled.sum(axis=1) ** 2).sum() * slopes**2 > min(levels * width**2 / _SPARSE_COST, _MOST_SPARSE_PRODUCTS):
             return None
         from scipy import sparse
 
@@ -199,4 +239,4 @@ class System:
         each = (
             (self.size + 1) * (self.size + 1 if self._outer is not None else self.dimension) + 4 * self.dimension + rows
         )
-        return spans(count, max(400_000 // each, min(4, 4_000_000 // each)))
+        return spans(count, max(_CACHED_NUMBERS // each, min(_SMALLEST_BATCH, _MOST_NUMBERS // each)))

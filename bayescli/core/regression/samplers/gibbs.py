@@ -1,181 +1,162 @@
-"""The sampler for everything else. Many chains advance together as arrays.
+"""The sampler for models with many unknowns, or with a local scale for each slope. Chains advance together as arrays.
 
-The state is the scales, and the standard normals that the system turns into all other unknowns. Moving the
-scales with those normals held carries every effect along, so there is no funnel at any number of levels.
+Each turn moves the scales by Metropolis-Hastings. The rest is drawn exactly where it is normal, and otherwise takes a
+Hamiltonian step in the whitened coordinates.
 """
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable, Iterator
 from typing import TypeVar
 
 import numpy as np
 
-from bayescli.core.inference.run import Advance, Hamiltonian, stepwise
-from bayescli.core.numerics.arrays import Array, in_parallel
+from bayescli.core.inference.evidence import Evidence, bridge_evidence, fresh_log_weights
+from bayescli.core.inference.hamiltonian import Stride, hamiltonian_step
+from bayescli.core.inference.metropolis import accepts
+from bayescli.core.inference.proposals import Blend, scores_log_density
+from bayescli.core.inference.run import stepwise
+from bayescli.core.inference.warm_up import AdaptiveWalk, tuned_stride
+from bayescli.core.numerics.arrays import Array, in_parallel, quietly
 from bayescli.core.regression.gaussian.dual import DualFactor, few_rows
-from bayescli.core.regression.gaussian.factor import Factor, rows_of
-from bayescli.core.regression.plan import LEARNED, Plan
-from bayescli.core.regression.samplers.proposal import Skewed
-from bayescli.core.regression.samplers.target import Target
+from bayescli.core.regression.gaussian.factor import Factor
+from bayescli.core.regression.samplers.local_scales import first_variances, redraw_local_scales
+from bayescli.core.regression.samplers.whitened import Whitened, standard_log_density
 
-WARM_UP = 150
-_WINDOW = 40
+_CHAINS_BY_WORK = ((1_500, 16, 1), (15_000, 8, 1), (100_000, 4, 1), (np.inf, 2, 2))
+"""Up to so much arithmetic in a chain's turn: the chains in a team, and the teams. More chains cost nothing while
+the interpreter takes the time; once arithmetic does, two threads share them."""
+_WORK_PER_NUMBER = 10  # an unknown or a row, against an entry of the dense matrix
+_STRETCHES, _STRETCH_SD = 2, 1.2
+
 _Factor = TypeVar("_Factor", Factor, DualFactor)
 
 
-def sampler(target: Target, proposal: Skewed, random: np.random.Generator) -> tuple[Advance, int]:
-    """The chains, and how many they are.
+class GibbsSampler:
+    def __init__(self, density: Whitened, proposal: Blend, may_run_off: bool, random: np.random.Generator) -> None:
+        """With `may_run_off`, the likelihood has no maximum, so the posterior's tails are as heavy as the prior's."""
+        system, plan = density.system, density.plan
+        self._density, self._proposal, self._random = density, proposal, random
+        few = few_rows(system) if plan.is_normal and plan.local_shrinkage else None
+        numbers = system.dimension + (density.rows.rows.size if density.rows else 0)
+        work = (system.size if few is None else len(few)) ** 2 + _WORK_PER_NUMBER * numbers
+        size, teams = next((size, teams) for most, size, teams in _CHAINS_BY_WORK if work < most)
+        self.chains = size * teams
+        self._teams = [_Team(density, proposal, size, own) for own in random.spawn(teams)]
+        steps = [team.exact_steps(few) if plan.is_normal else team.steps(may_run_off) for team in self._teams]
+        self._members = list(map(stepwise, steps))
+        self.advance(1)  # the warm-up
+        self.gradients_per_turn = 0 if plan.is_normal else max(team.stride.steps() for team in self._teams) + 1
 
-    More chains cost nothing while the interpreter takes the time; once arithmetic does, two threads share them.
-    """
-    system = target.system
-    few = few_rows(system) if target.is_normal and target.plan.has_local_scales else None
-    rows = target.likelihood.size if target.likelihood else 0
-    work = (system.size if few is None else len(few)) ** 2 + 10 * (system.dimension + rows)
-    chains, teams = (16, 1) if work < 1_500 else (8, 1) if work < 15_000 else (4, 1) if work < 100_000 else (2, 2)
-    members = []
-    for own in random.spawn(2) if teams > 1 else [random]:
-        walker = _Walker(proposal, chains, own)
-        members.append(stepwise(_exact_steps(target, walker, few) if target.is_normal else _steps(target, walker)))
-    return lambda length: np.concatenate(in_parallel(lambda team: team(length), members), axis=1), chains * teams
+    @quietly
+    def advance(self, length: int) -> Array:
+        return np.concatenate(in_parallel(lambda member: member(length), self._members), axis=1)
 
+    def turns(self) -> int:
+        return len(self._teams[0].record)
 
-class _Walker:
-    """Metropolis-Hastings on the scales. While warming up it learns their shape, and which kind of step suits."""
-
-    def __init__(self, proposal: Skewed, chains: int, random: np.random.Generator) -> None:
-        self.proposal, self.random, self.turn = proposal, random, 0
-        self.start = proposal.centre + (proposal.draw(random, chains) - proposal.centre) / 2
-        self.stride, self.success = 1.5 / math.sqrt(max(len(proposal.centre), 1)), 0.5
-        self.history: list[Array] = []
-
-    @property
-    def warming(self) -> bool:
-        return self.turn < WARM_UP
-
-    def step(self, factor: _Factor, beyond: Callable[[_Factor], Array | float] = lambda _: 0.0) -> _Factor:
-        """`beyond` is what a move gains apart from the factor's own density."""
-        random, proposal, warming = self.random, self.proposal, self.warming
-        self.turn += 1
-        if not self.start.size:
-            return factor
-        if independent := self.turn % 2 == 1 if warming else random.random() < min(2 * self.success, 0.9):
-            points = proposal.draw(random, len(self.start))
-            bias = proposal.log_density(factor.points) - proposal.log_density(points)
-        else:
-            points, bias = proposal.walk(random, factor.points, self.stride)
-        moved = factor.at(points)
-        taken = moved.log_density - factor.log_density + bias + beyond(moved) + random.exponential(size=len(bias)) > 0
-        factor = moved.where(taken, factor)
-        if warming:
-            self._learn(factor.points, independent, float(taken.mean()))
-        return factor
-
-    def _learn(self, points: Array, independent: bool, accepted: float) -> None:
-        if independent:
-            self.success += 0.1 * (accepted - self.success)
-        else:
-            self.stride *= math.exp(0.4 * (accepted - 0.35))
-        self.history.append(points)
-        if self.turn % _WINDOW == 0:
-            past = np.concatenate(self.history[len(self.history) // 3 :])
-            self.proposal = self.proposal.fitted(past, np.ones(len(past)))
+    @quietly
+    def evidence(self) -> Evidence:
+        """By bridge sampling in the whitened coordinates. Not for models with local scales."""
+        record = np.concatenate([np.stack(team.record, axis=1) for team in self._teams])
+        scales, beyond_normals = np.hsplit(record.reshape(record.shape[0] * record.shape[1], -1), [-1])
+        leading = self._proposal.fitted(scales, np.ones(len(scales)))
+        proposal = self._density.proposal()._replace(leading=leading)
+        fresh = fresh_log_weights(self._density, proposal, len(scales), self._random)
+        return bridge_evidence(beyond_normals[:, 0] - leading.log_density(scales), fresh)
 
 
-def _first_local(target: Target, chains: int) -> Array | None:
-    return np.ones((chains, len(target.system.learned))) if target.plan.has_local_scales else None
+class _Team:
+    """Chains that share a thread."""
 
+    def __init__(self, density: Whitened, proposal: Blend, chains: int, random: np.random.Generator) -> None:
+        self._density, self._system, self._plan, self._random = density, density.system, density.plan, random
+        self._walk = AdaptiveWalk(proposal, random)
+        self._start = self._walk.first_points(chains)
+        self.stride = Stride()
+        self.record: list[Array] = []
+        """For each turn: the scales, and the log density less that of the normals' proposal."""
 
-def _exact_steps(target: Target, walker: _Walker, few: Array | None) -> Iterator[Array]:
-    """Where the system is exact, the scales move with all else integrated out, and all else is drawn afresh."""
-    system, random = target.system, walker.random
-    points, local = walker.start, _first_local(target, len(walker.start))
-    factor: Factor | DualFactor | None = None
-    while True:
-        if few is not None and local is not None:
-            factor = walker.step(DualFactor(system, few, points, local))
-        else:
-            unchanged = factor if local is None and isinstance(factor, Factor) else None
-            factor = walker.step(unchanged or Factor(system, points, local))
-        unknowns, points = factor.draw(random), factor.points
-        if not walker.warming:
-            yield rows_of(system, points, unknowns)
-        if local is not None:
-            points, local = _update_local(target.plan, points, unknowns.dense[:, system.learned], local, random)
+    def _move_scales(self, factor: _Factor, gain: Callable[[_Factor], Array] | None = None) -> tuple[_Factor, Array]:
+        """`gain` is what a move gains apart from the factor's own density. Also returns which chains moved."""
+        taken = np.zeros(len(self._start), dtype=bool)
+        if self._start.size:
+            move = self._walk.move(factor.points)
+            moved = factor.at(move.points)
+            log_gain = moved.log_density - factor.log_density + move.log_bias + (gain(moved) if gain else 0)
+            taken = accepts(log_gain, self._random)
+            factor = moved.where(taken, factor)
+        self._walk.learn(factor.points if self._start.size else self._start, taken)
+        return factor, taken
 
+    def exact_steps(self, few: Array | None) -> Iterator[Array]:
+        """The scales move with all else integrated out, and all else is drawn afresh."""
+        system, plan, scales = self._system, self._plan, self._start
+        variances = first_variances(plan, scales)
+        assert variances is not None
+        while True:
+            if few is None:
+                factor: Factor | DualFactor = self._move_scales(Factor(system, scales, variances))[0]
+            else:
+                factor = self._move_scales(DualFactor(system, few, scales, variances))[0]
+            solved, scales = factor.draw(self._random), factor.points
+            if not self._walk.is_warming:
+                yield plan.tracked(system.unknowns(scales, solved))
+            slopes = solved.dense[:, system.learned]
+            scales, variances = redraw_local_scales(plan, scales, slopes, variances, self._random)
 
-def _steps(target: Target, walker: _Walker) -> Iterator[Array]:
-    """Elsewhere the standard normals take Hamiltonian steps, and are held while the scales move."""
-    system, random, start = target.system, walker.random, walker.start
-    local, kernel = _first_local(target, len(start)), Hamiltonian(random)
-    factor = Factor(system, start if start.size else start[:1], local)
-    normals: Array = np.zeros((len(start), system.dimension))
+    def steps(self, may_run_off: bool) -> Iterator[Array]:
+        """The normals take Hamiltonian steps, and are held while the scales move."""
+        system, plan, density, scales = self._system, self._plan, self._density, self._start
+        variances = first_variances(plan, scales)
+        factor = Factor(system, scales if scales.size or variances is not None else scales[:1], variances)
+        normals: Array = np.zeros((len(scales), system.dimension))
 
-    def pull(point: Array) -> tuple[Array, Array]:
-        value, gradient = target.remainder(factor.transport(point), slope=True)
-        return value, factor.pull_back(gradient)
+        def value(point: Array, at: Factor | None = None) -> Array:
+            at = at or factor
+            own = at.points if scales.size else scales
+            return np.asarray(density.remainder(own, at.transport(point)) + standard_log_density(point))
 
-    def gain(moved: Factor) -> Array:
-        return np.asarray(target.remainder(moved.transport(normals))[0] - value)
+        def gradient(point: Array) -> Array:
+            return np.asarray(factor.pull_back(density.remainder_gradient(scales, factor.transport(point))) - point)
 
-    while True:
-        normals, value = kernel.move(pull, normals, pull(normals), tune=walker.warming)
-        if target.may_run_off:
-            normals, value = _stretch(target, factor, normals, value, random)
-        factor = walker.step(factor, gain)
-        unknowns, points = factor.transport(normals), factor.points if start.size else start
-        if not walker.warming:
-            yield rows_of(system, points, unknowns)
-        if local is not None:
-            points, local = _update_local(target.plan, points, unknowns.dense[:, system.learned], local, random)
-            factor = Factor(system, points, local)
-            normals[:, : system.size] = factor.whiten(unknowns.dense)
+        def gain(moved: Factor) -> Array:
+            reached[:] = value(normals, moved)
+            return np.asarray(reached - values)
 
+        values, reached = value(normals), np.zeros(len(normals))
+        while True:
+            step = hamiltonian_step(value, gradient, normals, (values, gradient(normals)), self.stride, self._random)
+            normals, values = step.points, step.values
+            if self._walk.is_warming:
+                self.stride = tuned_stride(self.stride, step.acceptance)
+            if may_run_off:
+                normals, values = self._stretch(factor, value, normals, values)
+            factor, taken = self._move_scales(factor, gain)
+            scales, values = factor.points if scales.size else scales, np.where(taken, reached, values)
 
-def _stretch(
-    target: Target, factor: Factor, normals: Array, value: Array, random: np.random.Generator
-) -> tuple[Array, Array]:
-    """Multiply all coefficients at once: with separated data, a heavy tail lies along such rays."""
-    system = target.system
-    zero = np.linalg.lstsq(system.to_located[:, :-1], system.to_located[:, -1])[0]
-    origin = factor.whiten(system.widened(np.r_[zero, -1])[None])
-    for _ in range(2):
-        step, moved = random.normal(0, 1.2, (len(normals), 1)), normals.copy()
-        moved[:, : system.size] = origin + np.exp(step) * (normals[:, : system.size] - origin)
-        reached = target.remainder(factor.transport(moved))[0]
-        gain = reached - value + system.size * step[:, 0] - ((moved**2).sum(axis=1) - (normals**2).sum(axis=1)) / 2
-        taken = gain + random.exponential(size=len(gain)) > 0
-        normals, value = np.where(taken[:, None], moved, normals), np.where(taken, reached, value)
-    return normals, value
+            solved = factor.transport(normals)
+            if not self._walk.is_warming:
+                self.record.append(np.c_[scales, factor.log_density + values - scores_log_density(normals)])
+                yield plan.tracked(system.unknowns(scales, solved))
+            if variances is not None:
+                slopes = solved.dense[:, system.learned]
+                scales, variances = redraw_local_scales(plan, scales, slopes, variances, self._random)
+                factor = Factor(system, scales, variances)
+                before, normals = normals, np.c_[factor.whiten(solved.dense), normals[:, system.size :]]
+                values = values + standard_log_density(normals) - standard_log_density(before)
 
-
-def _update_local(
-    plan: Plan, points: Array, slopes: Array, local: Array, random: np.random.Generator
-) -> tuple[Array, Array]:
-    """Both priors are normal, given a variance for each slope: exponential, or half-Cauchy squared."""
-    index = list(plan.scale_priors).index(LEARNED[plan.shrinkage])
-    prior, place = plan.scale_priors[LEARNED[plan.shrinkage]], points[:, index]
-    scale = prior.link.forward(place)[:, None]
-    if plan.shrinkage == "lasso":
-        # Park and Casella (2008).
-        local = 1 / np.maximum(random.wald(np.clip(scale / np.abs(slopes), 1e-7, 1e7), 1.0), 1e-30)
-    else:
-        # Makalic and Schmidt (2016).
-        for first, second in random.exponential(size=(2, 2, *local.shape)):
-            local = (first * local / (1 + local) + (slopes / scale) ** 2 / 2) / second
-
-    # Trade the shared scale against all the local ones. The slopes' own priors stay, so this needs no data.
-    def log_density(u: Array) -> Array:
-        traded = local * (scale / prior.link.forward(u)[..., None]) ** 2
-        each = np.log(traded) - traded / 2 if plan.shrinkage == "lasso" else np.log(np.sqrt(traded) / (1 + traded))
-        return np.asarray(prior.log_density(u) + each.sum(axis=-1))
-
-    # Choose among points on a lattice of random offset, by their density: a Gibbs step on that lattice.
-    spacing = 1 / np.sqrt(local.shape[1])
-    lattice = place + spacing * (np.arange(9)[:, None] - random.integers(9, size=len(place)))
-    scores = np.nan_to_num(log_density(lattice), nan=-np.inf) + random.gumbel(size=lattice.shape)
-    points = points.copy()
-    points[:, index] = lattice[scores.argmax(axis=0), np.arange(len(place))]
-    return points, local * (scale / prior.link.forward(points[:, [index]])) ** 2
+    def _stretch(
+        self, factor: Factor, value: Callable[[Array], Array], normals: Array, values: Array
+    ) -> tuple[Array, Array]:
+        """Multiply all coefficients at once: with separated data, a heavy tail lies along such rays."""
+        system, size, reported = self._system, self._system.size, self._system.reported.fixed
+        zero = np.linalg.lstsq(reported[:, :-1], reported[:, -1])[0]
+        origin = factor.whiten(system.widened(np.r_[zero, -1])[None])
+        for _ in range(_STRETCHES):
+            log_factor, moved = self._random.normal(0, _STRETCH_SD, (len(normals), 1)), normals.copy()
+            moved[:, :size] = origin + np.exp(log_factor) * (normals[:, :size] - origin)
+            reached = value(moved)
+            taken = accepts(reached - values + size * log_factor[:, 0], self._random)
+            normals, values = np.where(taken[:, None], moved, normals), np.where(taken, reached, values)
+        return normals, values

@@ -1,35 +1,165 @@
-"""The posterior by sampling: independent proposals where they fit, else Gibbs and Hamiltonian steps."""
+"""Which sampler a model gets. The quickest that applies is tried first, and the general engine takes over from any.
+
+Normal, given its scales                                the engine, on the scales alone
+A few coefficients, without groups or a learned prior   the engine, on the joint density
+Several humps, or spikes                                the same
+Local scales                                            Gibbs
+The rest                                                independent proposals from the normal stand-ins; then Gibbs
+"""
 
 from __future__ import annotations
 
+import copy
+from functools import cached_property
+
 import numpy as np
 
-from bayescli.core.distributions.draws import Draws
-from bayescli.core.inference.run import SamplerSettings, run_chains
-from bayescli.core.numerics.arrays import Array
-from bayescli.core.posterior import Posterior
-from bayescli.core.regression.samplers import gibbs
-from bayescli.core.regression.samplers.independence import CHAINS, Independence
-from bayescli.core.regression.samplers.target import Target
-from bayescli.core.regression.solution import Solution
+from bayescli.core.inference.engine import MOST_PROPOSED_DIMENSIONS, Inference, by_proposals, infer
+from bayescli.core.inference.evidence import Evidence, evidence_from_draws, refined
+from bayescli.core.inference.frame import Frame
+from bayescli.core.inference.humps import Hump, find_humps, weighty
+from bayescli.core.inference.independence import IndependenceSampler
+from bayescli.core.inference.proposals import Bent, Blend
+from bayescli.core.inference.run import Chains, SamplerSettings, patience_for, run_chains
+from bayescli.core.numerics.arrays import Array, quietly
+from bayescli.core.regression.classical import Classical
+from bayescli.core.regression.gaussian.collapsed import Collapsed
+from bayescli.core.regression.gaussian.coordinates import Sites
+from bayescli.core.regression.gaussian.system import System
+from bayescli.core.regression.likelihood.expansion import Expansion
+from bayescli.core.regression.likelihood.likelihood import NormalLikelihood
+from bayescli.core.regression.plan import Plan
+from bayescli.core.regression.samplers.gibbs import GibbsSampler
+from bayescli.core.regression.samplers.joint import Joint, RoughFit
+from bayescli.core.regression.samplers.search import StandInHump, stand_in_humps
+from bayescli.core.regression.samplers.whitened import Whitened
+from bayescli.messages.inference import Trouble
+
+_FEW_COEFFICIENTS, _SPARE_ROWS = 30, 4
+_MOST_WALKED_EXTRAS = 8  # more are beyond a random walk
+_MOST_FOR_THE_ENGINE = 500  # unknowns, each of whose gradients costs a dense frame
+_FIRST_GIBBS_DRAWS, _FIRST_GIBBS_TURNS = 4, 300  # for each effective draw; and at least
+_PATIENCE_WITH_A_SUCCESSOR = 0.5
+_TRUSTED_MARGIN = 0.1
+_POINTS_PER_DIMENSION, _FEWEST_POINTS = 6, 200  # to which a hump's frame is fitted
 
 
-def by_sampling(target: Target, tails: Array, sampling: SamplerSettings) -> Solution:
-    plan, random = target.plan, sampling.random()
-    target.settle()
-    sampler, sample = Independence(target, random), None
-    if sampler.is_efficient and not (plan.has_local_scales or target.may_run_off):
-        waste = max(sampler.waste / sampler.thinning, 1.3)
-        length = max(int(1.15 * waste * sampling.ess / CHAINS), 250)
-        # A chain that sticks in a tail which the pilot missed would stay stuck; the other sampler will not.
-        sample = run_chains(sampler.advance, length, sampling.ess, patience=0.1)
-    if not (sample and sample.converged):
-        advance, chains = gibbs.sampler(target, sampler.proposal, random)
-        sample = run_chains(advance, max(4 * sampling.ess // chains, 300), sampling.ess)
-    draws = Draws(sample.chains, tails, sample.diagnostics)
-    posterior = Posterior(
-        plan.row_names(), [draws], method="sampled", converged=sample.converged, draws=lambda _: sample.chains
-    )
-    first = len(plan.located())
-    medians = np.array([posterior.marginal(first + scale).quantile(0.5)[0] for scale in range(len(plan.start))])
-    return Solution(posterior, plan.point_of(medians))
+@quietly
+def sample(plan: Plan, classical: Classical, sampling: SamplerSettings, with_evidence: bool) -> Inference:
+    """The chains hold what `Plan.tracked` gives."""
+    if plan.is_normal and not plan.local_shrinkage:
+        system = System(plan, plan.design.products(), Sites.of_normal_priors(plan), rotate=True)
+        return infer(Collapsed(system), sampling, with_evidence)
+    return _Attempts(plan, classical, sampling, with_evidence).run()
+
+
+class _Attempts:
+    def __init__(self, plan: Plan, classical: Classical, sampling: SamplerSettings, with_evidence: bool) -> None:
+        self._plan, self._classical, self._sampling, self._with_evidence = plan, classical, sampling, with_evidence
+        self._random, self._engine_can = sampling.random(), plan.size <= _MOST_FOR_THE_ENGINE
+        self._has_heavy_tails = bool(np.isfinite(plan.prior_tail_indices).any())
+
+    @cached_property
+    def _joint(self) -> Joint:
+        plan, classical = self._plan, self._classical
+        if classical.rows is None:
+            products = plan.design.products()
+            noise = float(plan.noise(plan.start[None])[0])
+            widest = max(noise, plan.unit) if plan.extras.size else noise
+            if plan.extras.size and classical.least_squares and classical.least_squares.residual_sd > 0:
+                noise = classical.least_squares.residual_sd
+            return Joint(plan, NormalLikelihood(products), RoughFit(products, noise, widest))
+        assert classical.shortcut
+        products, widest = classical.rough_products(plan), 1.0
+        if not plan.response.is_log_concave:
+            widest = max(1.0, plan.unit / classical.rough_extras(plan)[0])
+            return Joint(plan, classical.shortcut, RoughFit(products, 1.0, widest, classical.rows.rows))
+        return Joint(plan, classical.shortcut, RoughFit(products, 1.0, widest))
+
+    def run(self) -> Inference:
+        plan = self._plan
+        is_plain = not plan.design.groups and not plan.shrinkage
+        # With hardly a row to spare, the noise may be near zero and narrow everything else: a funnel.
+        has_funnel = plan.response.is_normal and plan.extras.size and plan.design.count < len(plan.specs) + _SPARE_ROWS
+        if is_plain and len(plan.specs) <= _FEW_COEFFICIENTS and not has_funnel:
+            return self._by_engine(self._humps_of_expansion())
+
+        found = stand_in_humps(plan, self._classical, self._random)
+        has_spikes = self._engine_can and plan.irregular.size and self._has_heavy_tails and self._joint.alternatives
+        if self._engine_can and (len(found) > 1 or has_spikes or plan.extras.size > _MOST_WALKED_EXTRAS):
+            return self._by_engine(None if is_plain else [self._hump_of(hump) for hump in found])
+
+        density = found[0].density
+        may_run_off = bool(self._classical.separated.size) and self._has_heavy_tails
+        proposer = IndependenceSampler(density, density.proposal(), density.scale_count, self._random)
+        inference = None
+        if not (plan.local_shrinkage or may_run_off):
+            if chains := proposer.sample(self._sampling):
+                inference = Inference(chains, proposer.evidence())
+            elif plan.size <= MOST_PROPOSED_DIMENSIONS:
+                inference = by_proposals(self._joint, [self._hump_of(found[0])], self._sampling, self._random)
+        inference = inference or self._by_gibbs(density, proposer.proposal.leading, may_run_off)
+        if len(found) > 1:
+            return inference._replace(chains=inference.chains._replace(trouble=Trouble.HUMPS))
+        if inference.chains.converged or not self._engine_can:
+            return inference
+        return self._by_engine(self._humps_of_chains(inference.chains) if plan.design.groups else None)
+
+    def _by_engine(self, humps: list[Hump] | None) -> Inference:
+        return infer(self._joint, self._sampling, self._with_evidence, humps)
+
+    def _humps_of_expansion(self) -> list[Hump] | None:
+        """With very many rows, search without them, if the expansion holds at what is found."""
+        if not isinstance(shortcut := self._classical.shortcut, Expansion):
+            return None
+        rough = copy.copy(self._joint)
+        rough.likelihood = shortcut.quadratic()
+        humps = find_humps(rough, self._random)
+        centres = np.array([hump.frame.centre for hump in weighty(humps)]) if humps else None
+        return humps if centres is not None and self._joint.estimate(centres)[1].max() < _TRUSTED_MARGIN else None
+
+    def _points_of(self, tracked: Array) -> Array:
+        return self._joint.points_of(self._plan.unknowns_of(tracked))
+
+    def _hump_of(self, hump: StandInHump) -> Hump:
+        count = max(_POINTS_PER_DIMENSION * self._plan.size, _FEWEST_POINTS)
+        return Hump(_frame_of(self._points_of(hump.draws(count, self._random))), hump.log_mass)
+
+    def _humps_of_chains(self, chains: Chains) -> list[Hump]:
+        """Chains that disagree may be in different humps, so each of the two that are furthest apart gets a frame."""
+        by_chain = chains.chains.transpose(1, 2, 0)
+        if chains.trouble is Trouble.DISAGREEMENT:
+            order = np.argsort(by_chain[:, :, chains.worst()].mean(axis=1))
+            return [Hump(_frame_of(self._points_of(by_chain[chain])), 0.0) for chain in order[[0, -1]]]
+        return [Hump(_frame_of(self._points_of(np.vstack(list(by_chain)))), 0.0)]
+
+    def _by_gibbs(self, density: Whitened, proposal: Blend, may_run_off: bool) -> Inference:
+        plan, ess = self._plan, self._sampling.ess
+        sampler = GibbsSampler(density, proposal, may_run_off, self._random)
+        length = max(_FIRST_GIBBS_DRAWS * ess // sampler.chains, _FIRST_GIBBS_TURNS)
+        patience = patience_for(sampler.gradients_per_turn) * (_PATIENCE_WITH_A_SUCCESSOR if self._engine_can else 1)
+        chains = run_chains(sampler.advance, length, ess, patience)
+        if not (self._with_evidence and chains.converged):
+            return Inference(chains)
+        if plan.local_shrinkage:
+            return Inference(chains, self._evidence_without_local_scales(sampler, chains.chains))
+        return Inference(chains, refined(sampler.evidence, lambda: sampler.advance(sampler.turns())))
+
+    def _evidence_without_local_scales(self, sampler: GibbsSampler, tracked: Array) -> Evidence:
+        """The joint density has them integrated out."""
+        lots = [tracked]
+
+        def estimate() -> Evidence:
+            by_chain = np.concatenate(lots, axis=2).transpose(1, 2, 0)
+            points = np.array([self._points_of(chain) for chain in by_chain])
+            shape = Bent.around(_frame_of(points.reshape(-1, self._joint.size), with_correlations=False))
+            return evidence_from_draws(self._joint, shape, points, self._random)
+
+        return refined(estimate, lambda: lots.append(sampler.advance(sum(lot.shape[2] for lot in lots))))
+
+
+def _frame_of(points: Array, with_correlations: bool = True) -> Frame:
+    points = points[np.isfinite(points).all(axis=1)]
+    sds = points.std(axis=0)
+    frame, weights = Frame(points.mean(axis=0), np.diag(np.where(sds > 0, sds, 1))), np.ones(len(points))
+    return frame.fitted(points, weights).fitted(points, weights) if with_correlations else frame

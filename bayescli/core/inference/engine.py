@@ -1,0 +1,109 @@
+"""From any log density to its draws and its evidence: find the humps, then use the quickest sampler that works."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from bayescli.core.inference.density import LogDensity
+from bayescli.core.inference.evidence import Evidence, evidence_from_draws, refined
+from bayescli.core.inference.general import HamiltonianChains, walking_states
+from bayescli.core.inference.humps import Hump, blend_of, find_humps, shares_of, weighty
+from bayescli.core.inference.independence import IndependenceSampler
+from bayescli.core.inference.proposals import Blend
+from bayescli.core.inference.run import Chains, SamplerSettings, patience_for, run_chains
+from bayescli.core.numerics.arrays import Array, quietly
+from bayescli.errors import BayesError
+from bayescli.messages import inference as messages
+from bayescli.messages.inference import Trouble
+
+MOST_PROPOSED_DIMENSIONS = 40
+_FIRST_TURNS, _FIRST_TURNS_PER_EFFECTIVE = 200, 1 / 8
+_MOST_DIVERGENT = 0.05
+_LOOSE_MOMENT = 0.1  # in sds: a mean or sd that a seldom visited hump leaves this uncertain is not reported
+
+
+class Inference(NamedTuple):
+    chains: Chains
+    evidence: Evidence | None = None
+    pinned_moments: Array | float = np.inf
+    """For each quantity, the order below which the draws pin its moments down."""
+
+
+@quietly
+def infer(
+    density: LogDensity, sampling: SamplerSettings, with_evidence: bool, humps: list[Hump] | None = None
+) -> Inference:
+    """`humps`, heaviest first, replace the search where the model has a better one."""
+    random = sampling.random()
+    humps = humps or find_humps(density, random)
+    if not humps:
+        raise BayesError(messages.NOWHERE_POSITIVE)
+    visited = weighty(humps)
+
+    # Humps that arise coordinate by coordinate multiply, so beyond two there may be more than were found.
+    humps_are_listed = len(visited) <= 2 or not density.alternatives
+    inference = None
+    if density.size <= MOST_PROPOSED_DIMENSIONS and humps_are_listed:
+        inference = by_proposals(density, visited, sampling, random)
+    inference = inference or _by_chains(density, blend_of(visited), sampling, with_evidence, random)
+    return inference._replace(pinned_moments=_pinned_moments(density, humps, inference.chains, random))
+
+
+def by_proposals(
+    density: LogDensity, humps: list[Hump], sampling: SamplerSettings, random: np.random.Generator
+) -> Inference | None:
+    """None if independent proposals fit too poorly."""
+    sampler = IndependenceSampler(density, blend_of(humps), density.size, random)
+    chains = sampler.sample(sampling)
+    return Inference(chains, sampler.evidence()) if chains else None
+
+
+def _by_chains(
+    density: LogDensity, blend: Blend, sampling: SamplerSettings, with_evidence: bool, random: np.random.Generator
+) -> Inference:
+    dynamics = HamiltonianChains(density, blend, random) if density.has_gradient else None
+    states: Iterator[Array] = dynamics.states() if dynamics else walking_states(density, blend, random)
+    visited: list[Array] = []
+
+    def walk(length: int) -> Array:
+        points = np.stack([next(states) for _ in range(length)], axis=1)
+        if with_evidence:
+            visited.append(points)
+        return points
+
+    def advance(length: int) -> Array:
+        quantities = density.quantities(walk(length).reshape(-1, density.size), random)
+        return np.ascontiguousarray(quantities.T).reshape(quantities.shape[1], -1, length)
+
+    patience = patience_for(dynamics.gradients_per_turn if dynamics else 0)
+    length = max(_FIRST_TURNS, int(_FIRST_TURNS_PER_EFFECTIVE * sampling.ess))
+    chains = run_chains(advance, length, sampling.ess, patience)
+    if dynamics and dynamics.divergent_share() > _MOST_DIVERGENT:
+        chains = chains._replace(trouble=Trouble.DIVERGENCE)
+    elif chains.trouble and len(blend.parts) > 1:
+        chains = chains._replace(trouble=Trouble.HUMPS)
+    if not (with_evidence and chains.converged):
+        return Inference(chains)
+
+    shape = dynamics.blend if dynamics else blend
+    evidence = refined(
+        lambda: evidence_from_draws(density, shape, np.concatenate(visited, axis=1), random),
+        lambda: walk(sum(points.shape[1] for points in visited)),
+    )
+    return Inference(chains, evidence)
+
+
+def _pinned_moments(density: LogDensity, humps: list[Hump], chains: Chains, random: np.random.Generator) -> Array:
+    """A far hump with a share of one in a million is never drawn, and may still hold most of the variance."""
+    draws = chains.chains.reshape(len(chains.chains), -1)
+    if len(humps) == 1:
+        return np.full(len(draws), np.inf)
+    shares = shares_of(humps)[1:, None]
+    centres = density.quantities(np.array([hump.frame.centre for hump in humps[1:]]), random)
+    distances = np.abs(centres - draws.mean(axis=1)) / draws.std(axis=1)
+    # The error in a hump's share: that of a count of its visits, and at most the whole share.
+    errors = np.minimum(shares, np.sqrt(shares / np.nanmin(chains.diagnostics["ess_bulk"])))
+    loose_mean = (errors * distances).sum(axis=0) > _LOOSE_MOMENT
+    loose_sd = (errors * distances**2 / 2).sum(axis=0) > _LOOSE_MOMENT
+    return np.select([loose_mean, loose_sd], [1.0, 2.0], np.inf)

@@ -1,0 +1,104 @@
+"""Finding and weighing the humps of a posterior. R-hat cannot see one that no chain has found."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from bayescli.core.inference.density import LogDensity
+from bayescli.core.inference.frame import Frame
+from bayescli.core.inference.proposals import Bent, Blend
+from bayescli.core.numerics.arrays import Array, quietly
+from bayescli.core.numerics.optimize import maximize
+
+_VALLEY_PROBES = np.array([0.02, 0.1, 0.25, 0.4, 0.5, 0.6, 0.75, 0.9, 0.98])[:, None]
+_SHALLOW_VALLEY = 0.5  # in log density: chains cross such a dip without help
+_WEIGHING_POINTS = 33
+_NEGLIGIBLE_LOG_MASS = 18.0
+_WEIGHING_ERROR = 0.25  # in log mass, for each dimension
+_MOST_HUMPS = 32
+_MOST_SEARCHES = 5
+_WIDEST = 1e3  # in the starts' units; a flat direction gets a frame no wider
+
+
+class Hump(NamedTuple):
+    frame: Frame
+    log_mass: float
+    """Rough: the samplers correct it."""
+
+
+@quietly
+def find_humps(density: LogDensity, random: np.random.Generator) -> list[Hump]:
+    """Heaviest first; none if the density is zero at every start.
+
+    The search goes on from the heaviest hump, with one coordinate at a time moved to its alternatives.
+    """
+    starts, units = density.starts()
+    gradient = (lambda points, _: density.gradient(points)) if density.has_gradient else None
+    humps: list[Hump] = []
+    for _ in range(_MOST_SEARCHES):
+        leader = humps[0] if humps else None
+        peaks = maximize(lambda points, _: density.value(points), starts, units, gradient=gradient, widest=_WIDEST)
+        for peak in np.argsort(-peaks.values):
+            centre, height = peaks.points[peak], peaks.values[peak]
+            if np.isfinite(height) and not _joins(density, centre, humps):
+                frame = Frame.of(centre, peaks.frames[peak])
+                humps.append(Hump(frame, _log_mass(density, frame, random)))
+        humps.sort(key=lambda hump: -hump.log_mass)
+        if not humps or humps[0] is leader or not density.alternatives:
+            break
+        starts = _neighbours(density, humps[0].frame.centre)
+        units = np.linalg.norm(humps[0].frame.root, axis=1)
+    return humps
+
+
+def weighty(humps: list[Hump]) -> list[Hump]:
+    """Those that a sampler should visit."""
+    heaviest, size = humps[0].log_mass, len(humps[0].frame.centre)
+    return [humps[0], *(hump for hump in humps[1:_MOST_HUMPS] if not is_negligible(hump.log_mass, heaviest, size))]
+
+
+def is_negligible(log_mass: float, heaviest: float, size: int) -> bool:
+    return not log_mass > heaviest - _NEGLIGIBLE_LOG_MASS - _WEIGHING_ERROR * size
+
+
+def typical_height(values: Array, standard: Array) -> float:
+    """The log height of the normal hump that has these values at these standard points.
+
+    The peak itself may be a pole, and some of the points may be beyond a cliff.
+    """
+    return float(np.sort(values + (standard**2).sum(axis=1) / 2)[-len(values) // 3])
+
+
+def shares_of(humps: list[Hump]) -> Array:
+    masses = np.exp(np.nan_to_num([hump.log_mass - humps[0].log_mass for hump in humps], nan=0.0))
+    return np.asarray(masses / masses.sum())
+
+
+def blend_of(humps: list[Hump]) -> Blend:
+    return Blend.of([Bent.around(hump.frame) for hump in humps], shares_of(humps))
+
+
+def _joins(density: LogDensity, point: Array, humps: list[Hump]) -> bool:
+    """Whether no valley lies between this point and one of the humps."""
+    for hump in humps:
+        ends = np.array([point, hump.frame.centre])
+        heights = density.value(np.vstack([ends, ends[0] + _VALLEY_PROBES * (ends[1] - ends[0])]))
+        if heights[2:].min() > heights[:2].min() - _SHALLOW_VALLEY:
+            return True
+    return False
+
+
+def _log_mass(density: LogDensity, frame: Frame, random: np.random.Generator) -> float:
+    """Laplace's approximation, up to a constant."""
+    standard = random.standard_normal((_WEIGHING_POINTS, density.size))
+    return typical_height(density.value(frame.place(standard)), standard) + frame.log_volume
+
+
+def _neighbours(density: LogDensity, point: Array) -> Array:
+    neighbours = []
+    for coordinate, centres, widths in density.alternatives:
+        nearest = np.argmin(np.abs(centres - point[coordinate]) / widths)
+        for centre in np.delete(centres, nearest):
+            neighbours.append(point.copy())
+            neighbours[-1][coordinate] = centre
+    return np.array(neighbours)

@@ -1,0 +1,80 @@
+"""The one rule of acceptance (Metropolis et al. 1953; Hastings 1970), and the moves that need no gradient."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from bayescli.core.densities.symmetric import STUDENT
+from bayescli.core.inference.density import Alternative
+from bayescli.core.inference.proposals import Bent, Proposal
+from bayescli.core.numerics.arrays import Array, log_sum_exp
+from bayescli.core.numerics.optimize import PointFunction
+
+_LEAP_DF = np.array(4.0)
+
+
+class Move(NamedTuple):
+    """A proposed point for each chain."""
+
+    points: Array
+    log_bias: Array
+    """The log of the chance of proposing the way back over that of the way there."""
+
+
+def _allowances(random: np.random.Generator, count: int) -> Array:
+    """How far the log density may fall in a move that is still accepted."""
+    return random.exponential(size=count)
+
+
+def accepts(log_gain: Array, random: np.random.Generator) -> Array:
+    """True with probability min(1, exp(log_gain)); never for NaN."""
+    return np.asarray(log_gain + _allowances(random, len(log_gain)) > 0)
+
+
+def metropolis_step(
+    value: PointFunction, points: Array, values: Array, move: Move, random: np.random.Generator
+) -> tuple[Array, Array, Array]:
+    """The chains' next points, the density there, and which of them moved."""
+    reached = value(move.points)
+    taken = accepts(reached - values + move.log_bias, random)
+    return np.where(taken[:, None], move.points, points), np.where(taken, reached, values), taken
+
+
+def independent_move(proposal: Proposal, points: Array, random: np.random.Generator) -> Move:
+    fresh = proposal.draw(random, len(points))
+    before, after = np.split(proposal.log_density(np.vstack([points, fresh])), 2)
+    return Move(fresh, before - after)
+
+
+def walking_move(shape: Bent, stride: float, points: Array, random: np.random.Generator) -> Move:
+    return Move(*shape.walk(random, points, stride))
+
+
+def leaping_move(alternative: Alternative, points: Array, random: np.random.Generator) -> Move:
+    """Draw one coordinate afresh, near any of its alternatives."""
+    coordinate, centres, widths = alternative
+    chosen, moved = random.integers(len(centres), size=len(points)), points.copy()
+    moved[:, coordinate] = STUDENT.draw(random, len(points), _LEAP_DF, centres[chosen], widths[chosen])
+    before, after = (STUDENT.log_density(at[:, [coordinate]], _LEAP_DF, centres, widths) for at in (points, moved))
+    return Move(moved, log_sum_exp(before, axis=1) - log_sum_exp(after, axis=1))
+
+
+def independence_chain(
+    log_weights: Array, margins: Array, exact: Callable[[int], float], random: np.random.Generator
+) -> Array:
+    """A chain through proposals made in advance, after the first, which is its state (Tierney 1994).
+
+    Weights are known to within their margins; where that leaves a decision open, `exact` is asked and both arrays
+    are corrected. Returns the position of the proposal held at each step.
+    """
+    weights, errors, position, held = log_weights.tolist(), margins.tolist(), 0, []
+    for step, allowance in enumerate(_allowances(random, len(weights) - 1).tolist(), 1):
+        for unsure in (step, position):
+            if errors[unsure] and abs(weights[step] + allowance - weights[position]) <= errors[step] + errors[position]:
+                log_weights[unsure] = weights[unsure] = exact(unsure)
+                margins[unsure] = errors[unsure] = 0
+        if weights[step] + allowance > weights[position]:
+            position = step
+        held.append(position)
+    return np.array(held)

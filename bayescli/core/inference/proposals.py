@@ -1,0 +1,164 @@
+"""Normalised distributions that can be drawn from, and fitted to weighted points."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple, Protocol, Self
+
+import numpy as np
+from scipy import special
+
+from bayescli.core.inference.frame import Frame
+from bayescli.core.numerics.arrays import Array, log_sum_exp
+
+_DEFENSIVE_SHARE, _DEFENSIVE_DF = 0.08, 2.0
+"""This share of the draws has very heavy tails, which bounds the weights (Hesterberg 1995)."""
+_LEAST_BODY_DF = 15.0
+_KNOTS = np.array([-2.2, -1.3, -0.6, 0.0, 0.6, 1.3, 2.2])
+"""The normal scores at which a margin is bent."""
+_POINTS_PER_BEND = 15  # for each dimension: with this many effective points, their quantiles get half the say
+_LEAST_SHARE = 0.05  # of an equal share: no hump is ever left without proposals
+
+
+class Proposal(Protocol):
+    def draw(self, random: np.random.Generator, count: int) -> Array: ...
+
+    def log_density(self, points: Array) -> Array: ...
+
+    def fitted(self, points: Array, weights: Array) -> Self: ...
+
+
+def _score_mixture(size: int) -> tuple[Array, Array]:
+    """The shares and degrees of freedom of two spherical t's. The first nears a normal as the dimensions grow."""
+    return np.array([1 - _DEFENSIVE_SHARE, _DEFENSIVE_SHARE]), np.array([_LEAST_BODY_DF + 2 * size, _DEFENSIVE_DF])
+
+
+def draw_scores(random: np.random.Generator, count: int, size: int) -> Array:
+    """Standard normals, with heavier tails."""
+    shares, dfs = _score_mixture(size)
+    chosen = random.choice(dfs, (count, 1), p=shares)
+    return np.asarray(random.standard_normal((count, size)) * np.sqrt(chosen / random.chisquare(chosen)))
+
+
+def scores_log_density(scores: Array) -> Array:
+    size, squares = scores.shape[1], np.einsum("nd,nd->n", scores, scores)
+    shares, dfs = _score_mixture(size)
+    heights = special.gammaln((dfs + size) / 2) - special.gammaln(dfs / 2) - size / 2 * np.log(dfs * np.pi)
+    body, tail = (np.log(shares) + heights - (dfs + size) / 2 * np.log1p(squares[:, None] / dfs)).T
+    return np.asarray(np.logaddexp(body, tail))
+
+
+def _broken_line(x: Array, knots: Array, values: Array) -> tuple[Array, Array]:
+    """Column by column, continued straight past the ends; and its slopes."""
+    piece = (x[:, None] > knots[1:-1]).sum(axis=1), np.arange(x.shape[1])
+    slopes = (np.diff(values, axis=0) / np.diff(knots, axis=0))[piece]
+    return values[piece] + slopes * (x - knots[piece]), slopes
+
+
+class Bent(NamedTuple):
+    """Heavy-tailed scores, each bent to pass through its axis's quantiles, then placed by a frame.
+
+    The bends suit the log of a scale that may be zero, which has a long lower tail and a cliff above.
+    """
+
+    frame: Frame
+    quantiles: Array
+
+    @staticmethod
+    def around(frame: Frame) -> Bent:
+        return Bent(frame, np.outer(_KNOTS, np.ones(len(frame.centre))))
+
+    def _knots(self) -> Array:
+        return np.broadcast_to(_KNOTS[:, None], self.quantiles.shape)
+
+    def _scores(self, points: Array) -> tuple[Array, Array]:
+        return _broken_line(self.frame.standardise(points), self.quantiles, self._knots())
+
+    def _points(self, scores: Array) -> tuple[Array, Array]:
+        standard, slopes = _broken_line(scores, self._knots(), self.quantiles)
+        return self.frame.place(standard), slopes
+
+    def draw(self, random: np.random.Generator, count: int) -> Array:
+        return self._points(draw_scores(random, count, len(self.frame.centre)))[0]
+
+    def log_density(self, points: Array) -> Array:
+        scores, slopes = self._scores(points)
+        return np.asarray(scores_log_density(scores) + np.log(slopes).sum(axis=1) - self.frame.log_volume)
+
+    def fitted(self, points: Array, weights: Array) -> Bent:
+        if not points.size:
+            return self
+        weights = weights / weights.sum()
+        straight = Bent.around(self.frame.fitted(points, weights))
+        standard, quantiles = straight.frame.standardise(points), np.empty_like(self.quantiles)
+        for axis, order in enumerate(np.argsort(standard, axis=0).T):
+            below = np.cumsum(weights[order]) - weights[order] / 2
+            quantiles[:, axis] = np.interp(special.ndtr(_KNOTS), below, standard[order, axis])
+        trust = 1 / (1 + _POINTS_PER_BEND * points.shape[1] * (weights @ weights))
+        return Bent(straight.frame, trust * quantiles + (1 - trust) * straight.quantiles)
+
+    def walk(self, random: np.random.Generator, points: Array, stride: float) -> tuple[Array, Array]:
+        """A symmetric step in the scores; and the log of the Jacobian that Metropolis-Hastings needs for it."""
+        scores, before = self._scores(points)
+        moved, after = self._points(scores + stride * draw_scores(random, *points.shape))
+        return moved, np.log(before * after).sum(axis=1)
+
+
+class Blend(NamedTuple):
+    """A mixture with a part for each hump, fitted as in population Monte Carlo (Cappe et al. 2008)."""
+
+    parts: Sequence[Bent]
+    shares: Array
+
+    @staticmethod
+    def of(parts: Sequence[Bent], masses: Array) -> Blend:
+        shares = masses / masses.sum() + _LEAST_SHARE / len(parts)
+        return Blend(parts, shares / shares.sum())
+
+    def draw(self, random: np.random.Generator, count: int) -> Array:
+        owners = random.choice(len(self.parts), count, p=self.shares)
+        points = np.empty((count, len(self.parts[0].frame.centre)))
+        for index, part in enumerate(self.parts):
+            points[owners == index] = part.draw(random, int((owners == index).sum()))
+        return points
+
+    def _log_terms(self, points: Array) -> Array:
+        return np.asarray(np.log(self.shares)[:, None] + [part.log_density(points) for part in self.parts])
+
+    def log_density(self, points: Array) -> Array:
+        return log_sum_exp(self._log_terms(points), axis=0)
+
+    def log_memberships(self, points: Array) -> Array:
+        """The log of the chance that each point came from each part: shape (parts, points)."""
+        terms = self._log_terms(points)
+        return np.asarray(terms - log_sum_exp(terms, axis=0))
+
+    def fitted(self, points: Array, weights: Array) -> Blend:
+        owners = self.log_memberships(points).argmax(axis=0)
+        masses = np.bincount(owners, weights, len(self.parts))
+        parts = [
+            part.fitted(points[owners == index], weights[owners == index]) if masses[index] > 0 else part
+            for index, part in enumerate(self.parts)
+        ]
+        return Blend.of(parts, masses)
+
+    def heaviest(self) -> Bent:
+        return self.parts[int(self.shares.argmax())]
+
+
+class Padded(NamedTuple):
+    """A few coordinates that are fitted, followed by many that the model has already made standard normal."""
+
+    leading: Blend
+    size: int
+    rest: int
+
+    def draw(self, random: np.random.Generator, count: int) -> Array:
+        return np.hstack([self.leading.draw(random, count), draw_scores(random, count, self.rest)])
+
+    def log_density(self, points: Array) -> Array:
+        leading, rest = np.hsplit(points, [self.size])
+        return np.asarray(self.leading.log_density(leading) + scores_log_density(rest))
+
+    def fitted(self, points: Array, weights: Array) -> Padded:
+        return Padded(self.leading.fitted(points[:, : self.size], weights), self.size, self.rest)

@@ -1,0 +1,87 @@
+"""How well each row is predicted from all the others: exact for least squares, else by importance sampling.
+
+The weights' tails are smoothed by a Pareto fit, whose shape says whether to trust them
+(Vehtari, Gelman and Gabry 2017).
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from bayescli.core.distributions.symmetric import Normal, StudentT
+from bayescli.core.inference.pareto import smoothed_log_weights
+from bayescli.core.numerics.arrays import Array, in_parallel, log_sum_exp, quietly, spans
+from bayescli.core.posterior import Posterior
+from bayescli.core.regression.after.simulator import Simulator
+from bayescli.core.regression.design.formula import Observations
+from bayescli.core.regression.design.response_scale import response_slopes
+from bayescli.core.regression.design.rows import CodedRows
+from bayescli.core.regression.fit import Regression
+from bayescli.core.regression.gaussian.least_squares import LeastSquares
+from bayescli.core.regression.plan import Plan
+from bayescli.core.spec import LOG_FLAT
+from bayescli.errors import BayesError
+from bayescli.messages import regression as messages
+
+_MOST_DRAWS = 8_000
+_ROWS_AT_ONCE = 64
+_UNRELIABLE = 0.7
+_LEAST_SPARE = 1e-10  # one minus a row's leverage, below which it alone determines a coefficient
+
+
+@quietly
+def with_leave_one_out(fit: Regression, batches: list[Observations], random: np.random.Generator) -> Posterior:
+    """The posterior, with elpd_loo for the response as it stands in the file, and its standard error."""
+    plan, posterior = fit.plan, fit.posterior
+    if not batches or posterior.draws is None:
+        raise BayesError(messages.LOO_NEEDS_POSTERIOR)
+    rows, warnings = CodedRows.joined([plan.design.code(batch) for batch in batches]), posterior.warnings
+    noise = plan.scale_priors.get("sigma")
+    is_least_squares = plan.response.is_normal and plan.flat.all() and not plan.design.groups
+    if fit.least_squares and is_least_squares and (noise is None or noise.spec == LOG_FLAT):
+        scores = _exact_scores(plan, fit.least_squares, rows)
+    else:
+        simulator = Simulator(plan, posterior.draws(random), _MOST_DRAWS)
+        lots = in_parallel(lambda lot: _smoothed_scores(simulator, rows.take(lot)), spans(rows.size, _ROWS_AT_ONCE))
+        scores, shapes = np.hstack(lots)
+        if unreliable := int((~(shapes <= _UNRELIABLE) & (rows.times > 0)).sum()):
+            warnings = [*warnings, messages.unreliable_loo(unreliable, _UNRELIABLE)]
+
+    notes = posterior.notes
+    if not plan.response.is_discrete:
+        scores = scores + _log_slopes(plan, batches)
+        if np.isnan(plan.design.log_jacobian() or 0):
+            scores, notes = (
+                np.nan * scores,
+                [*notes, messages.not_one_to_one("elpd_loo", plan.design.formula.response.text)],
+            )
+    count, total = rows.times.sum(), float(rows.times @ scores)
+    error = float(np.sqrt(rows.times @ (scores - total / count) ** 2 * count / (count - 1)))
+    facts = posterior.facts | {"elpd_loo": total, "elpd_loo_se": error}
+    return replace(posterior, facts=facts, notes=notes, warnings=warnings)
+
+
+def _log_slopes(plan: Plan, batches: list[Observations]) -> Array:
+    design, response = plan.design, plan.design.formula.response
+    slopes = [response_slopes(design.formula, batch, design.sums.basis.inner_scalings) for batch in batches]
+    sd = design.scalings[response.text][1] if response.kind == "scale" else 1.0
+    return np.asarray(np.log(np.abs(np.concatenate(slopes)) / sd))
+
+
+def _exact_scores(plan: Plan, fit: LeastSquares, rows: CodedRows) -> Array:
+    """Leaving a row out divides its residual by one minus its leverage (Gelfand, Dey and Chang 1992)."""
+    spare = 1 - ((fit.inverse.T @ rows.fixed / rows.noise) ** 2).sum(axis=0)
+    residuals = rows.response - rows.offset - plan.design.centres[-1] - fit.centred @ rows.fixed
+    if spare.min() < _LEAST_SPARE or (plan.extras.size and fit.df <= 1):
+        raise BayesError(messages.LOO_NEEDS_SPARE_ROWS)
+    if not plan.extras.size:
+        return Normal(0, plan.noise(plan.start[None]) * rows.noise / np.sqrt(spare)).log_density(residuals / spare)
+    variance = (fit.squares - residuals**2 / spare) / (fit.df - 1)
+    return StudentT(fit.df - 1, 0, np.sqrt(variance / spare)).log_density(residuals / spare)
+
+
+def _smoothed_scores(simulator: Simulator, rows: CodedRows) -> Array:
+    """Each row's score, and its Pareto shape."""
+    log_likelihood = simulator.log_likelihood(rows).T
+    log_weights, shapes = smoothed_log_weights(-log_likelihood)
+    return np.stack([log_sum_exp(log_weights + log_likelihood, axis=1) - log_sum_exp(log_weights, axis=1), shapes])

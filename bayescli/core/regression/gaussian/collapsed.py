@@ -1,0 +1,53 @@
+"""The posterior of the scales alone, where everything else is normal and integrates out."""
+
+import numpy as np
+
+from bayescli.core.inference.density import LogDensity, Starts
+from bayescli.core.numerics.arrays import Array, in_parallel
+from bayescli.core.regression.gaussian.factor import Factor, log_density
+from bayescli.core.regression.gaussian.system import System
+from bayescli.core.regression.plan import Plan
+from bayescli.core.regression.priors.scales import Scales
+
+_SMALL, _LARGE = 0.02, 4.0  # multiples of the data's guess at a scale
+
+
+class Collapsed(LogDensity):
+    is_collapsed = True
+
+    def __init__(self, system: System) -> None:
+        self.system, self.size = system, len(system.plan.start)
+
+    def value(self, points: Array) -> Array:
+        return log_density(self.system, points)
+
+    def starts(self) -> Starts:
+        return Starts(scale_starts(self.system.plan))
+
+    def quantities(self, points: Array, random: np.random.Generator) -> Array:
+        """One exact draw of everything else at each of these scales."""
+        system = self.system
+
+        def draw(job: tuple[slice, np.random.Generator]) -> Array:
+            scales, own_random = points[job[0]], job[1]
+            factor = Factor(system, scales if scales.size else scales[:1])
+            solved = factor.transport(own_random.standard_normal((len(scales), system.dimension)))
+            return system.plan.tracked(system.unknowns(scales, solved))
+
+        batches = system.batches(len(points))
+        return np.concatenate(in_parallel(draw, list(zip(batches, random.spawn(len(batches))))))
+
+
+def scale_starts(plan: Plan) -> Array:
+    """Where priors and data disagree, any one scale may take up the difference while the others are small."""
+    if not plan.may_conflict:
+        return plan.start[None].copy()
+    blocks = [plan.extras, plan.learned_scale, *(covariance.sds for covariance in plan.covariances)]
+    small, large, places = plan.start.copy(), plan.start.copy(), list[int]()
+    for block, span in zip(blocks, plan.spans):
+        if isinstance(block, Scales):
+            own = range(span.start, span.start + block.size)
+            small[own], large[own] = block.coordinates(_SMALL), block.coordinates(_LARGE)
+            places += own
+    alone = np.arange(len(small)) == np.array(places, dtype=int)[:, None]
+    return np.vstack([plan.start, small, large, np.where(alone, large, small), np.where(alone, large, plan.start)])

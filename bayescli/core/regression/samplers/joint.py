@@ -1,0 +1,192 @@
+"""Any regression as one log density, for the general engine. A point is the scales, the coefficients, the effects.
+
+A level's effect is its coordinate times the sd that it would have given the scales and its own rows. That is centred
+where the rows say much and non-centred where they say little (Gorinova, Moore and Hoffman 2020).
+"""
+
+import itertools
+from typing import NamedTuple
+
+import numpy as np
+
+from bayescli.core.inference.density import LogDensity, Starts
+from bayescli.core.numerics.arrays import Array, nan_as_impossible, quietly
+from bayescli.core.numerics.optimize import maximize
+from bayescli.core.numerics.special import LOG_ROOT_TWO_PI
+from bayescli.core.regression.design.rows import CodedRows, Products
+from bayescli.core.regression.likelihood.likelihood import Likelihood, Predictors
+from bayescli.core.regression.plan import Plan, Unknowns
+from bayescli.core.regression.samplers.coefficients import CoefficientCoordinates
+
+_DIFFERENCE = 1e-6  # in the scales' coordinates
+_DATA_WEIGHTS = np.logspace(6, -6, 13)
+"""Between the likelihood's maximum and the priors' centres, humps lie where the data have some weight like these."""
+_SUBSETS = 12  # of rows, through which a fit is started where outliers can make humps (Rousseeuw 1984)
+_FIRST_UNIT = 0.3
+_WIDEST_SCALE = 5.0
+
+
+class RoughFit(NamedTuple):
+    """A normal likelihood that is near the true one where the data are fitted best."""
+
+    products: Products
+    """At a noise of 1."""
+    noise: float
+    widest_noise: float
+    """What the noise would be if the predictors explained nothing."""
+    rows: CodedRows | None = None
+    """Where the response can have outliers."""
+
+
+class _Placed(NamedTuple):
+    unknowns: Unknowns
+    located: Array
+    log_prior: Array
+    spreads: list[Array]
+    prior_forces: list[Array]
+    """The gradient of the effects' prior."""
+
+
+class Joint(LogDensity):
+    has_gradient = True
+
+    @quietly
+    def __init__(self, plan: Plan, likelihood: Likelihood, rough: RoughFit) -> None:
+        self.plan, self.likelihood, self._rough, self.size = plan, likelihood, rough, plan.size
+        # Rows within a level say little more than one of them does about what is constant within it.
+        levels = min((len(group.levels) for group in plan.design.groups), default=plan.design.count)
+        widest = rough.widest_noise * np.sqrt(max(plan.design.count / levels, 1))
+        self._coordinates = CoefficientCoordinates(plan, rough.products.factor / widest)
+        self._data_rows = self._coordinates.information * widest / rough.noise
+        self._informations = [np.einsum("gii->ig", own)[:, None] for own in rough.products.own]
+        sizes = [len(plan.start), self._coordinates.size, *(information.size for information in self._informations)]
+        ends = itertools.pairwise(np.cumsum([0, *sizes]).tolist())
+        self._scales, self._coefficients, *self._effects = (slice(*pair) for pair in ends)
+        if self._coordinates.links.priors.size:
+            estimate = self._compromise(_DATA_WEIGHTS[0])
+            self.alternatives = self._coordinates.alternatives(estimate, rough.noise / widest, len(plan.start))
+
+    def _spreads(self, grouping: int, scales: Array) -> Array:
+        sds = np.linalg.norm(self.plan.root(grouping, scales), axis=1)[..., None]
+        return np.asarray(
+            sds / np.sqrt(1 + self._informations[grouping] * (sds / self.plan.noise(scales)[:, None]) ** 2)
+        )
+
+    def _place(self, points: Array) -> _Placed:
+        plan, scales, size = self.plan, points[:, self._scales], len(self.plan.specs)
+        located, log_prior = self._coordinates.place(points[:, self._coefficients], scales)
+        coefficients = np.delete(located, size, axis=1) if plan.prior_mean else located
+        log_prior += plan.log_prior(scales)
+        if plan.extras.absorbs_intercept:
+            log_prior += plan.intercept_log_prior(scales, coefficients)
+        effects, spreads, forces = [], [], []
+        for grouping, span in enumerate(self._effects):
+            spread, (whitener, log_determinant) = self._spreads(grouping, scales), plan.whitener(grouping, scales)
+            own = spread * points[:, span].reshape(len(points), len(spread), -1).swapaxes(0, 1)
+            standard = np.einsum("ijp,jpg->ipg", whitener, own)
+            log_prior += (np.log(spread) - standard**2 / 2 - LOG_ROOT_TWO_PI).sum(axis=(0, 2))
+            log_prior += own.shape[2] * log_determinant
+            effects.append(own)
+            spreads.append(spread)
+            forces.append(-np.einsum("ijp,ipg->jpg", whitener, standard))
+        unknowns = Unknowns(scales, coefficients, located[:, size:-1], effects)
+        return _Placed(unknowns, located, log_prior, spreads, forces)
+
+    def _predictors(self, unknowns: Unknowns) -> Predictors:
+        return Predictors(unknowns.coefficients, unknowns.effects, self.plan.extra_values(unknowns.scales))
+
+    @quietly
+    def value(self, points: Array) -> Array:
+        placed = self._place(points)
+        return _possible(placed.log_prior + self.likelihood.value(self._predictors(placed.unknowns)))
+
+    @quietly
+    def estimate(self, points: Array) -> tuple[Array, Array]:
+        placed = self._place(points)
+        values, margins = self.likelihood.estimate(self._predictors(placed.unknowns))
+        return _possible(placed.log_prior + values), np.nan_to_num(margins)
+
+    @quietly
+    def gradient(self, points: Array) -> Array:
+        """The scales enter the likelihood only through cheap maps, which are differenced; the rest is exact."""
+        plan, count, nudged = self.plan, len(points), len(self.plan.start)
+        copies = points + _DIFFERENCE * np.eye(nudged + 1, self.size, -1)[:, None]
+        placed = self._place(copies.reshape(-1, self.size))
+        everywhere, scales = self._predictors(placed.unknowns), points[:, self._scales]
+        at = everywhere.take(slice(count))
+        forces = self.likelihood.gradient(at)
+        forces.coefficients[:, -1] = 0
+
+        def along(force: Array, values: Array) -> Array:
+            """The likelihood's change, to first order, from each point to each of its nudged copies."""
+            values = values.reshape(nudged + 1, *force.shape)
+            return np.asarray(((values[1:] - values[0]) * force).reshape(nudged, count, force[0].size).sum(axis=2))
+
+        gradient, log_priors = np.empty_like(points), placed.log_prior.reshape(-1, count)
+        change = log_priors[1:] - log_priors[0] + along(forces.extras, everywhere.extras)
+        if plan.shrinkage:
+            change += along(forces.coefficients, everywhere.coefficients)
+        for grouping, span in enumerate(self._effects):
+            change += along(forces.effects[grouping].swapaxes(0, 1), everywhere.effects[grouping].swapaxes(0, 1))
+            force = forces.effects[grouping] + placed.prior_forces[grouping][:, :count]
+            gradient[:, span] = np.hstack(list(force * placed.spreads[grouping][:, :count]))
+        gradient[:, self._scales] = change.T / _DIFFERENCE
+
+        force = forces.coefficients
+        if plan.extras.absorbs_intercept:
+            force = force + plan.intercept_force(scales, at.coefficients)
+        force = np.insert(force, -1, 0, axis=1) if plan.prior_mean else force
+        own = points[:, self._coefficients]
+        gradient[:, self._coefficients] = self._coordinates.gradient(own, scales, placed.located[:count], force)
+        return gradient
+
+    @quietly
+    def quantities(self, points: Array, random: np.random.Generator) -> Array:
+        return self.plan.tracked(self._place(points).unknowns)
+
+    @quietly
+    def points_of(self, unknowns: Unknowns) -> Array:
+        located = np.hstack([unknowns.coefficients[:, :-1], unknowns.prior_mean, unknowns.coefficients[:, -1:]])
+        effects = [own / self._spreads(grouping, unknowns.scales) for grouping, own in enumerate(unknowns.effects)]
+        coefficients = self._coordinates.inverse(located, unknowns.scales)
+        return np.hstack([unknowns.scales, coefficients, *(slope for group in effects for slope in group)])
+
+    def _compromise(self, weight: float, data_rows: Array | None = None) -> Array:
+        """The mode if the likelihood and the priors were normal, and the data's rows were multiplied by the weight."""
+        data_rows = self._data_rows if data_rows is None else data_rows
+        return self._coordinates.least_squares(np.vstack([weight * data_rows, self._coordinates.prior_rows()]))
+
+    def _guesses(self) -> Array:
+        guesses = [self._compromise(1.0)]
+        for weight in _DATA_WEIGHTS if self.plan.may_conflict else ():
+            guess = self._compromise(weight)
+            if min(np.linalg.norm(self._data_rows @ (guess - other)) for other in guesses) > 1:
+                guesses.append(guess)
+        if rows := self._rough.rows:
+            random = np.random.default_rng(0)
+            for _ in range(_SUBSETS):
+                few = rows.take(random.permutation(rows.size)[: len(rows.fixed) + 1])
+                mean = np.zeros((len(self.plan.located) - len(rows.fixed), few.size))
+                table = np.vstack([few.fixed, mean, few.response - few.offset]).T / self._rough.noise
+                guesses.append(self._compromise(_DATA_WEIGHTS[0], table))
+        return np.array(guesses)
+
+    @quietly
+    def starts(self) -> Starts:
+        """Each with the extras that suit its coefficients, or the first step would lead back to the best fit."""
+        guesses, extras = self._guesses(), self.plan.spans[0]
+        points = np.zeros((len(guesses), self.size))
+        points[:, self._scales] = self.plan.start
+        points[:, self._coefficients] = self._coordinates.inverse(guesses, points[:, self._scales])
+
+        def given_the_rest(own: Array, which: Array) -> Array:
+            return self.value(np.hstack([own, points[which, extras.stop :]]))
+
+        if self.plan.extras.size > 0 and len(points) > 1:
+            points[:, extras] = maximize(given_the_rest, points[:, extras], widest=_WIDEST_SCALE).points
+        return Starts(points, _FIRST_UNIT)
+
+
+def _possible(values: Array) -> Array:
+    """A pole is met only through rounding, so it counts as a point that cannot be computed."""
+    return nan_as_impossible(np.where(values == np.inf, np.nan, values))

@@ -1,0 +1,128 @@
+"""The exact posterior in coordinates that the normal system makes nearly standard.
+
+A point is the scales, then the standard normals that the system turns into all other unknowns. Moving the scales
+with those normals held carries every effect along, so there is no funnel at any number of levels (Papaspiliopoulos,
+Roberts and Skoeld 2007). The density is the system's times a remainder: what the stand-ins leave out.
+"""
+
+import numpy as np
+
+from bayescli.core.inference.density import LogDensity
+from bayescli.core.inference.proposals import Bent, Blend, Padded
+from bayescli.core.numerics.arrays import Array, in_parallel, nan_as_impossible, quietly
+from bayescli.core.numerics.special import LOG_ROOT_TWO_PI
+from bayescli.core.regression.gaussian.factor import Factor
+from bayescli.core.regression.gaussian.stand_ins import StandIns
+from bayescli.core.regression.gaussian.system import Linear, Solved
+from bayescli.core.regression.likelihood.likelihood import Likelihood, Predictors
+from bayescli.core.regression.likelihood.rows import RowLikelihood
+
+_CORNER = 0.2  # in posterior sds: a prior's force is a difference this wide, which rounds off a Laplace prior's corner
+_MOST_ROWS_COUNTED = 50_000  # in sizing batches
+
+
+class Whitened(LogDensity):
+    def __init__(self, stand_ins: StandIns, rows: RowLikelihood | None, shortcut: Likelihood | None = None) -> None:
+        """`shortcut` estimates the likelihood without going through the rows."""
+        self.system, self.plan, self.stand_ins = stand_ins.system, stand_ins.system.plan, stand_ins
+        self.rows, self._shortcut = rows, None if shortcut is rows else shortcut
+        self.scale_count = len(self.plan.start)
+        self.size = self.scale_count + self.system.dimension
+        self._peak = Factor(self.system, stand_ins.scales.centre[None])
+        if self._shortcut and rows and stand_ins.working:
+            self._working_factor = rows.products(stand_ins.working).factor
+
+        positions = self.plan.irregular
+        self._priors = self.plan.irregular_priors
+        self._centres, self._precisions = stand_ins.sites.means[positions], stand_ins.sites.precisions[positions]
+        if positions.size:
+            self._priored = self.system.priored.take(positions)
+            variances = self._peak.moments(self.system.widened(self._priored.fixed), self._priored.rotated)[1][0]
+            self._corner = _CORNER * np.sqrt(variances)
+
+    def proposal(self) -> Padded:
+        leading = Blend([Bent.around(self.stand_ins.scales)], np.ones(1))
+        return Padded(leading, self.scale_count, self.system.dimension)
+
+    def factor(self, scales: Array) -> Factor:
+        return Factor(self.system, scales) if self.scale_count else self._peak
+
+    def _batches(self, points: Array, with_rows: bool) -> list[Array]:
+        rows = min(4 * self.rows.rows.size, _MOST_ROWS_COUNTED) if self.rows and with_rows else 0
+        return [points[span] for span in self.system.batches(len(points), rows)]
+
+    def value(self, points: Array) -> Array:
+        return np.concatenate(in_parallel(lambda part: self._weigh(part, False)[0], self._batches(points, True)))
+
+    def estimate(self, points: Array) -> tuple[Array, Array]:
+        parts = in_parallel(lambda part: self._weigh(part, True), self._batches(points, self._shortcut is None))
+        values, margins = map(np.concatenate, zip(*parts))
+        return values, margins
+
+    @quietly
+    def _weigh(self, points: Array, roughly: bool) -> tuple[Array, Array]:
+        scales, normals = np.hsplit(points, [self.scale_count])
+        factor, margins = self.factor(scales), np.zeros(len(points))
+        solved = factor.transport(normals)
+        if roughly and self._shortcut:
+            at = self._predictors(scales, solved)
+            remainder, margins = self._shortcut.estimate(at)
+            remainder += ((at.coefficients @ self._working_factor.T) ** 2).sum(axis=1) / 2
+            remainder += self._beyond_sites(solved)
+        else:
+            remainder = self.remainder(scales, solved)
+        return nan_as_impossible(factor.log_density + standard_log_density(normals) + remainder), margins
+
+    def quantities(self, points: Array, random: np.random.Generator) -> Array:
+        def of_batch(part: Array) -> Array:
+            scales, normals = np.hsplit(part, [self.scale_count])
+            return self.plan.tracked(self.system.unknowns(scales, self.factor(scales).transport(normals)))
+
+        return np.concatenate(in_parallel(of_batch, self._batches(points, False)))
+
+    def _predictors(self, scales: Array, solved: Solved) -> Predictors:
+        coefficients = self.system.values(self.system.centred, solved)
+        return Predictors(coefficients, self.system.effects(solved), self.plan.extra_values(scales))
+
+    def remainder(self, scales: Array, solved: Solved) -> Array:
+        """The exact log density less the system's."""
+        value = np.zeros(len(solved.dense)) + self._beyond_sites(solved)
+        if self.rows and (working := self.stand_ins.working):
+            at = self._predictors(scales, solved)
+            eta = self.rows.predictor(at)
+            value += self.rows.value_at(eta, at.extras)
+            eta -= working.target
+            value += np.square(eta, out=eta) @ working.weights / 2
+            if self.plan.extras.absorbs_intercept:
+                value += self.plan.intercept_log_prior(scales, at.coefficients)
+        return nan_as_impossible(value)
+
+    def _beyond_sites(self, solved: Solved) -> Array | float:
+        if not self.plan.irregular.size:
+            return 0.0
+        values = self.system.values(self._priored, solved)
+        sites = (np.log(self._precisions) - self._precisions * (values - self._centres) ** 2) / 2 - LOG_ROOT_TWO_PI
+        return np.asarray((self._priors.log_density(values) - sites).sum(axis=1))
+
+    def remainder_gradient(self, scales: Array, solved: Solved) -> Solved:
+        forces: list[tuple[Linear, Array]] = []
+        by_effects: list[Array] = []
+        if self.rows and (working := self.stand_ins.working):
+            at = self._predictors(scales, solved)
+            eta = self.rows.predictor(at)
+            slopes = self.rows.slopes_at(eta, at.extras)
+            slopes += working.weights * (eta - working.target)
+            by_coefficients, by_effects = self.rows.pulled_back(slopes)
+            if self.plan.extras.absorbs_intercept:
+                by_coefficients += self.plan.intercept_force(scales, at.coefficients)
+            forces.append((self.system.centred, by_coefficients))
+        if self.plan.irregular.size:
+            values = self.system.values(self._priored, solved)
+            ahead, behind = self._priors.log_density(values + self._corner * np.array([[[1]], [[-1]]]))
+            force = (ahead - behind) / (2 * self._corner) + self._precisions * (values - self._centres)
+            forces.append((self._priored, np.nan_to_num(force, posinf=0, neginf=0)))
+        return self.system.pulled_back(forces, by_effects, len(solved.dense))
+
+
+def standard_log_density(normals: Array) -> Array:
+    return np.asarray(-np.einsum("nd,nd->n", normals, normals) / 2 - normals.shape[1] * LOG_ROOT_TWO_PI)

@@ -1,0 +1,121 @@
+"""From a plan to its posterior, or to its evidence alone, by the most exact method that applies."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from bayescli.core.inference.evidence import Evidence
+from bayescli.core.inference.run import SamplerSettings
+from bayescli.core.numerics.arrays import Array
+from bayescli.core.posterior import Posterior
+from bayescli.core.regression.classical import Classical
+from bayescli.core.regression.gaussian.closed_form import by_least_squares
+from bayescli.core.regression.gaussian.least_squares import fits_exactly
+from bayescli.core.regression.plan import Plan
+from bayescli.core.regression.solution import Solution
+from bayescli.core.regression.tails import Tails, tails_of
+from bayescli.errors import BayesError
+from bayescli.messages import inference as inference_messages
+from bayescli.messages import regression as messages
+
+if TYPE_CHECKING:
+    from bayescli.core.inference.engine import Inference
+    from bayescli.core.regression.gaussian.integrated import Integrated
+
+_LEAST_NOISE = 1e-6  # of the response's spread: with group terms, the sums cannot resolve less
+_MEDIAN_DRAWS = 200  # enough to start a search for the mode
+
+
+def has_closed_form(plan: Plan, classical: Classical) -> bool:
+    is_flat = plan.flat.all() and not plan.extras.is_proper
+    return bool(plan.response.is_normal and classical.least_squares and is_flat and not plan.design.groups)
+
+
+def solve(plan: Plan, classical: Classical, sampling: SamplerSettings, with_evidence: bool) -> Solution:
+    if classical.least_squares and has_closed_form(plan, classical):
+        return by_least_squares(plan, classical.least_squares)
+    _refuse_lost_noise(plan, classical)
+    tails = tails_of(plan, classical.separated)
+    if integrated := _integrated(plan, tails):
+        return integrated.solution()
+    from bayescli.core.regression.samplers.sampled import sample
+
+    return _of_inference(plan, sample(plan, classical, sampling, with_evidence), tails.of_rows)
+
+
+def evidence_of(plan: Plan, classical: Classical, sampling: SamplerSettings) -> Evidence | None:
+    """With any improper prior taken as a density of 1. None if a sampler did not converge."""
+    if integrated := _integrated(plan, tails_of(plan, classical.separated)):
+        return Evidence(integrated.grid.log_integral)
+    from bayescli.core.regression.samplers.sampled import sample
+
+    return sample(plan, classical, sampling, with_evidence=True).evidence
+
+
+def _integrated(plan: Plan, tails: Tails) -> Integrated | None:
+    if not plan.is_normal:
+        return None
+    from bayescli.core.regression.gaussian.integrated import Integrated, is_integrable
+
+    integrated = Integrated(plan, tails) if is_integrable(plan) else None
+    return integrated if integrated and integrated.grid.settled else None
+
+
+def _refuse_lost_noise(plan: Plan, classical: Classical) -> None:
+    design, noise = plan.design, plan.scale_priors.get("sigma")
+    if noise and noise.reaches_zero and fits_exactly(design, classical.least_squares, noise.is_proper):
+        raise BayesError(messages.NO_NOISE_LEFT)
+    if not (design.groups and plan.response.is_normal):
+        return
+    from bayescli.core.regression.gaussian.coordinates import Sites
+    from bayescli.core.regression.gaussian.system import System
+
+    if noise is None:
+        # The weighted rows' spread, in units of their known noise.
+        spread = np.linalg.norm(design.factor[:, -1]) / plan.noise(plan.start[None])[0] / np.sqrt(design.count)
+        if spread * _LEAST_NOISE > 1:
+            raise BayesError(messages.KNOWN_NOISE_TOO_SMALL)
+    elif noise.reaches_zero and System(plan, design.products(), Sites.of_all_priors(plan)).leaves_no_noise():
+        raise BayesError(messages.GROUPS_LEAVE_NO_NOISE)
+
+
+def sampled_posterior(plan: Plan, chains: Array, tails: Array, known: dict[str, Array] | None = None) -> Posterior:
+    from bayescli.core.distributions.draws import Draws
+
+    draws = Draws(chains, tails, known, plan.supports())
+    return Posterior(plan.layout.names, [draws], method="sampled", draws=lambda _: chains)
+
+
+def _of_inference(plan: Plan, inference: Inference, tails: Array) -> Solution:
+    (tracked, diagnostics, trouble), names = inference.chains, plan.layout.names
+    shown = slice(len(names))
+    pinned = np.broadcast_to(inference.pinned_moments, len(tracked))[shown]
+    loose = [name for name, order, index in zip(names, pinned, tails) if order < min(index, 3)]
+    tails, known = np.minimum(tails, pinned), {name: column[shown] for name, column in diagnostics.items()}
+    warnings = []
+    if trouble:
+        worst = inference.chains._replace(diagnostics=known).worst()
+        warnings.append(inference_messages.not_converged(trouble, names[worst]))
+    posterior = replace(
+        sampled_posterior(plan, tracked[shown], tails, known),
+        converged=not trouble,
+        warnings=warnings,
+        notes=[inference_messages.far_hump(loose)] if loose else [],
+    )
+
+    def medians(chains: Array) -> Array:
+        flat = np.sort(chains.reshape(len(chains), chains.shape[1] * chains.shape[2]), axis=1)
+        return np.asarray(flat[:, flat.shape[1] // 2])
+
+    scales = medians(tracked[len(tracked) - len(plan.start) :])
+    few = tracked[..., :: max(1, tracked[0].size // _MEDIAN_DRAWS)]
+    unknowns = plan.unknowns_of(few.reshape(len(few), -1).T)
+    # The draw whose scales are nearest their medians is in the hump that those medians are in.
+    nearest = [int(np.abs(unknowns.scales - scales).sum(axis=1).argmin())]
+    typical = unknowns._replace(
+        coefficients=unknowns.coefficients[nearest], effects=[group[:, nearest] for group in unknowns.effects]
+    )
+    return Solution(posterior, scales, None, None if trouble else inference.evidence, tails, typical)

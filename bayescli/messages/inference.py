@@ -1,0 +1,53 @@
+"""What the samplers say."""
+
+from collections.abc import Sequence
+from enum import Enum
+
+from bayescli.text import listing
+
+NOWHERE_POSITIVE = (
+    "the data are impossible, to all the digits of a double, wherever the priors allow; "
+    "check the priors' units, or rescale the data"
+)
+
+
+class Trouble(Enum):
+    """Why a sampler gave up: the likely cause, and a cure."""
+
+    DISAGREEMENT = (
+        "the chains disagree on {row}, which the data and priors may leave almost undetermined; "
+        "give it a narrower prior, or simplify the model"
+    )
+    SLOWNESS = "{row} moves too slowly for the effective size; give it a narrower prior, or ask for a lower --ess"
+    DIVERGENCE = (
+        "many steps diverged, as where a scale nears zero or the data are separated, and {row} suffers most; "
+        "give priors with lighter tails, such as --prior auto"
+    )
+    HUMPS = (
+        "the posterior has several humps, which could not be weighed, and they differ most in {row}; "
+        "a prior probably conflicts with the data, so widen it or check its units"
+    )
+
+
+def not_converged(trouble: Trouble, row: str) -> str:
+    return "the likely cause: " + trouble.value.format(row=row)
+
+
+def no_overlap(fact: str) -> str:
+    return f"{fact} is null, because there are too many unknowns for the draws to estimate it."
+
+
+def far_hump(rows: Sequence[str]) -> str:
+    return f"A light, far hump is too seldom drawn to pin down the mean or sd of {listing(rows)}."
+
+
+def warming_up(window: int) -> str:
+    return f"sampling: warm-up, round {window}"
+
+
+def sampling(least: float, wanted: float, rhat: float) -> str:
+    return f"sampling: effective size {least:.0f} of {wanted:.0f}, R-hat {rhat:.3f}"
+
+
+def weighing(error: float) -> str:
+    return f"estimating the evidence: error {error:.2g}"

@@ -1,0 +1,152 @@
+"""What a regression says."""
+
+from collections.abc import Sequence
+
+from bayescli.errors import suggestion
+from bayescli.text import counted, exact, listing, show
+
+OVERFLOW = "the squares of these values overflow; rescale the largest columns"
+NO_TERMS = "the formula has no terms to estimate"
+NO_ROWS = "there are no rows to fit"
+TWO_INTERCEPT_PRIORS = "Intercept and centred_Intercept are one unknown, seen at two places; give a prior for one"
+NO_ROWS_TO_SPARE = (
+    "no rows are left over to learn the noise from, so the posterior is null; "
+    "more rows, --sigma or a prior would give one"
+)
+EXACT_FIT = "The fit is exact: nothing is left to learn the noise from, so sigma and every interval's width are 0."
+NO_NOISE_LEFT = "the fit is exact, so the posterior of sigma piles up at 0 and is improper; give --sigma"
+GROUPS_LEAVE_NO_NOISE = "the groups explain all but a millionth of the spread, so sigma cannot be found; give --sigma"
+KNOWN_NOISE_TOO_SMALL = (
+    "--sigma is under a millionth of the response's spread, which a model with group terms cannot resolve; "
+    "check its units"
+)
+IMPROPER_EVIDENCE = "log_evidence is undefined, because a prior is improper."
+EXPONENTIATED = "Coefficients are exponentiated; a mean or sd is given only where the tails are known to allow one."
+LOO_NEEDS_POSTERIOR = "--loo needs a whole posterior, with noise, and the rows that it came from"
+LOO_NEEDS_SPARE_ROWS = (
+    "some row alone determines a coefficient, so under a flat prior it cannot be left out; give --prior auto"
+)
+NULL_NOT_CONVERGED = "the sampler did not converge on the model with the --null value, so there is no Bayes factor"
+ONE_LEVEL = "the response has only one level, so there is nothing to order; name the others with --levels"
+BOUNDED_CUTS = "the cuts' prior must reach over the whole line, as normal:0,5 or t:3,0,2.5 does"
+
+
+def empty_end_level(levels: Sequence[str]) -> str:
+    return f"no row has the level {listing(levels)}, so a flat prior cannot place the outer cut; give --prior auto"
+
+
+def no_spread_to_scale(expression: str) -> str:
+    return f"{expression} divides by a standard deviation of 0"
+
+
+def nothing_varies(grouping: str) -> str:
+    return f"the group term of {grouping} has nothing that varies"
+
+
+def unseen_level(level: str, factor: str, known: Sequence[str]) -> str:
+    return f"the fit has never seen '{level}' in {factor}; its levels are {listing(known)}"
+
+
+def named_twice(row: str) -> str:
+    return f"two rows would be named '{row}'; rename that column, write it as I({row}), or drop a repeated term"
+
+
+def no_such_row(row: str, rows: Sequence[str]) -> str:
+    return f"there is no row '{row}' to give a prior; {suggestion(row, rows)}"
+
+
+def no_dirichlet(row: str) -> str:
+    return f"a Dirichlet is no prior for {row}, or for any coefficient"
+
+
+def not_for_a_scale(prior: str) -> str:
+    return f"{prior} cannot be the prior of a standard deviation or a shape, which is positive"
+
+
+def improper_scale(row: str) -> str:
+    return (
+        f"the posterior of {row} is improper: too few rows or levels for its prior; "
+        f"give it a proper one, such as {row}=halfnormal:1"
+    )
+
+
+def dependent(columns: Sequence[str]) -> str:
+    if len(columns) == 1:
+        return f"{columns[0]} never varies, so a flat prior cannot estimate it; drop it, or give --prior ridge"
+    return (
+        f"{listing(columns, 12)} are linearly dependent, so a flat prior cannot tell them apart; "
+        "drop one, or give --prior ridge"
+    )
+
+
+def separated(columns: Sequence[str]) -> str:
+    return (
+        f"the data are separated by {listing(columns)}: some outcomes are predicted perfectly, so under a flat prior "
+        "the posterior is improper; give a proper one, such as --prior auto"
+    )
+
+
+def too_few_rows(rows: float, coefficients: int) -> str:
+    return (
+        f"{counted(rows, 'row')} cannot determine {counted(coefficients, 'coefficient')} under a flat prior, "
+        "so all is null; continue with more rows, or give --prior ridge"
+    )
+
+
+def mode_needs_fixed_scales(scales: Sequence[str]) -> str:
+    return (
+        f"--map-only needs every scale fixed, and {listing(scales)} is not; "
+        "give --sigma, and a prior such as laplace:0,1"
+    )
+
+
+def no_mode(prior: str) -> str:
+    return f"The {prior}'s density is infinite at 0, so the coefficients have no map."
+
+
+def conflict(columns: Sequence[str]) -> str:
+    return (
+        f"the prior conflicts with the data for {listing(columns)}; check their units, or use a prior that scales "
+        "itself (auto, ridge, lasso)"
+    )
+
+
+def overdispersed(factor: float, family: str, wider_family: str) -> str:
+    cure = f"give --family {wider_family}" if wider_family else "add a term (1|id) for a column that names each row"
+    return (
+        f"the counts' variance is {show(factor, 3)} times what a {family} model allows, so these intervals are too "
+        f"narrow; {cure}"
+    )
+
+
+def unreliable_loo(rows: int, limit: float) -> str:
+    return (
+        f"elpd_loo is unreliable: {counted(rows, 'row')} (Pareto k over {limit}) would move the fit too far if left out"
+    )
+
+
+def not_one_to_one(fact: str, response: str) -> str:
+    return f"{fact} is undefined for the column in the file, because {response} is not smooth and one-to-one in it."
+
+
+def evidence_as_saved(response: str) -> str:
+    return f"log_evidence is for {response} itself, as this result was saved; fit it again to weigh it against others."
+
+
+def null_needs_prior(row: str) -> str:
+    return f"--null tests {row} against its prior, which must be proper; give one, as in --prior '{row}=normal:0,1'"
+
+
+def null_outside(row: str, value: float) -> str:
+    return f"--null {row}={exact(value)} is not a value that {row} can have"
+
+
+def cannot_fix(row: str, rows: Sequence[str]) -> str:
+    return f"--null fixes a coefficient or a scale, and '{row}' is none; {suggestion(row, rows)}"
+
+
+def null_moves_with_origin(row: str, sd: str) -> str:
+    return (
+        f"{row} depends on the predictors' origin, and its default prior is at their means; "
+        f"to test it, give its term a prior of its own, as in --prior '{sd}=exponential:1'"
+    )
