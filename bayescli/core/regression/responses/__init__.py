@@ -12,6 +12,7 @@ RESPONSES = (
     "gaussian",
     "binomial",
     "poisson",
+    "student",
 )
 
 
