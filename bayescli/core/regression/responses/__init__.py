@@ -13,6 +13,7 @@ RESPONSES = (
     "binomial",
     "poisson",
     "student",
+    "negative-binomial",
 )
 
 
