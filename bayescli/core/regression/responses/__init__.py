@@ -14,6 +14,7 @@ RESPONSES = (
     "poisson",
     "student",
     "negative-binomial",
+    "gamma",
 )
 
 
