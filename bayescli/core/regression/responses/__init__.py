@@ -15,6 +15,7 @@ RESPONSES = (
     "student",
     "negative-binomial",
     "gamma",
+    "weibull",
 )
 
 
