@@ -16,6 +16,7 @@ RESPONSES = (
     "negative-binomial",
     "gamma",
     "weibull",
+    "ordinal",
 )
 
 
