@@ -19,6 +19,9 @@ _AT_THE_END = 1e-6
 _LEAST_DIP = 0.01
 """A valley whose log density falls less than this below the lower peak parts nothing."""
 _SUBDIVISIONS = np.array([0, 0.05, 0.2, 0.5, 0.8, 0.95])
+_SLIGHT_PIECE = 0.01
+"""A piece with less than this share of the mass outside the region is dropped: it would only mislead as an end."""
+_LOG_TOLERANCE = 1e-10
 _HUGE = 1e300
 """Stands for an infinite log density, so that differences stay defined."""
 
@@ -129,12 +132,20 @@ def two_piece_region(
         share = bracketed_root(excess, np.zeros(len(peak)), np.ones(len(peak)), over, under, tolerance=1e-15)
         return np.select([over <= 0, under >= 0], [peak, foot], peak + share * (foot - peak)).reshape(4, -1)
 
-    def shortfall(threshold: Array, index: Array) -> Array:
+    def masses(threshold: Array, index: Array) -> Array:
         below = cdf(crossings(threshold, index), groups[index])
-        return np.asarray(level - (below[1] - below[0] + below[3] - below[2]))
+        return np.asarray(below[1::2] - below[::2])
 
-    threshold = rising_root(shortfall, at_peaks.min(axis=0), 1.0, _HUGE, tolerance=1e-10)
-    first, gap_lower, gap_upper, last = crossings(threshold, np.arange(len(groups)))
+    def solve() -> Array:
+        start = np.where(at_peaks > -_HUGE, at_peaks, np.inf).min(axis=0)
+        return rising_root(lambda height, i: level - masses(height, i).sum(axis=0), start, 1.0, _HUGE, _LOG_TOLERANCE)
+
+    threshold, everyone = solve(), np.arange(len(groups))
+    pieces = masses(threshold, everyone)
+    if (slight := (pieces > 0) & (pieces < _SLIGHT_PIECE * min(level, 1 - level))).any():
+        at_peaks[np.repeat(slight, 2, axis=0)] = -_HUGE
+        threshold = solve()
+    first, gap_lower, gap_upper, last = crossings(threshold, everyone)
     has_left, has_right = first < gap_lower, gap_upper < last
     gap = np.where(has_left & has_right & (gap_lower < gap_upper), [gap_lower, gap_upper], np.nan)
     return np.stack([np.where(has_left, first, gap_upper), np.where(has_right, last, gap_lower), *gap])

@@ -108,6 +108,9 @@ def maximize(
         is_round = fits & (sharpness.min(axis=1) > 1 / _STEADY)
         settled[active] = is_round & (distance < stencil.tolerance)
         stalled = fits & (reached - values[active] <= stencil.tolerance**2 / 4) & (distance > _TRUSTED_STEP)
+        if np.isfinite(widest):
+            # A frame that a cliff has shrunk makes any step gain little, until it has grown again.
+            stalled &= is_round
         values[active] = reached
         active = active[~(settled[active] | stalled)]
     return Peaks(points, values, frames, settled)

@@ -27,7 +27,8 @@ _COARSE_TOLERANCE = 1e-4
 """For the grid with every second node left out. Halving the step about squares the error."""
 MOST_CUT_OFF = 1e-5
 """The share of the mass that may lie on the lowest nodes, where the density cannot be followed further."""
-_MOST_NODES = 150_000
+_MOST_NODES = 250_000
+"""A larger grid is not refined again."""
 
 
 class Unknown(NamedTuple):
@@ -64,11 +65,15 @@ def integral_over_humps(log_density: PointFunction, unknowns: Sequence[Unknown])
     counts = np.r_[True, worth[1:] > -_NEGLIGIBLE]
     lattice = _Lattice(log_density, peaks.points[counts], np.minimum(widths_of(peaks)[counts], WIDEST_UNIT), moments)
 
-    settled = False
-    while not settled and lattice.logs.size < _MOST_NODES and np.isfinite(lattice.logs.max()):
+    if not np.isfinite(lattice.logs.max()):
+        return lattice.integral(settled=False)
+    while True:
         lattice.widen(reach)
-        settled = not lattice.refine()
-    return lattice.integral(settled and not lattice.is_cut_off())
+        rough = lattice.rough_unknowns()
+        if not rough or lattice.logs.size > _MOST_NODES:
+            return lattice.integral(settled=not rough and not lattice.is_cut_off())
+        for unknown in rough:
+            lattice.halve_step(unknown)
 
 
 class _Lattice:
@@ -121,16 +126,15 @@ class _Lattice:
             new.append(ticks[-1] + self._step(unknown))
         return new
 
-    def refine(self) -> bool:
-        """Halve each step that is too long. False if none is."""
-        rough = [
+    def rough_unknowns(self) -> list[int]:
+        return [
             unknown
             for unknown in range(len(self.axes))
             if self._step(unknown) > LONGEST_STEP or self._coarse_error(unknown) > _COARSE_TOLERANCE
         ]
-        for unknown in rough:
-            self._add(unknown, (self.ticks[unknown][1:] + self.ticks[unknown][:-1]) / 2)
-        return bool(rough)
+
+    def halve_step(self, unknown: int) -> None:
+        self._add(unknown, (self.ticks[unknown][1:] + self.ticks[unknown][:-1]) / 2)
 
     def _coarse_error(self, unknown: int) -> float:
         """How much the integral, or the other unknown's marginal, changes with every second tick left out."""

@@ -144,3 +144,28 @@ def test_levels_that_differ_more_than_their_prior_allows(bayes, seed):
     assert result.facts["method"] == "quadrature"
     found = [result.rows[name]["mean"] for name in ("sigma", "sd_g")]
     assert found == pytest.approx(levels_on_a_grid(levels, each, effects, prior_sd), rel=1e-4)
+
+
+def slopes_on_a_grid(count, size):
+    """Two orthogonal slopes, of `size` and minus that, under the default hierarchical prior; noise of variance 1."""
+    noise, spread = np.linspace(-1, 6, 176)[:, None], np.linspace(-20, 3, 1151)
+    apart = np.exp(2 * spread) + np.exp(2 * noise) / count
+    logs = -(count - 2) * noise - count * np.exp(-2 * noise) / 2 - np.log(apart * (apart + 2)) / 2 - size**2 / apart
+    weights = weights_of(logs + noise - np.exp(noise) / 100 + spread - np.exp(spread) * 100)
+    return (weights * np.exp(noise)).sum(), (weights * size * np.exp(2 * spread) / apart).sum()
+
+
+def test_slopes_that_differ_more_than_their_prior_allows(bayes):
+    count = 80
+    size = optimize.brentq(lambda size: slopes_on_a_grid(count, size)[1] - size / 2, 1, 100, xtol=0.02)
+    rows = [f"{x},{z},{size * (x - z) + x * z}\n" for x in (-1, 1) for z in (-1, 1)]
+    priors = "--prior hierarchical --prior prior_sd=exponential:100 --prior sigma=exponential:0.01"
+    result = bayes(f"regress 'y ~ 0 + x + z' {priors} --json", "x,z,y\n" + "".join(rows) * (count // 4))
+    found = [result.rows[name]["mean"] for name in ("sigma", "x")]
+    assert found == pytest.approx(slopes_on_a_grid(count, size), rel=1e-4)
+
+
+def test_a_long_tail_that_needs_a_very_large_grid(bayes):
+    command = "update gamma --by g --prior hierarchical --value k --exposure t --json"
+    rows = bayes(command, "g,k,t\na,100,337\nb,20860,83019\n").rows
+    assert rows["b"]["mean"] == pytest.approx(20860 / 83019, rel=1e-3)

@@ -39,3 +39,12 @@ def test_each_problem_has_its_own_function():
 def test_a_ridge_that_rises_for_ever_is_not_settled():
     peaks = maximize(lambda u, _: np.log1p(np.abs(u[:, 0])) - u[:, 1] ** 2, np.ones((1, 2)), stencil=PRECISE)
     assert not peaks.settled[0]
+
+
+def test_a_start_on_a_cliff_still_reaches_the_peak():
+    def log_density(points, _):
+        return -3 * points[:, 0] - np.exp(-2 * points[:, 0]) - 1e12 * np.maximum(-points[:, 0] - 1, 0) ** 2
+
+    peaks = maximize(log_density, np.array([[-1.05], [-3.0], [-12.0]]), widest=5.0)
+    assert peaks.settled.all()
+    assert peaks.points[:, 0] == pytest.approx(np.log(2 / 3) / 2, abs=0.02)
