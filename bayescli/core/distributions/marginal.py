@@ -21,8 +21,8 @@ _MARKED_QUANTILES = np.array([0.02, 0.2, 0.35, 0.5, 0.65, 0.8, 0.98])
 _FIRST_LOGIT_STEP, _FURTHEST_LOGIT, _LOGIT_TOLERANCE = 0.6, 700.0, 1e-10
 _WARM_LOGIT = 4.0
 """Within this, the last ends found are good guesses at the next."""
-_SLIVER = 1e-9
-"""The share of the mass outside a region that may be left out of the search for it, at each end."""
+_SLIVERS = np.array([[1e-9], [1e-5], [1e-2]])
+"""Tails, as shares of the mass outside a region, at whose quantiles the search for its ends may stop."""
 _LOPSIDED = 1e6
 """Stands for an infinite difference between the log densities at an interval's ends."""
 
@@ -193,8 +193,10 @@ class Marginal(ABC):
         humps = two_humps(outline)
         if not (split := humps.dip > 0).any():
             return split, np.empty((4, 0))
-        part, sliver = self.take(split), _SLIVER * (1 - level)
-        extent = np.stack([part.quantile(sliver), part.isf(sliver)])
+        part, tails = self.take(split), _SLIVERS * (1 - level)
+        # The density may rise again towards an end of the support, so each side stops where it is lowest.
+        stops = np.stack([part.quantile(tails), part.isf(tails)])
+        extent = np.take_along_axis(stops, part.log_density(stops).argmin(axis=1, keepdims=True), axis=1)[:, 0]
         return split, two_piece_region(outline, humps, lambda x, groups: self.take(groups).cdf(x), extent, level)
 
     def _equal_heights(self, outside: float, sign: int) -> Array:

@@ -12,6 +12,8 @@ from bayescli.core.distributions.outline import two_humps
 from bayescli.core.numerics.arrays import Array, distinct, quietly
 
 _ROUGH_MARKS = np.array([0.08, 0.35, 0.65, 0.92])
+_SUBSTANTIAL = 1e-3
+"""A node with less than this share of the greatest weight may be a spike by the grid's doing, so it marks no hump."""
 _MATCHED_QUANTILES = special.ndtr(np.linspace(-3.5, 3.5, 8))
 # Fewer nodes save time only beyond so many components, and so many groups, for each probe.
 _WORTH_A_PROBE, _GROUPS_PER_PROBE = 25_000, 4
@@ -90,7 +92,8 @@ class Mixture(Marginal):
     def landmarks(self) -> tuple[Array, Array]:
         """Beside rough quantiles: the tallest component, the one that most pulls away from it, and halfway between."""
         means, sds, groups = self.components.mean(), self.components.sd(), np.arange(len(self))
-        tallest = (self.weights / sds).argmax(axis=0), groups
+        substantial = self.weights >= _SUBSTANTIAL * self.weights.max(axis=0)
+        tallest = np.where(substantial, self.weights / sds, 0).argmax(axis=0), groups
         furthest = (self.weights * (means - means[tallest]) ** 2).argmax(axis=0), groups
         rough = self.rough_quantiles(_ROUGH_MARKS)
         marks = np.vstack([rough, means[tallest], means[furthest], (means[tallest] + means[furthest]) / 2])
