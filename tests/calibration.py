@@ -17,7 +17,7 @@ from bayescli.core.conjugate.fit import ConjugateFit
 from bayescli.core.diagnosis.survey import true_prevalence
 from bayescli.core.diagnosis.theorem import Rate, Test
 from bayescli.core.inference import independence
-from bayescli.core.inference.run import SamplerSettings
+from bayescli.core.inference.settings import SamplerSettings
 from bayescli.core.regression.design.formula import Observations
 from bayescli.core.regression.design.sums import Sums
 from bayescli.core.regression.fit import regress

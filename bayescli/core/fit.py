@@ -18,7 +18,7 @@ from bayescli.errors import BayesError
 from bayescli.messages import fits as messages
 
 if TYPE_CHECKING:
-    from bayescli.core.inference.run import SamplerSettings
+    from bayescli.core.inference.settings import SamplerSettings
     from bayescli.core.posterior import Posterior
 
 _NAME_BYTES = 8

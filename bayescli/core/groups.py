@@ -11,7 +11,7 @@ from bayescli.errors import BayesError
 from bayescli.messages import fits as messages
 
 if TYPE_CHECKING:
-    from bayescli.core.inference.run import SamplerSettings
+    from bayescli.core.inference.settings import SamplerSettings
 
 Answer = TypeVar("Answer")
 

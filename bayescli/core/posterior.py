@@ -14,7 +14,7 @@ from bayescli.core.distributions.marginal import Marginal
 from bayescli.core.numerics.arrays import Array, in_parallel, quietly, spans
 
 if TYPE_CHECKING:
-    from bayescli.core.inference.run import SamplerSettings
+    from bayescli.core.inference.settings import SamplerSettings
 
 EXACT_DRAWS = (4, 1_000)
 """The chains and draws given on request, where the posterior needed none."""

@@ -18,7 +18,7 @@ from bayescli.messages.beliefs import too_few_categories
 from bayescli.messages.conjugate import JOINT_MODE
 
 if TYPE_CHECKING:
-    from bayescli.core.inference.run import SamplerSettings
+    from bayescli.core.inference.settings import SamplerSettings
 
 
 def stated_posterior(specs: dict[str, Spec], sampling: SamplerSettings | None = None) -> Posterior:

@@ -4,7 +4,6 @@ import math
 
 import numpy as np
 
-from bayescli.core.distributions.draws import Draws
 from bayescli.core.numerics.arrays import Array
 from bayescli.core.posterior import Posterior
 from bayescli.core.regression.design.basis import Key
@@ -152,7 +151,7 @@ def _draws_from(state: State) -> SampledPosterior:
     columns = {name: np.array(column, dtype=float).reshape(len(names)) for name, column in state["columns"].items()}
     posterior = Posterior(
         names,
-        [Draws(chains, tails)],
+        [],
         columns=columns,
         facts=dict(state["facts"]),
         notes=texts(state.get("notes", [])),

@@ -8,7 +8,7 @@ from bayescli.cli.jobs.stated_result import result_of_stated
 from bayescli.core.conjugate import family_named
 from bayescli.core.conjugate.elicit import Belief, elicit, elicit_dirichlet
 from bayescli.core.conjugate.family import EMPIRICAL
-from bayescli.core.inference.run import SamplerSettings
+from bayescli.core.inference.settings import SamplerSettings
 from bayescli.core.posterior import Questions
 from bayescli.core.spec import PARAMETERS, Spec
 from bayescli.errors import BayesError, NoDataError

@@ -4,7 +4,7 @@ from functools import partial
 
 from bayescli.cli.jobs.results import result_of, stacked
 from bayescli.core.groups import Unanswered, answered, for_group
-from bayescli.core.inference.run import SamplerSettings
+from bayescli.core.inference.settings import SamplerSettings
 from bayescli.core.posterior import Questions, in_usual_order
 from bayescli.core.regression.fit import Regression
 from bayescli.core.regression.model import RegressionFit, Regressions

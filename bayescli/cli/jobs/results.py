@@ -20,7 +20,7 @@ from bayescli.result import LabelledDraws, Result
 from bayescli.text import listing
 
 if TYPE_CHECKING:
-    from bayescli.core.inference.run import SamplerSettings
+    from bayescli.core.inference.settings import SamplerSettings
     from bayescli.read.tables.table import Table
 
 _MOST_CURVES = 6

@@ -10,7 +10,7 @@ from bayescli.read.arguments.numbers import number, numbers, probability, whole
 from bayescli.read.settings import Reading, Roles
 
 if TYPE_CHECKING:
-    from bayescli.core.inference.run import SamplerSettings
+    from bayescli.core.inference.settings import SamplerSettings
     from bayescli.core.posterior import Questions
 
 _LARGEST_ESS = 10_000_000
@@ -74,7 +74,7 @@ def questions_of(options: shared.Summary) -> Questions:
 
 
 def sampling_of(options: shared.Sampling) -> SamplerSettings:
-    from bayescli.core.inference.run import SamplerSettings
+    from bayescli.core.inference.settings import SamplerSettings
 
     return SamplerSettings(whole(options.seed, "--seed"), whole(options.ess, "--ess", 1, _LARGEST_ESS))
 

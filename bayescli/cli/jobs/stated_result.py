@@ -15,7 +15,7 @@ from bayescli.saved.kinds import DISTRIBUTIONS
 from bayescli.text import listing
 
 if TYPE_CHECKING:
-    from bayescli.core.inference.run import SamplerSettings
+    from bayescli.core.inference.settings import SamplerSettings
 
 _MOST_DESCRIBED = 20
 

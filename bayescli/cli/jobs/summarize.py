@@ -9,7 +9,7 @@ from bayescli.cli.jobs.results import note_reading, overlaid, result_of, stacked
 from bayescli.cli.jobs.settings import questions_of, reading_of, sampling_of
 from bayescli.cli.jobs.stated_result import result_of_stated
 from bayescli.core.inference.diagnostics import RHAT_LIMIT
-from bayescli.core.inference.run import SamplerSettings
+from bayescli.core.inference.settings import SamplerSettings
 from bayescli.core.posterior import Posterior, Questions
 from bayescli.core.spec import PARAMETERS
 from bayescli.errors import BayesError

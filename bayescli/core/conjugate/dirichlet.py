@@ -30,7 +30,7 @@ from bayescli.errors import BayesError
 from bayescli.messages import conjugate as messages
 
 if TYPE_CHECKING:
-    from bayescli.core.inference.run import SamplerSettings
+    from bayescli.core.inference.settings import SamplerSettings
 
 
 def _by_category(spec: Spec, categories: list[str], what: str = messages.THE_PRIOR) -> Array:

@@ -18,7 +18,7 @@ from bayescli.errors import BayesError
 from bayescli.messages import conjugate as messages
 
 if TYPE_CHECKING:
-    from bayescli.core.inference.run import SamplerSettings
+    from bayescli.core.inference.settings import SamplerSettings
 
 EMPIRICAL, HIERARCHICAL = Spec("empirical"), Spec("hierarchical")
 SHARES_ROUNDING = 1e-6

@@ -10,7 +10,7 @@ import numpy as np
 from bayescli.core.conjugate.family import Family, Future, Updated
 from bayescli.core.conjugate.gaps import update_where_proper
 from bayescli.core.fit import Fit
-from bayescli.core.inference.run import SamplerSettings
+from bayescli.core.inference.settings import SamplerSettings
 from bayescli.core.posterior import Posterior
 from bayescli.core.spec import Priors, Spec
 from bayescli.core.statistics import Statistics

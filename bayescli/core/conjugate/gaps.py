@@ -16,7 +16,7 @@ from bayescli.core.statistics import Statistics
 from bayescli.messages import conjugate as messages
 
 if TYPE_CHECKING:
-    from bayescli.core.inference.run import SamplerSettings
+    from bayescli.core.inference.settings import SamplerSettings
 
 _STAND_IN = 5.0
 """As every statistic of a group, this makes any family's posterior proper."""

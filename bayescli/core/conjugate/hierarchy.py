@@ -30,7 +30,7 @@ from bayescli.messages import pooling as messages
 from bayescli.messages.quadrature import UNSETTLED
 
 if TYPE_CHECKING:
-    from bayescli.core.inference.run import SamplerSettings
+    from bayescli.core.inference.settings import SamplerSettings
 
 _HYPERPARAMETERS = ("prior_mean", "prior_strength")
 _LOG_STRENGTH = Unknown(LOG, 4.0, tail_index=STRENGTH_TAIL_INDEX, reach=60.0)

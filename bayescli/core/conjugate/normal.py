@@ -23,7 +23,7 @@ from bayescli.messages import conjugate as messages
 from bayescli.messages import fits as fit_messages
 
 if TYPE_CHECKING:
-    from bayescli.core.inference.run import SamplerSettings
+    from bayescli.core.inference.settings import SamplerSettings
 
 COLUMNS = ("count", "mean", "squares")
 _GROUPS_AT_ONCE = 2_000

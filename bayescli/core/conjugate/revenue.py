@@ -14,7 +14,8 @@ import numpy as np
 from bayescli.core.conjugate.family import ArmDraws, Family, ImproperError, Updated
 from bayescli.core.distributions.draws import Draws
 from bayescli.core.distributions.shapes import Beta, InverseGamma
-from bayescli.core.inference.run import SamplerSettings, independent_draws
+from bayescli.core.inference.run import independent_draws
+from bayescli.core.inference.settings import SamplerSettings
 from bayescli.core.numerics.arrays import Array, quietly
 from bayescli.core.posterior import Posterior
 from bayescli.core.spec import Priors, Spec

@@ -19,7 +19,7 @@ from bayescli.core.distributions.mixture import Mixture, mix
 from bayescli.core.distributions.shapes import Beta
 from bayescli.core.distributions.simulated import successes_to_come
 from bayescli.core.inference.engine import infer
-from bayescli.core.inference.run import SamplerSettings
+from bayescli.core.inference.settings import SamplerSettings
 from bayescli.core.numerics.arrays import Array, distinct_rows, in_parallel, quietly
 from bayescli.core.posterior import Posterior
 from bayescli.core.spec import Priors

@@ -18,7 +18,7 @@ from bayescli.messages import conjugate as messages
 
 if TYPE_CHECKING:
     from bayescli.core.conjugate.pooling import Pool
-    from bayescli.core.inference.run import SamplerSettings
+    from bayescli.core.inference.settings import SamplerSettings
 
 
 class TwoCountFamily(CountModel):

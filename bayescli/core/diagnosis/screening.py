@@ -7,7 +7,8 @@ from scipy import special
 
 from bayescli.core.diagnosis.theorem import Rate, Test
 from bayescli.core.distributions.draws import Draws
-from bayescli.core.inference.run import SamplerSettings, independent_draws
+from bayescli.core.inference.run import independent_draws
+from bayescli.core.inference.settings import SamplerSettings
 from bayescli.core.numerics.arrays import Array, quietly
 from bayescli.core.posterior import Posterior
 

@@ -6,7 +6,7 @@ from bayescli.core.distributions.counts import BetaBinomial, CountMixture
 from bayescli.core.distributions.deferred import Deferred
 from bayescli.core.distributions.draws import CountDraws
 from bayescli.core.distributions.marginal import Marginal
-from bayescli.core.inference.run import SamplerSettings
+from bayescli.core.inference.settings import SamplerSettings
 from bayescli.core.numerics.arrays import Array
 
 _MOST_SUMMED = 2_000

@@ -15,7 +15,7 @@ from bayescli.core.distributions.draws import Draws
 from bayescli.core.distributions.marginal import Marginal
 from bayescli.core.experiments.contest import ContestTerms, contest, contest_of_draws, resolved
 from bayescli.core.groups import Unanswered, each_group, for_group
-from bayescli.core.inference.run import SamplerSettings
+from bayescli.core.inference.settings import SamplerSettings
 from bayescli.core.numerics.arrays import Array, quietly
 from bayescli.core.posterior import EXACT_DRAWS, Posterior, Questions
 from bayescli.core.statistics import KEY_SEPARATOR, UNGROUPED, Statistics, group_labels

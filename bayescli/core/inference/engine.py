@@ -11,7 +11,8 @@ from bayescli.core.inference.general import HamiltonianChains, walking_states
 from bayescli.core.inference.humps import Hump, blend_of, find_humps, shares_of, weighty
 from bayescli.core.inference.independence import IndependenceSampler
 from bayescli.core.inference.proposals import Blend
-from bayescli.core.inference.run import Chains, SamplerSettings, patience_for, run_chains
+from bayescli.core.inference.run import Chains, patience_for, run_chains
+from bayescli.core.inference.settings import SamplerSettings
 from bayescli.core.numerics.arrays import Array, quietly
 from bayescli.errors import BayesError
 from bayescli.messages import inference as messages

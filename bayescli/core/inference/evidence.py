@@ -3,18 +3,22 @@
 Every estimate works on log weights: the log density less that of a normalised proposal.
 """
 
+from __future__ import annotations
+
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from scipy import special
 
 from bayescli import progress
-from bayescli.core.inference.density import LogDensity
-from bayescli.core.inference.proposals import Proposal
 from bayescli.core.numerics.arrays import Array, log_sum_exp, nan_as_impossible, quietly, spans
 from bayescli.core.numerics.roots import rising_root
 from bayescli.messages import inference as messages
+
+if TYPE_CHECKING:
+    from bayescli.core.inference.density import LogDensity
+    from bayescli.core.inference.proposals import Proposal
 
 _WANTED_ERROR = 0.015  # so that the estimate is within 0.05 at three standard errors
 _MOST_DOUBLINGS = 3

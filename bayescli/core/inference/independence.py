@@ -13,7 +13,8 @@ from bayescli.core.inference.density import LogDensity
 from bayescli.core.inference.evidence import Evidence, importance_evidence
 from bayescli.core.inference.metropolis import independence_chain
 from bayescli.core.inference.proposals import Proposal
-from bayescli.core.inference.run import Chains, SamplerSettings, run_chains
+from bayescli.core.inference.run import Chains, run_chains
+from bayescli.core.inference.settings import SamplerSettings
 from bayescli.core.numerics.arrays import Array, nan_as_impossible, quietly, spans
 
 LEAST_EFFICIENCY = 0.12
@@ -74,7 +75,8 @@ class IndependenceSampler(Generic[_Proposal]):
         self.proposal, self.pilot = proposal, weigh_proposals(density, proposal, _PILOT, random)
         self.efficiency = efficiency_of(self.pilot.log_weights)
         for turn in range(1, _MOST_ROUNDS if fitted else 0):
-            if self.efficiency > _GOOD_EFFICIENCY:
+            # The logs of scales are always skewed, and a collapsed density is cheap enough to fit to that.
+            if self.efficiency > _GOOD_EFFICIENCY and (turn > 1 or not density.is_collapsed):
                 break
             before = self.efficiency
             self._refit(max(_PILOT, _PILOT_PER_DIMENSION * fitted))

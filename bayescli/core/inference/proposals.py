@@ -14,8 +14,11 @@ from bayescli.core.numerics.arrays import Array, log_sum_exp
 _DEFENSIVE_SHARE, _DEFENSIVE_DF = 0.08, 2.0
 """This share of the draws has very heavy tails, which bounds the weights (Hesterberg 1995)."""
 _LEAST_BODY_DF = 15.0
-_KNOTS = np.array([-2.2, -1.3, -0.6, 0.0, 0.6, 1.3, 2.2])
+_FITTED_KNOTS = np.array([-2.2, -1.3, -0.6, 0.0, 0.6, 1.3, 2.2])
 """The normal scores at which a margin is bent."""
+_KNOTS = np.r_[_FITTED_KNOTS[0] - 1, _FITTED_KNOTS, _FITTED_KNOTS[-1] + 1]
+_TAIL_STRETCH = 3.0
+"""No pilot sees beyond the last fitted knot, so the tails are stretched there, by this over the dimensions."""
 _POINTS_PER_BEND = 15  # for each dimension: with this many effective points, their quantiles get half the say
 _LEAST_SHARE = 0.05  # of an equal share: no hump is ever left without proposals
 
@@ -66,7 +69,15 @@ class Bent(NamedTuple):
 
     @staticmethod
     def around(frame: Frame) -> Bent:
-        return Bent(frame, np.outer(_KNOTS, np.ones(len(frame.centre))))
+        return Bent.through(frame, np.outer(_FITTED_KNOTS, np.ones(len(frame.centre))))
+
+    @staticmethod
+    def through(frame: Frame, quantiles: Array) -> Bent:
+        slopes = np.diff(quantiles, axis=0) / np.diff(_FITTED_KNOTS)[:, None]
+        stretch = 1 + _TAIL_STRETCH / max(quantiles.shape[1], _TAIL_STRETCH)
+        return Bent(
+            frame, np.vstack([quantiles[0] - stretch * slopes[0], quantiles, quantiles[-1] + stretch * slopes[-1]])
+        )
 
     def _knots(self) -> Array:
         return np.broadcast_to(_KNOTS[:, None], self.quantiles.shape)
@@ -89,13 +100,13 @@ class Bent(NamedTuple):
         if not points.size:
             return self
         weights = weights / weights.sum()
-        straight = Bent.around(self.frame.fitted(points, weights))
-        standard, quantiles = straight.frame.standardise(points), np.empty_like(self.quantiles)
+        frame = self.frame.fitted(points, weights)
+        standard, quantiles = frame.standardise(points), np.empty((len(_FITTED_KNOTS), points.shape[1]))
         for axis, order in enumerate(np.argsort(standard, axis=0).T):
             below = np.cumsum(weights[order]) - weights[order] / 2
-            quantiles[:, axis] = np.interp(special.ndtr(_KNOTS), below, standard[order, axis])
+            quantiles[:, axis] = np.interp(special.ndtr(_FITTED_KNOTS), below, standard[order, axis])
         trust = 1 / (1 + _POINTS_PER_BEND * points.shape[1] * (weights @ weights))
-        return Bent(straight.frame, trust * quantiles + (1 - trust) * straight.quantiles)
+        return Bent.through(frame, trust * quantiles + (1 - trust) * _FITTED_KNOTS[:, None])
 
     def walk(self, random: np.random.Generator, points: Array, stride: float) -> tuple[Array, Array]:
         """A symmetric step in the scores; and the log of the Jacobian that Metropolis-Hastings needs for it."""

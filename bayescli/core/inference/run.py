@@ -9,6 +9,7 @@ import numpy as np
 
 from bayescli import progress
 from bayescli.core.inference.diagnostics import RHAT_LIMIT, diagnose
+from bayescli.core.inference.settings import SamplerSettings
 from bayescli.core.numerics.arrays import Array, quietly, spans
 from bayescli.messages import inference as messages
 from bayescli.messages.inference import Trouble
@@ -28,14 +29,6 @@ _INDEPENDENT_CHAINS, _INDEPENDENT_MARGIN = 4, 1.3
 
 Advance = Callable[[int], Array]
 """Continues every chain by so many draws; returns them with shape (quantities, chains, draws)."""
-
-
-class SamplerSettings(NamedTuple):
-    seed: int = 0
-    ess: int = 2000
-
-    def random(self) -> np.random.Generator:
-        return np.random.default_rng(self.seed)
 
 
 class Chains(NamedTuple):

@@ -4,14 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from bayescli.core.distributions.symmetric import Point
 from bayescli.core.expressions.tree import Expression
-from bayescli.core.inference.evidence import Evidence
-from bayescli.core.inference.run import SamplerSettings
+from bayescli.core.inference.settings import SamplerSettings
 from bayescli.core.numerics.arrays import Array, quietly
 from bayescli.core.posterior import Posterior
 from bayescli.core.regression.after.checks import conflicts, dispersion
@@ -31,6 +30,9 @@ from bayescli.core.spec import Priors
 from bayescli.errors import BayesError
 from bayescli.messages import inference as inference_messages
 from bayescli.messages import regression as messages
+
+if TYPE_CHECKING:
+    from bayescli.core.inference.evidence import Evidence
 
 Facts = dict[str, float | str | None]
 

@@ -12,7 +12,7 @@ from bayescli import limits
 from bayescli.core.expressions.tree import Scalings
 from bayescli.core.fit import Fit
 from bayescli.core.groups import Unanswered, answered, each_group, for_group
-from bayescli.core.inference.run import SamplerSettings
+from bayescli.core.inference.settings import SamplerSettings
 from bayescli.core.numerics.arrays import Array
 from bayescli.core.posterior import Posterior
 from bayescli.core.regression.design.design import Design

@@ -7,8 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from bayescli.core.inference.evidence import Evidence
-from bayescli.core.inference.run import SamplerSettings
+from bayescli.core.inference.settings import SamplerSettings
 from bayescli.core.numerics.arrays import Array
 from bayescli.core.posterior import Posterior
 from bayescli.core.regression.classical import Classical
@@ -23,6 +22,7 @@ from bayescli.messages import regression as messages
 
 if TYPE_CHECKING:
     from bayescli.core.inference.engine import Inference
+    from bayescli.core.inference.evidence import Evidence
     from bayescli.core.regression.gaussian.integrated import Integrated
 
 _LEAST_NOISE = 1e-6  # of the response's spread: with group terms, the sums cannot resolve less
@@ -49,7 +49,7 @@ def solve(plan: Plan, classical: Classical, sampling: SamplerSettings, with_evid
 def evidence_of(plan: Plan, classical: Classical, sampling: SamplerSettings) -> Evidence | None:
     """With any improper prior taken as a density of 1. None if a sampler did not converge."""
     if integrated := _integrated(plan, tails_of(plan, classical.separated)):
-        return Evidence(integrated.grid.log_integral)
+        return integrated.evidence()
     from bayescli.core.regression.samplers.sampled import sample
 
     return sample(plan, classical, sampling, with_evidence=True).evidence

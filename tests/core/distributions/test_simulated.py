@@ -5,7 +5,7 @@ import pytest
 from scipy import stats
 
 from bayescli.core.distributions.simulated import successes_to_come
-from bayescli.core.inference.run import SamplerSettings
+from bayescli.core.inference.settings import SamplerSettings
 from bayescli.core.posterior import Questions, summarize
 
 

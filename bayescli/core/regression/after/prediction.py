@@ -14,7 +14,7 @@ from bayescli.core.distributions.marginal import Marginal
 from bayescli.core.distributions.symmetric import Point
 from bayescli.core.expressions.tree import Expression
 from bayescli.core.groups import Unanswered, answered, each_group, for_group
-from bayescli.core.inference.run import SamplerSettings
+from bayescli.core.inference.settings import SamplerSettings
 from bayescli.core.numerics.arrays import Array, quietly
 from bayescli.core.posterior import Posterior, side_by_side
 from bayescli.core.regression.after.simulator import Simulator

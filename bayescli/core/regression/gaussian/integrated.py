@@ -45,6 +45,9 @@ class Integrated:
             nothing = np.empty((1, 0))
             self.grid = Grid(nothing, np.ones(1), [], float(self._density.value(nothing)[0]), True)
 
+    def evidence(self) -> Evidence:
+        return Evidence(self.grid.log_integral)
+
     def solution(self) -> Solution:
         system, layout, tails, grid = self._system, self.plan.layout, self._tails.of_rows, self.grid
         parts: list[Marginal] = []
@@ -58,7 +61,7 @@ class Integrated:
             layout.names, parts, method="quadrature" if grid.marginals else "exact", draws=self._draws
         )
         medians = np.array([marginal.link.inverse(marginal.quantile(0.5))[0] for marginal in grid.marginals])
-        return Solution(posterior, medians, self._prediction, Evidence(grid.log_integral), tails)
+        return Solution(posterior, medians, self._prediction, self.evidence(), tails)
 
     def _averaged(
         self,

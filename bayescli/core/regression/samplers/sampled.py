@@ -20,7 +20,8 @@ from bayescli.core.inference.frame import Frame
 from bayescli.core.inference.humps import Hump, find_humps, weighty
 from bayescli.core.inference.independence import IndependenceSampler
 from bayescli.core.inference.proposals import Bent, Blend
-from bayescli.core.inference.run import Chains, SamplerSettings, patience_for, run_chains
+from bayescli.core.inference.run import Chains, patience_for, run_chains
+from bayescli.core.inference.settings import SamplerSettings
 from bayescli.core.numerics.arrays import Array, quietly
 from bayescli.core.regression.classical import Classical
 from bayescli.core.regression.gaussian.collapsed import Collapsed
