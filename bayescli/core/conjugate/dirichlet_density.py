@@ -4,6 +4,8 @@ A point is the log of the strength, then a standardised log weight for each cate
 Each weight is standardised by about what the counts would say of it at that strength, which leaves no funnel.
 """
 
+from __future__ import annotations
+
 import numpy as np
 
 from bayescli.core.conjugate.dirichlet_pooling import MultinomialPool

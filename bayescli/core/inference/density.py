@@ -1,5 +1,7 @@
 """The one interface between a model and the engine."""
 
+from __future__ import annotations
+
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -35,6 +37,8 @@ class LogDensity(ABC):
     has_gradient = False
     is_collapsed = False
     """Most unknowns have been integrated out, and `quantities` draws them, which is what takes the time."""
+    steps_per_report = 0.5
+    """How many effective draws' worth of steps to take for each point that is reported. More, where that is costly."""
     alternatives: Sequence[Alternative] = ()
 
     @abstractmethod

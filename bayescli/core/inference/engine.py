@@ -1,5 +1,7 @@
 """From any log density to its draws and its evidence: find the humps, then use the quickest sampler that works."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 from typing import NamedTuple
 

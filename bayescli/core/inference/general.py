@@ -4,6 +4,8 @@ With a gradient, each chain takes Hamiltonian steps in the frame of the hump tha
 by keeping its place in the frame (Tjelmeland and Hegstad 2001; Pompe, Holmes and Latuszynski 2020).
 """
 
+from __future__ import annotations
+
 from collections.abc import Callable, Iterator
 
 import numpy as np

@@ -4,6 +4,8 @@ The normal part of the motion is followed exactly, as a rotation, and the rest b
 A nearly normal target is then crossed in a few steps, at any number of dimensions.
 """
 
+from __future__ import annotations
+
 from typing import NamedTuple
 
 import numpy as np

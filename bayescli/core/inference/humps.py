@@ -1,5 +1,7 @@
 """Finding and weighing the humps of a posterior. R-hat cannot see one that no chain has found."""
 
+from __future__ import annotations
+
 from typing import NamedTuple
 
 import numpy as np

@@ -4,6 +4,8 @@ All proposals are made and weighed as arrays, so there is no loop over evaluatio
 comes close to the posterior, and is exact however close that is. The weights' mean is the evidence.
 """
 
+from __future__ import annotations
+
 from functools import partial
 from typing import Generic, NamedTuple, TypeVar
 
@@ -44,7 +46,7 @@ class Weighed(NamedTuple):
     log_weights: Array
     margins: Array
 
-    def take(self, index: Array) -> "Weighed":
+    def take(self, index: Array) -> Weighed:
         return Weighed(*(field[index] for field in self))
 
     def weights(self) -> Array:
@@ -101,9 +103,7 @@ class IndependenceSampler(Generic[_Proposal]):
         if self.efficiency < least:
             return None
         steps_per_draw = _AUTOCORRELATION / self.efficiency - 1
-        # Where reporting a point costs more than weighing one, keep only points that are as good as independent.
-        thinning = np.ceil(1.5 * steps_per_draw) if self._density.is_collapsed else steps_per_draw / 2
-        thinning = int(np.clip(thinning, 1, _MOST_THINNING))
+        thinning = int(np.clip(np.round(self._density.steps_per_report * steps_per_draw), 1, _MOST_THINNING))
         length = _FIRST_MARGIN * max(steps_per_draw / thinning, _LEAST_STEPS_PER_DRAW) * sampling.ess / _CHAINS
         advance = partial(self._advance, thinning)
         chains = run_chains(advance, max(int(length), _SHORTEST_CHAIN), sampling.ess, _PATIENCE)

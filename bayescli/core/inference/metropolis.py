@@ -1,5 +1,7 @@
 """The one rule of acceptance (Metropolis et al. 1953; Hastings 1970), and the moves that need no gradient."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from typing import NamedTuple
 

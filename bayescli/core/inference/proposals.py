@@ -20,6 +20,7 @@ _KNOTS = np.r_[_FITTED_KNOTS[0] - 1, _FITTED_KNOTS, _FITTED_KNOTS[-1] + 1]
 _TAIL_STRETCH = 3.0
 """No pilot sees beyond the last fitted knot, so the tails are stretched there, by this over the dimensions."""
 _POINTS_PER_BEND = 15  # for each dimension: with this many effective points, their quantiles get half the say
+_MOST_IN_A_COPULA = 10  # dimensions
 _LEAST_SHARE = 0.05  # of an equal share: no hump is ever left without proposals
 
 
@@ -58,34 +59,46 @@ def _broken_line(x: Array, knots: Array, values: Array) -> tuple[Array, Array]:
     return values[piece] + slopes * (x - knots[piece]), slopes
 
 
+def _bent_quantiles(standard: Array, weights: Array) -> Array:
+    """Of each axis, at the knots; leaning on a normal's where the weighted points are effectively few."""
+    quantiles = np.empty((len(_FITTED_KNOTS), standard.shape[1]))
+    for axis, order in enumerate(np.argsort(standard, axis=0).T):
+        below = np.cumsum(weights[order]) - weights[order] / 2
+        quantiles[:, axis] = np.interp(special.ndtr(_FITTED_KNOTS), below, standard[order, axis])
+    trust = 1 / (1 + _POINTS_PER_BEND * standard.shape[1] * (weights @ weights))
+    return _with_tails(trust * quantiles + (1 - trust) * _FITTED_KNOTS[:, None])
+
+
+def _with_tails(quantiles: Array) -> Array:
+    slopes = np.diff(quantiles, axis=0) / np.diff(_FITTED_KNOTS)[:, None]
+    stretch = 1 + _TAIL_STRETCH / max(quantiles.shape[1], _TAIL_STRETCH)
+    return np.vstack([quantiles[0] - stretch * slopes[0], quantiles, quantiles[-1] + stretch * slopes[-1]])
+
+
 class Bent(NamedTuple):
-    """Heavy-tailed scores, each bent to pass through its axis's quantiles, then placed by a frame.
+    """Heavy-tailed scores, perhaps correlated, each bent to pass through its axis's quantiles, then placed by a frame.
 
     The bends suit the log of a scale that may be zero, which has a long lower tail and a cliff above.
     """
 
     frame: Frame
     quantiles: Array
+    correlation: Frame | None = None
 
     @staticmethod
     def around(frame: Frame) -> Bent:
-        return Bent.through(frame, np.outer(_FITTED_KNOTS, np.ones(len(frame.centre))))
-
-    @staticmethod
-    def through(frame: Frame, quantiles: Array) -> Bent:
-        slopes = np.diff(quantiles, axis=0) / np.diff(_FITTED_KNOTS)[:, None]
-        stretch = 1 + _TAIL_STRETCH / max(quantiles.shape[1], _TAIL_STRETCH)
-        return Bent(
-            frame, np.vstack([quantiles[0] - stretch * slopes[0], quantiles, quantiles[-1] + stretch * slopes[-1]])
-        )
+        return Bent(frame, _with_tails(np.outer(_FITTED_KNOTS, np.ones(len(frame.centre)))))
 
     def _knots(self) -> Array:
         return np.broadcast_to(_KNOTS[:, None], self.quantiles.shape)
 
     def _scores(self, points: Array) -> tuple[Array, Array]:
-        return _broken_line(self.frame.standardise(points), self.quantiles, self._knots())
+        """And the log of the bends' Jacobian."""
+        scores, slopes = _broken_line(self.frame.standardise(points), self.quantiles, self._knots())
+        return self.correlation.standardise(scores) if self.correlation else scores, np.log(slopes).sum(axis=1)
 
     def _points(self, scores: Array) -> tuple[Array, Array]:
+        scores = self.correlation.place(scores) if self.correlation else scores
         standard, slopes = _broken_line(scores, self._knots(), self.quantiles)
         return self.frame.place(standard), slopes
 
@@ -93,26 +106,37 @@ class Bent(NamedTuple):
         return self._points(draw_scores(random, count, len(self.frame.centre)))[0]
 
     def log_density(self, points: Array) -> Array:
-        scores, slopes = self._scores(points)
-        return np.asarray(scores_log_density(scores) + np.log(slopes).sum(axis=1) - self.frame.log_volume)
+        scores, log_slopes = self._scores(points)
+        log_volume = self.frame.log_volume + (self.correlation.log_volume if self.correlation else 0)
+        return np.asarray(scores_log_density(scores) + log_slopes - log_volume)
+
+    def _linear(self) -> Frame:
+        """The frame, with any correlation in it."""
+        if self.correlation is None:
+            return self.frame
+        return Frame(self.frame.centre, self.frame.root @ self.correlation.root)
 
     def fitted(self, points: Array, weights: Array) -> Bent:
+        """The better of two fits. Bending after whitening keeps a thin ridge straight; bending the coordinates
+        themselves, as a copula does, follows two scales of which either may vanish."""
         if not points.size:
             return self
         weights = weights / weights.sum()
-        frame = self.frame.fitted(points, weights)
-        standard, quantiles = frame.standardise(points), np.empty((len(_FITTED_KNOTS), points.shape[1]))
-        for axis, order in enumerate(np.argsort(standard, axis=0).T):
-            below = np.cumsum(weights[order]) - weights[order] / 2
-            quantiles[:, axis] = np.interp(special.ndtr(_FITTED_KNOTS), below, standard[order, axis])
-        trust = 1 / (1 + _POINTS_PER_BEND * points.shape[1] * (weights @ weights))
-        return Bent.through(frame, trust * quantiles + (1 - trust) * _FITTED_KNOTS[:, None])
+        frame = self._linear().fitted(points, weights)
+        whitened = Bent(frame, _bent_quantiles(frame.standardise(points), weights))
+        if not 1 < points.shape[1] <= _MOST_IN_A_COPULA:
+            return whitened
+        sds = np.linalg.norm(frame.root, axis=1)
+        axes, correlation = Frame(frame.centre, np.diag(sds)), Frame(np.zeros(len(sds)), frame.root / sds[:, None])
+        copula = Bent(axes, _bent_quantiles(axes.standardise(points), weights))
+        copula = copula._replace(correlation=correlation.fitted(copula._scores(points)[0], weights))
+        return max(whitened, copula, key=lambda fit: float(weights @ fit.log_density(points)))
 
     def walk(self, random: np.random.Generator, points: Array, stride: float) -> tuple[Array, Array]:
         """A symmetric step in the scores; and the log of the Jacobian that Metropolis-Hastings needs for it."""
         scores, before = self._scores(points)
         moved, after = self._points(scores + stride * draw_scores(random, *points.shape))
-        return moved, np.log(before * after).sum(axis=1)
+        return moved, before + np.log(after).sum(axis=1)
 
 
 class Blend(NamedTuple):

@@ -3,6 +3,8 @@
 Each size is nudged by how far the acceptance is from its goal (Robbins and Monro 1951; Andrieu and Thoms 2008).
 """
 
+from __future__ import annotations
+
 import math
 
 import numpy as np

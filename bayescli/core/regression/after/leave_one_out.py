@@ -4,6 +4,8 @@ The weights' tails are smoothed by a Pareto fit, whose shape says whether to tru
 (Vehtari, Gelman and Gabry 2017).
 """
 
+from __future__ import annotations
+
 from dataclasses import replace
 
 import numpy as np

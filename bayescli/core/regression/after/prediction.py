@@ -1,5 +1,7 @@
 """What a regression expects of new rows."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple

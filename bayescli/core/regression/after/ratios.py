@@ -1,5 +1,7 @@
 """Coefficients as odds ratios or rate ratios."""
 
+from __future__ import annotations
+
 from dataclasses import replace
 
 import numpy as np

@@ -1,5 +1,7 @@
 """What draws of a regression's rows say about observations."""
 
+from __future__ import annotations
+
 import itertools
 
 import numpy as np

@@ -1,5 +1,7 @@
 """The posterior of the scales alone, where everything else is normal and integrates out."""
 
+from __future__ import annotations
+
 import numpy as np
 
 from bayescli.core.inference.density import LogDensity, Starts
@@ -10,6 +12,8 @@ from bayescli.core.regression.plan import Plan
 from bayescli.core.regression.priors.scales import Scales
 
 _SMALL, _LARGE = 0.02, 4.0  # multiples of the data's guess at a scale
+_MANY_UNKNOWNS, _STEPS_FOR_FEW, _STEPS_FOR_MANY = 500, 1.7, 3.0
+"""Reported points are kept as good as independent, the more so where a second round of diagnostics would be slow."""
 
 
 class Collapsed(LogDensity):
@@ -17,6 +21,7 @@ class Collapsed(LogDensity):
 
     def __init__(self, system: System) -> None:
         self.system, self.size = system, len(system.plan.start)
+        self.steps_per_report = _STEPS_FOR_MANY if system.dimension > _MANY_UNKNOWNS else _STEPS_FOR_FEW
 
     def value(self, points: Array) -> Array:
         return log_density(self.system, points)

@@ -3,6 +3,8 @@
 With that sd integrated out, the density is exp(x) E1(x) / sqrt(2 pi^3), where x = z^2 / 2.
 """
 
+from __future__ import annotations
+
 import numpy as np
 from scipy import special
 

@@ -1,5 +1,7 @@
 """Laplace slopes, which are normal with exponential variances (Park and Casella 2008)."""
 
+from __future__ import annotations
+
 import numpy as np
 
 from bayescli.core.numerics.arrays import Array

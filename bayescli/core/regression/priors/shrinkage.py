@@ -1,5 +1,7 @@
 """A prior on many slopes whose scale is learned from them: slope = mean + scale * unit * z, for a standard z."""
 
+from __future__ import annotations
+
 from abc import ABC, abstractmethod
 from typing import ClassVar
 

@@ -4,6 +4,8 @@ Inside, the middle cut is held at zero and the model keeps its intercept, so tha
 coefficient like any other. The gaps between the cuts are the family's own unknowns.
 """
 
+from __future__ import annotations
+
 import itertools
 import math
 from collections.abc import Sequence

@@ -4,6 +4,8 @@ A level's effect is its coordinate times the sd that it would have given the sca
 where the rows say much and non-centred where they say little (Gorinova, Moore and Hoffman 2020).
 """
 
+from __future__ import annotations
+
 import itertools
 from typing import NamedTuple
 

@@ -1,5 +1,7 @@
 """Gibbs steps on the variance that a lasso or a horseshoe gives each slope, and on the scale that they share."""
 
+from __future__ import annotations
+
 import numpy as np
 
 from bayescli.core.numerics.arrays import Array, nan_as_impossible

@@ -3,6 +3,8 @@
 A joint mode would mislead here, since it lies where a scale is zero or huge. The stand-ins integrate the effects out.
 """
 
+from __future__ import annotations
+
 from typing import NamedTuple
 
 import numpy as np

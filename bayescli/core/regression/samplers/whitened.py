@@ -5,6 +5,8 @@ with those normals held carries every effect along, so there is no funnel at any
 Roberts and Skoeld 2007). The density is the system's times a remainder: what the stand-ins leave out.
 """
 
+from __future__ import annotations
+
 import numpy as np
 
 from bayescli.core.inference.density import LogDensity
