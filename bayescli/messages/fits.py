@@ -15,6 +15,7 @@ CANNOT_CONTINUE = (
 OTHER_NOISE = "a model with another --sigma, which it keeps; leave yours out"
 NO_ROWS = "there are no rows to fit, and no earlier result"
 TOO_FEW_TO_PREDICT = "the fit has too few rows to predict from"
+OTHER_DRAWS = "the saved result is damaged: its draws are not those of its model"
 
 
 def other_family(own: str, asked: str) -> str:

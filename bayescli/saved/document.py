@@ -23,6 +23,7 @@ class Saved(NamedTuple):
     state: State
     rows: list[dict[str, Any]]
     """As the result showed them."""
+    facts: dict[str, Any]
 
     @property
     def kind(self) -> str:
@@ -55,4 +56,5 @@ def load(path: str | Source) -> Saved:
         raise not_ours
     if document["format"] > FORMAT:
         raise BayesError(f"{source.name} has format {document['format']}, from a newer release; upgrade bayescli")
-    return Saved(source.name, str(document["command"]), document["state"], document.get("rows", []))
+    shown = document.get("rows", []), document.get("facts", {})
+    return Saved(source.name, str(document["command"]), document["state"], *shown)

@@ -1,5 +1,6 @@
 """The fields that several kinds of state hold. Each reader raises ValueError on what is not valid."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,25 @@ def finite(values: Any) -> Any:
     if not np.isfinite(array).all():
         raise ValueError("a number is missing")
     return array
+
+
+def number(value: Any, least: float = -np.inf) -> float:
+    if type(value) not in (int, float) or value < least:
+        raise ValueError("a number is missing or out of range")
+    return float(value)
+
+
+def shaped(values: Any, *shape: int) -> Any:
+    array = finite(values)
+    if array.shape != shape and (array.size or math.prod(shape)):
+        raise ValueError("a list of numbers has the wrong size")
+    return array.reshape(shape)
+
+
+def flag(value: Any) -> bool:
+    if not isinstance(value, bool):
+        raise ValueError("a flag is neither true nor false")
+    return value
 
 
 def texts(values: Any) -> list[str]:

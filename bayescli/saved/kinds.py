@@ -52,9 +52,11 @@ class Kind(Generic[Held]):
 class _RegressionKind(Kind["RegressionFit"]):
     def _decoded(self, saved: Saved) -> RegressionFit:
         if "formula_rules" not in saved.state:
-            from bayescli.saved.early_formulas import refuse_misread
+            from bayescli.saved.early_draws import with_intercept_centre
+            from bayescli.saved.early_formulas import with_terms
 
-            refuse_misread(saved)
+            saved = saved._replace(state=with_terms(saved))
+            saved = saved._replace(state=with_intercept_centre(saved))
         return super()._decoded(saved)
 
 

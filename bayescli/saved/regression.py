@@ -1,24 +1,26 @@
 """The state of `regress`."""
 
+import itertools
 import math
+from typing import Any
 
 import numpy as np
 
 from bayescli.core.numerics.arrays import Array
 from bayescli.core.posterior import Posterior
-from bayescli.core.regression.design.basis import Key
+from bayescli.core.regression.design.basis import Basis, Key
 from bayescli.core.regression.design.formula import Formula
 from bayescli.core.regression.design.response_scale import Jacobian
 from bayescli.core.regression.design.sums import Sums
 from bayescli.core.regression.model import RegressionFit, SampledPosterior
 from bayescli.core.regression.responses import RESPONSES, response_named
 from bayescli.core.regression.responses.response import Observed, ResponseSummary
-from bayescli.core.statistics import Statistics
-from bayescli.read.arguments.formula import parse_formula
-from bayescli.read.tables.cells import column_key
+from bayescli.core.statistics import KEY_SEPARATOR, Statistics
+from bayescli.messages.formulas import read_otherwise
 from bayescli.saved.document import State
 from bayescli.saved.early_sums import shift_tables
-from bayescli.saved.fields import finite, priors_from, priors_state, texts
+from bayescli.saved.fields import flag, number, priors_from, priors_state, shaped, texts
+from bayescli.saved.formulas import formula_from_terms, formula_of, have_same_columns, reading_of_text, terms_state
 
 _FIRST_RELEASE_ESS = 2000
 # Draws are thinned to keep a file near 40 MB, but never to fewer than a chain's diagnostics need.
@@ -26,21 +28,11 @@ _MOST_SAVED_NUMBERS = 2_000_000
 _FEWEST_SAVED_DRAWS = 250
 
 
-def formula_of(text: str, columns: list[str], text_columns: list[str], family: str) -> Formula:
-    """A formula is saved as its text, with what the first data settled: the dot's columns, and the factors."""
-    factors = set(map(column_key, text_columns))
-    observed = response_named(family).observed
-    formula = parse_formula(text, columns, lambda name: column_key(name) in factors, observed is Observed.SUCCESSES)
-    if observed is Observed.LEVEL and () not in formula.terms:
-        # The cuts between the levels stand for the intercept, whether or not the formula leaves it out.
-        return formula._replace(terms=((), *formula.terms))
-    return formula
-
-
 def encode(fit: RegressionFit) -> State:
     return {
         "formula": fit.text,
         "formula_rules": "R",
+        "terms": None if fit.formula.coding is None else terms_state(fit.formula),
         "columns": fit.columns,
         "text_columns": fit.text_columns,
         "family": fit.family,
@@ -58,7 +50,15 @@ def decode(state: State) -> RegressionFit:
     if family not in RESPONSES:
         raise ValueError(f"there is no family {family}")
     columns, text_columns = texts(state["columns"]), texts(state["text_columns"])
-    formula = formula_of(text, columns, text_columns, family)
+    bases = [Basis([], basis_keys(part)) for part in state["sums"].values()]
+    warnings: tuple[str, ...] = ()
+    if state.get("terms") is None:
+        formula = formula_of(text, columns, text_columns, family)
+    else:
+        formula = formula_from_terms(state, bases)
+        reading = reading_of_text(text, columns, text_columns, family)
+        if not (reading and all(have_same_columns(reading, formula, basis.levels()) for basis in bases)):
+            warnings = (read_otherwise(text),)
     return RegressionFit(
         text=text,
         formula=formula,
@@ -68,9 +68,10 @@ def decode(state: State) -> RegressionFit:
         priors=priors_from(state["priors"]),
         noise_column=state["noise_column"],
         exp=bool(state["exp"]),
+        warnings=warnings,
         history=frozenset(texts(state["history"])),
         sums={key: _sums_from(formula, part) for key, part in state["sums"].items()},
-        sampled={key: _draws_from(part) for key, part in state["sampled"].items()},
+        sampled={key: _draws_from(part, family) for key, part in state["sampled"].items()},
     )
 
 
@@ -106,6 +107,7 @@ def _draws_state(sampled: SampledPosterior) -> State:
         "columns": posterior.columns,
         "facts": posterior.facts,
         "notes": posterior.notes,
+        "warnings": posterior.warnings,
         "converged": posterior.converged,
         "summary": summary._asdict(),
         "ess": ess,
@@ -121,32 +123,66 @@ def _key(pairs: list[list[str]]) -> Key:
 
 
 def _sums_from(formula: Formula, state: State) -> Sums:
-    def table(part: State) -> Statistics:
-        return Statistics(texts(part["keys"]), texts(part["columns"]), finite(part["values"]))
-
     def triangle(values: list[float]) -> Array:
-        factor = np.zeros((len(keys), len(keys)))
-        factor[np.triu_indices(len(keys))] = finite(values)
+        factor, upper = np.zeros((len(keys), len(keys))), np.triu_indices(len(keys))
+        factor[upper] = shaped(values, len(upper[0]))
         return factor
 
     keys = basis_keys(state)
-    sums = Sums(formula, keys, {text: (float(mean), float(sd)) for text, (mean, sd) in state["inner_scalings"].items()})
-    sums.count, sums.log_noise = float(state["count"]), float(state["log_noise"])
-    sums.shift, sums.factor = finite(state["shift"]).reshape(len(keys)), triangle(state["factor"])
-    sums.levels, sums.pairs = list(map(table, state["levels"])), list(map(table, state["pairs"]))
-    if not state.get("tables_are_shifted"):
+    sums = Sums(
+        formula, keys, {text: (number(mean), number(sd)) for text, (mean, sd) in state["inner_scalings"].items()}
+    )
+    sums.count, sums.log_noise = number(state["count"], least=0), number(state["log_noise"])
+    sums.shift, sums.factor = shaped(state["shift"], len(keys)), triangle(state["factor"])
+    sums.levels, sums.pairs = list(map(_table_from, state["levels"])), list(map(_table_from, state["pairs"]))
+    _check_sums(sums)
+    if not flag(state.get("tables_are_shifted", False)):
         shift_tables(sums)
     # The first release saved none of these. Without them, the default priors are the ones that it used.
     unweighted, totals, jacobian = (state.get(name) for name in ("unweighted", "atom_totals", "jacobian"))
     sums.unweighted = None if unweighted is None else triangle(unweighted)
-    sums.atom_totals = None if totals is None else {_key(key): float(total) for key, total in totals}
-    sums.jacobian = jacobian and Jacobian(*np.array(jacobian, dtype=float).tolist())
+    sums.atom_totals = None if totals is None else _totals_from(totals)
+    sums.jacobian = None if jacobian is None else _jacobian_from(jacobian)
     return sums
 
 
-def _draws_from(state: State) -> SampledPosterior:
+def _table_from(state: State) -> Statistics:
+    keys, columns = texts(state["keys"]), texts(state["columns"])
+    return Statistics(keys, columns, shaped(state["values"], len(keys), len(columns)))
+
+
+def _check_sums(sums: Sums) -> None:
+    """That they hold all that their formula needs. A column that is not there would pass for one of zeros."""
+    formula, basis = sums.formula, sums.basis
+    summed = {tuple(text for text, _ in key) for key in basis.positions}
+    scaled = {scale.text for scale in formula.inner_scales()}
+    if basis.positions.get(()) != 0 or len(basis.positions) != len(sums.shift):
+        raise ValueError("its columns are out of order")
+    if sums.count and not (basis.products.keys() <= summed and scaled <= basis.inner_scalings.keys()):
+        raise ValueError("its sums are not those of its formula")
+    if len(sums.levels) != len(formula.groupings) or len(sums.pairs) != math.comb(len(sums.levels), 2):
+        raise ValueError("its tables are not those of its group terms")
+    for table, sides in zip(sums.pairs, itertools.combinations(sums.levels, 2)):
+        paired = zip(*(key.split(KEY_SEPARATOR) for key in table.keys), strict=True)
+        if list(map(set, paired)) != [set(side.keys) for side in sides]:
+            raise ValueError("its tables have different levels")
+
+
+def _totals_from(totals: list[Any]) -> dict[Key, float]:
+    if not isinstance(totals, list):
+        raise ValueError("its totals are not a list")
+    return {_key([atom]): number(total) for (atom,), total in totals}
+
+
+def _jacobian_from(state: list[Any]) -> Jacobian:
+    log_slopes, rising, falling = state
+    # JSON has null for the log of a slope of 0.
+    return Jacobian(np.nan if log_slopes is None else number(log_slopes), number(rising, 0), number(falling, 0))
+
+
+def _draws_from(state: State, family: str) -> SampledPosterior:
     names = texts(state["rows"])
-    chains = finite(state["draws"]).reshape(len(names), len(state["draws"][0]), -1)
+    chains = shaped(state["draws"], len(names), len(state["draws"][0]), len(state["draws"][0][0]))
     tails = np.nan_to_num(np.array(state["tail_indices"], dtype=float), nan=np.inf).reshape(len(names))
     columns = {name: np.array(column, dtype=float).reshape(len(names)) for name, column in state["columns"].items()}
     posterior = Posterior(
@@ -155,15 +191,20 @@ def _draws_from(state: State) -> SampledPosterior:
         columns=columns,
         facts=dict(state["facts"]),
         notes=texts(state.get("notes", [])),
+        warnings=texts(state.get("warnings", [])),
         method="sampled",
-        converged=bool(state["converged"]),
+        converged=flag(state["converged"]),
         draws=lambda _: chains,
     )
-    return SampledPosterior(posterior, tails, _summary_from(state), int(state.get("ess", _FIRST_RELEASE_ESS)))
+    summary = _summary_from(state["summary"]) if "summary" in state else ResponseSummary()
+    if (len(summary.levels) > 1) != (response_named(family).observed is Observed.LEVEL):
+        raise ValueError("its levels do not suit its family")
+    return SampledPosterior(posterior, tails, summary, int(number(state.get("ess", _FIRST_RELEASE_ESS), least=1)))
 
 
 def _summary_from(state: State) -> ResponseSummary:
-    if not (saved := state.get("summary")):
-        return ResponseSummary()
-    values, counts = (finite(saved[name]).tolist() for name in ("values", "counts"))
-    return ResponseSummary(float(saved["typical"]), texts(saved["levels"]), values, counts)
+    levels = texts(state["levels"])
+    values, counts = (shaped(state[name], len(levels)) for name in ("values", "counts"))
+    if (np.diff(values) <= 0).any() or (counts < 0).any():
+        raise ValueError("its levels are out of order, or have a negative count")
+    return ResponseSummary(number(state["typical"]), levels, values.tolist(), counts.tolist())

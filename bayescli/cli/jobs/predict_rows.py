@@ -65,6 +65,7 @@ def predicted_rows(options: Predict, saved: Saved, files: list[str], piped: bool
     result.explanation = partial(explain_rows, result.names, result.columns["median"], options.mean_only)
     if levels := _text_levels(model):
         result.notes.append(f"The levels are numbered in order: {listing(levels, 12)}.")
+    result.warnings = [*model.warnings, *result.warnings]
     _check_effective_size(result, model, sampling.ess)
     return note_reading(result, table, uses=False), posterior
 

@@ -24,8 +24,8 @@ from bayescli.read.shapes.response import ResponseColumn, level_names
 from bayescli.read.tables.cells import label
 from bayescli.read.tables.table import Table
 from bayescli.result import Result
+from bayescli.saved.formulas import formula_of, stands_for
 from bayescli.saved.kinds import REGRESSION
-from bayescli.saved.regression import formula_of
 
 
 def run(options: Regress) -> Iterator[Result]:
@@ -119,11 +119,12 @@ def _asked(
         free = table.free(noise and table.find(noise, "--sigma"))
         columns = [name for name in free if not name.startswith("Unnamed: ")]
         text_columns = [name for name in free if table.kind(name) in ("text", "outcome")]
-    formula = formula_of(text, columns, text_columns, options.family)
     if template:
-        if formula.signature() != template.formula.signature():
+        if not stands_for(text, template):
             raise BayesError(f"the earlier result is {messages.other_formula(template.text)}")
         text, formula = template.text, template.formula
+    else:
+        formula = formula_of(text, columns, text_columns, options.family)
     return RegressionFit(
         text=text,
         formula=formula,

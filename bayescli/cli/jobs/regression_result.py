@@ -27,6 +27,7 @@ def result_of_regressions(
     if "prior" in result.columns:
         del result.columns["prior"]
         result.lead["prior"] = "scaled by each group's own data; for the first, " + result.lead["prior"]
+    result.warnings = [*model.warnings, *result.warnings]
     result.state = partial(REGRESSION.state, model.with_draws(regressions, sampling))
     return result
 

@@ -63,6 +63,8 @@ class RegressionFit(Fit[RegressionData, Regressions, "NewRows"]):
     noise_column: str | None = None
     levels: tuple[str, ...] = ()
     exp: bool = False
+    warnings: tuple[str, ...] = ()
+    """For everything that is reported of this fit."""
     sums: dict[str, Sums] = field(default_factory=dict)
     rows: dict[str, list[Observations]] = field(default_factory=dict)
     sampled: dict[str, SampledPosterior] = field(default_factory=dict)
@@ -153,6 +155,8 @@ class RegressionFit(Fit[RegressionData, Regressions, "NewRows"]):
         saved, tails, summary, _ = self.sampled[key]
         response = response_named(self.family)(summary)
         plan = plan_of(Design(sums, centre_response=response.is_normal), response, self.priors)
+        if plan.layout.names != saved.names:
+            raise BayesError(messages.OTHER_DRAWS)
         assert saved.draws
         parts = sampled_posterior(plan, saved.draws(sampling.random()), tails).parts
         return Regression(plan, replace(saved, parts=parts), tails=tails)

@@ -73,6 +73,19 @@ def binary(left: Expression, sign: str, right: Expression) -> Expression:
     return Expression(sign, left.text + sign + right.text, (numeric(left), numeric(right)))
 
 
+def over_trials(response: Expression) -> tuple[Expression, Expression | None]:
+    """A binomial response k/n is successes out of trials."""
+    return (response.parts[0], response.parts[1]) if response.kind == "/" else (response, None)
+
+
+def as_factor(column: Expression) -> Expression:
+    return Expression("factor", column.text + "[]", (column,))
+
+
+def as_offset(call: Expression) -> Expression:
+    return Expression("I", call.text, call.parts)
+
+
 def numeric(expression: Expression) -> Expression:
     if expression.kind in _WHOLE_TERMS:
         raise BayesError(f"{expression.text} is a term of its own, and cannot stand inside an expression")

@@ -8,7 +8,7 @@ from bayescli.core.expressions.tree import Expression
 from bayescli.core.regression.design.contrasts import Term, with_logical_factors
 from bayescli.core.regression.design.formula import Formula, Grouping
 from bayescli.errors import BayesError
-from bayescli.read.arguments.expressions import ExpressionParser, binary, numeric
+from bayescli.read.arguments.expressions import ExpressionParser, as_factor, as_offset, binary, numeric, over_trials
 from bayescli.read.arguments.terms import combined, distinct_terms, raised, without
 from bayescli.read.arguments.tokens import END, Token, Tokens
 
@@ -53,7 +53,7 @@ class _FormulaParser:
         if self._tokens.peek() != END:
             self._tokens.fail("+ or its end")
         # As in R, an offset counts once, wherever it stands.
-        offsets = [Expression("I", v.text, v.parts) for v in self._written.values() if v.kind == "offset"]
+        offsets = [as_offset(v) for v in self._written.values() if v.kind == "offset"]
         groupings = tuple(dict.fromkeys(self._groupings))
         formula = Formula(response, terms, tuple(offsets), groupings, trials, self._swept_in(terms))
         _refuse_ambiguous(formula)
@@ -66,9 +66,7 @@ class _FormulaParser:
                 raise BayesError("cbind(successes, failures) is a binomial response; give --family binomial")
             return self._successes_and_trials()
         response = numeric(self._expressions.expression())
-        if counts and response.kind == "/":
-            return response.parts[0], response.parts[1]
-        return response, None
+        return over_trials(response) if counts else (response, None)
 
     def _successes_and_trials(self) -> tuple[Expression, Expression]:
         self._tokens.take()
@@ -100,7 +98,7 @@ class _FormulaParser:
         crossed = {self._variable(variable) for term in terms if len(term) > 1 for variable in term}
         for call in (variable for variable in variables if variable.kind == "factor"):
             column = call.parts[0]
-            if column in variables and self._is_text(column.text) and _factor(column) in crossed:
+            if column in variables and self._is_text(column.text) and as_factor(column) in crossed:
                 raise BayesError(f"{column.text} and {call.text} are the same factor; write it in one way")
 
     def _sum(self) -> list[Term]:
@@ -204,9 +202,9 @@ class _FormulaParser:
 
     def _variable(self, expression: Expression) -> Expression:
         if expression.kind == "factor":
-            return _factor(expression.parts[0])
+            return as_factor(expression.parts[0])
         if expression.kind == "column" and self._is_text(expression.text):
-            return _factor(expression)
+            return as_factor(expression)
         return expression
 
     def _swept_in(self, terms: tuple[Term, ...]) -> tuple[str, ...]:
@@ -214,10 +212,6 @@ class _FormulaParser:
         used = {variable for term in terms for variable in term}
         unnamed = [column for column in self._from_dot if _meaning(column) not in self._written]
         return tuple(column.text for column in unnamed if self._variable(column) in used)
-
-
-def _factor(column: Expression) -> Expression:
-    return Expression("factor", column.text + "[]", (column,))
 
 
 def _meaning(expression: Expression) -> Hashable:

@@ -13,7 +13,7 @@ import numpy as np
 from bayescli import limits
 from bayescli.core.expressions.tree import Expression, Scalings
 from bayescli.core.numerics.arrays import Array
-from bayescli.core.regression.design.contrasts import LOGICAL_LEVELS, Term, coded_in_full
+from bayescli.core.regression.design.contrasts import LOGICAL_LEVELS, Coding, Term, coded_in_full
 from bayescli.core.regression.design.formula import Formula, Observations
 from bayescli.messages import formulas as messages
 
@@ -36,8 +36,8 @@ def sorted_levels(levels: Iterable[str]) -> list[str]:
     return sorted(as_text, key=float) if are_numbers else as_text
 
 
-def cells_of(terms: Sequence[Term], levels: Mapping[str, Sequence[str]]) -> list[Cell]:
-    """The columns that the terms have, given each factor's levels by its text."""
+def cells_of(terms: Sequence[Term], levels: Mapping[str, Sequence[str]], coding: Coding | None = None) -> list[Cell]:
+    """The columns that the terms have, given each factor's levels by its text. The default coding is R's."""
 
     def kept_levels(variable: Expression, in_full: bool) -> Sequence[str]:
         if variable.kind == "logical":
@@ -48,7 +48,7 @@ def cells_of(terms: Sequence[Term], levels: Mapping[str, Sequence[str]]) -> list
         return known if in_full else known[1:]
 
     cells: list[Cell] = []
-    for term, in_full in zip(terms, coded_in_full(terms)):
+    for term, in_full in zip(terms, coding or coded_in_full(terms)):
         choices = [kept_levels(variable, variable in in_full) for variable in term]
         limits.check(len(cells) + math.prod(map(len, choices)), limits.COEFFICIENTS, "coefficients")
         # The first variable's levels change fastest.

@@ -10,6 +10,8 @@ from bayescli.core.expressions.tree import Expression
 
 Term = tuple[Expression, ...]
 """A product of variables. The empty one is the intercept."""
+Coding = tuple[frozenset[Expression], ...]
+"""For each term, the factors that keep their base level."""
 LOGICAL_LEVELS = ("FALSE", "TRUE")
 
 

@@ -75,7 +75,7 @@ class Design:
         self.intercept = () in self.formula.terms
         self.levels = sums.basis.levels()
         self.scalings = self._scalings()
-        self.cells = cells_of(self.formula.terms, self.levels)
+        self.cells = cells_of(self.formula.terms, self.levels, self.formula.coding)
         self.names = list(map(cell_name, self.cells))
         if not self.names and not self.formula.groupings:
             raise BayesError(messages.NO_TERMS)
@@ -155,7 +155,7 @@ class Design:
 
     def _group_term(self, index: int) -> GroupTerm:
         grouping = self.formula.groupings[index]
-        cells = cells_of(grouping.terms, self.levels)
+        cells = cells_of(grouping.terms, self.levels, grouping.coding)
         if not cells:
             raise BayesError(messages.nothing_varies(grouping.name))
         coding, mixing = self.sums.basis.coding(cells, self.scalings), centring(cells, self._atom_means, self.levels)

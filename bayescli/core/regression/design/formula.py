@@ -9,12 +9,13 @@ import numpy as np
 
 from bayescli.core.expressions.tree import Expression
 from bayescli.core.numerics.arrays import Array
-from bayescli.core.regression.design.contrasts import Term, coded_in_full
+from bayescli.core.regression.design.contrasts import Coding, Term, coded_in_full
 
 
 class Grouping(NamedTuple):
     columns: tuple[str, ...]
     terms: tuple[Term, ...]
+    coding: Coding | None = None
 
     @property
     def name(self) -> str:
@@ -29,6 +30,8 @@ class Formula(NamedTuple):
     trials: Expression | None = None
     swept_in: tuple[str, ...] = ()
     """The columns that are predictors only because a dot stood for them."""
+    coding: Coding | None = None
+    """Given only where the terms come from a saved result and not from the text. Otherwise R's rule decides."""
 
     def predictors(self) -> list[Expression]:
         terms = [*self.terms, *(term for grouping in self.groupings for term in grouping.terms)]
@@ -47,14 +50,13 @@ class Formula(NamedTuple):
         def texts(variables: Iterable[Expression]) -> frozenset[str]:
             return frozenset(variable.text.casefold() for variable in variables)
 
-        def keys(terms: tuple[Term, ...]) -> set[tuple[frozenset[str], frozenset[str]]]:
+        def keys(part: Formula | Grouping) -> set[tuple[frozenset[str], frozenset[str]]]:
             # Which main effect stands in for a missing intercept makes no difference to the fit.
-            return {
-                (texts(term), texts(full if len(term) > 1 else ())) for term, full in zip(terms, coded_in_full(terms))
-            }
+            coded = zip(part.terms, part.coding or coded_in_full(part.terms))
+            return {(texts(term), texts(full if len(term) > 1 else ())) for term, full in coded}
 
-        groupings = [(grouping.name.casefold(), keys(grouping.terms)) for grouping in self.groupings]
-        return self.response.text.casefold(), keys(self.terms), texts(self.offsets), groupings
+        groupings = [(grouping.name.casefold(), keys(grouping)) for grouping in self.groupings]
+        return self.response.text.casefold(), keys(self), texts(self.offsets), groupings
 
 
 class Observations(NamedTuple):
