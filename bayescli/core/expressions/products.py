@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from bayescli.core.expressions.tree import Expression
 
-_HIGHEST_POWER = 12
+HIGHEST_POWER = 12
 """A higher power is kept whole. No polynomial of such a degree can be fitted in floating point."""
 
 
@@ -24,8 +24,8 @@ def factorised(expression: Expression) -> Factorised:
 
 
 def _multiplied_out(expression: Expression) -> Factorised | None:
-    if not expression.column_names():
-        return _constant(expression)
+    if (value := constant_value(expression)) is not None:
+        return Factorised(value, ())
     if expression.kind in ("I", "plus", "logical"):
         return factorised(expression.parts[0])
     if expression.kind not in ("negate", "*", "/", "^"):
@@ -41,12 +41,13 @@ def _multiplied_out(expression: Expression) -> Factorised | None:
     if expression.kind == "/":
         return Factorised(first.constant / second.constant, first.multiplicands)
     power = second.constant
-    if power != int(power) or not 1 <= power * len(first.multiplicands) <= _HIGHEST_POWER:
+    if power != int(power) or not 1 <= power * len(first.multiplicands) <= HIGHEST_POWER:
         return None
     return Factorised(math.prod([first.constant] * int(power)), first.multiplicands * int(power))
 
 
-def _constant(expression: Expression) -> Factorised | None:
-    if any(part.kind == "scale" for part in expression.walk()):
+def constant_value(expression: Expression) -> float | None:
+    """None if it depends on the rows."""
+    if any(part.kind in ("column", "scale") for part in expression.walk()):
         return None
-    return Factorised(float(expression.evaluate({}, {})), ())
+    return float(expression.evaluate({}, {}))

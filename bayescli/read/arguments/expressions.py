@@ -64,8 +64,8 @@ class ExpressionParser:
     def _call(self, function: str, written: str) -> Expression:
         inner = numeric(self.expression())
         self._tokens.expect(")")
-        if function == "factor" and inner.kind != "column":
-            raise BayesError(f"factor() needs a column, not {inner.text}")
+        if (function == "factor" and inner.kind != "column") or (function == "scale" and not inner.column_names()):
+            raise BayesError(f"{function}() needs a column, not {inner.text}")
         return Expression(function, f"{written}({inner.text})", (inner,))
 
 

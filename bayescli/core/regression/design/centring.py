@@ -4,7 +4,12 @@
 
 Each centred column is its own column plus simpler ones. So the map between them has determinant 1, and a variable is
 centred within a column only where the model can make those simpler ones.
+
+A variable that is written in several ways, as in x + I((x - 2000)^2), is dealt with first. If the model does not depend
+on its origin, each column is multiplied out in x - mx, and only its leading product is kept.
 """
+
+from __future__ import annotations
 
 import itertools
 import math
@@ -15,11 +20,13 @@ from typing import NamedTuple
 import numpy as np
 
 from bayescli.core.expressions.operations import COMPARISONS
+from bayescli.core.expressions.polynomials import Polynomial, leading, polynomial_of, product_of
 from bayescli.core.expressions.products import factorised
-from bayescli.core.expressions.tree import Expression
+from bayescli.core.expressions.tree import Expression, Scalings
 from bayescli.core.numerics.arrays import Array
 from bayescli.core.regression.design.basis import Cell
 from bayescli.core.regression.design.contrasts import LOGICAL_LEVELS
+from bayescli.core.regression.design.shear import Shear
 from bayescli.core.regression.design.span import Combination, Indicators, IndicatorSpan
 
 Atom = tuple[Expression, str]
@@ -34,19 +41,32 @@ _COMPARISON_LEVELS = (_FALSE, "")
 
 def atoms(cells: Sequence[Cell]) -> list[Atom]:
     """The atoms whose means `centring` needs. A scale() has a mean of 0, and a base level is never centred."""
-    found = dict.fromkeys(atom for cell in cells for atom in _product_of(cell).powers)
+    products = list(map(_product_of, cells))
+    found = dict.fromkeys(atom for product in products for atom in product.powers)
+    found |= dict.fromkeys((variable, "") for variable in _respelled(_polynomials(products, {}, {})))
     return [atom for atom in found if atom[0].kind != "scale" and not (_is_comparison(atom) and atom[1] == _FALSE)]
 
 
-def centring(cells: Sequence[Cell], means: Means, levels: Mapping[str, Sequence[str]]) -> Array:
+def centring(cells: Sequence[Cell], means: Means, levels: Mapping[str, Sequence[str]], scalings: Scalings) -> Array:
     """The matrix M such that X @ M are the centred columns; M @ (their coefficients) are the coefficients of X.
 
     An atom without a mean is left uncentred. `levels` is what `cells_of` was given: the cells alone do not tell
     whether a factor's levels are all there.
     """
-    products = [_product_of(cell) for cell in cells]
+    written = [_product_of(cell) for cell in cells]
+    polynomials = _free_of_origin(written, means, levels, scalings)
+    if not polynomials:
+        return _centred_products(written, means, _Columns(written, levels))
+    products = [_leading_product(product, polynomials) for product in written]
     model = _Columns(products, levels)
-    matrix = np.eye(len(cells))
+    centred_already = {(variable.text, "") for polynomial in polynomials.values() for variable in leading(polynomial)}
+    other_means = {atom: mean for atom, mean in means.items() if atom not in centred_already}
+    to_leading = Shear.of(_multiplied_out(written, polynomials, model)).inverse()
+    return to_leading.apply(_centred_products(products, other_means, model))
+
+
+def _centred_products(products: list[_Product], means: Means, model: _Columns) -> Array:
+    matrix = np.eye(len(products))
     for position, product in enumerate(products):
         centres = {atom: means[atom[0].text, atom[1]] for atom in _centrable(product.powers, means, model)}
         for dropped in _sub_products(product.powers, list(centres)):
@@ -166,3 +186,71 @@ def _centrable(powers: Counter[Atom], means: Means, model: _Columns) -> list[Ato
             if all(map(can_be_made, needed)):
                 chosen.append(atom)
     return chosen
+
+
+_Polynomials = dict[Atom, Polynomial]
+
+
+def _polynomials(products: list[_Product], means: Means, scalings: Scalings) -> _Polynomials:
+    """The atoms that are polynomials, in variables less their means."""
+    found = {}
+    for atom in dict.fromkeys(atom for product in products for atom in product.powers):
+        origins = {part: means.get((part.text, ""), 0.0) for part in atom[0].walk()}
+        if polynomial := polynomial_of(atom[0], origins, scalings):
+            found[atom] = polynomial
+    return found
+
+
+def _respelled(polynomials: _Polynomials) -> list[Expression]:
+    """The variables that stand in more than one atom, or in one that is not linear."""
+    uses = Counter[Expression]()
+    for highest in map(leading, polynomials.values()):
+        uses.update(dict.fromkeys(highest, len(highest)))
+    return [variable for variable, count in uses.items() if count > 1]
+
+
+def _free_of_origin(
+    written: list[_Product], means: Means, levels: Mapping[str, Sequence[str]], scalings: Scalings
+) -> _Polynomials:
+    """The atoms of those respelled variables whose every power has the next lower one in the model."""
+    polynomials = _polynomials(written, means, scalings)
+    free = {variable for variable in _respelled(polynomials) if (variable.text, "") in means}
+    while polynomials := {atom: found for atom, found in polynomials.items() if free.issuperset(leading(found))}:
+        products = [_leading_product(product, polynomials) for product in written]
+        model = _Columns(products, levels)
+        bound = {
+            atom[0]
+            for product in products
+            for atom in product.powers
+            if atom[0] in free and model.combination(product.powers - Counter([atom])) is None
+        }
+        if not bound:
+            break
+        free -= bound
+    return polynomials
+
+
+def _leading_product(product: _Product, polynomials: _Polynomials) -> _Product:
+    constant, powers = product.constant, Counter[Atom]()
+    for atom in product.powers.elements():
+        if atom in polynomials:
+            highest = leading(polynomials[atom])
+            constant *= polynomials[atom][highest]
+            powers.update((variable, "") for variable in highest)
+        else:
+            powers[atom] += 1
+    return _Product(constant, powers)
+
+
+def _multiplied_out(written: list[_Product], polynomials: _Polynomials, model: _Columns) -> Array:
+    """The matrix that makes the written columns from their leading products, which are the `model`."""
+    matrix = np.eye(len(written))
+    for position, (constant, powers) in enumerate(written):
+        others = Counter(atom for atom in powers.elements() if atom not in polynomials)
+        whole = product_of(polynomials[atom] for atom in powers.elements() if atom in polynomials)
+        del whole[leading(whole)]
+        for monomial, weight in whole.items():
+            simpler = model.combination(others + Counter((variable, "") for variable in monomial))
+            assert simpler is not None
+            matrix[simpler.positions, position] += constant * weight * simpler.weights
+    return matrix

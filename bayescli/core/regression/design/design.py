@@ -138,7 +138,12 @@ class Design:
         factor = self._unweighted()
         means = np.nan_to_num(self.sums.shift + factor[0] / factor[0, 0])
         alone = {key[0]: float(means[place]) for key, place in self.sums.basis.positions.items() if len(key) == 1}
+        # The basis holds what a scale() is given. The scale() itself is centred already.
+        alone = {atom: mean for atom, mean in alone.items() if atom[0] not in self.scalings}
         return alone | {key[0]: total / self.count for key, total in self.sums.atom_totals.items()}
+
+    def _centring(self, cells: list[Cell]) -> Array:
+        return centring(cells, self._atom_means, self.levels, self.sums.basis.inner_scalings | self.scalings)
 
     @cached_property
     @quietly
@@ -146,7 +151,7 @@ class Design:
         size = len(self.cells)
         matrix = np.eye(size + 1)
         if not (self.intercept and all(map(_is_plain, self.cells))):
-            matrix[:size, :size] = centring(self.cells, self._atom_means, self.levels)
+            matrix[:size, :size] = self._centring(self.cells)
         if self.intercept:
             matrix[0, 1:] = 0
         mixing, at_means = Shear.of(matrix), np.r_[np.zeros(size), -self.centres[-1]]
@@ -158,7 +163,7 @@ class Design:
         cells = cells_of(grouping.terms, self.levels, grouping.coding)
         if not cells:
             raise BayesError(messages.nothing_varies(grouping.name))
-        coding, mixing = self.sums.basis.coding(cells, self.scalings), centring(cells, self._atom_means, self.levels)
+        coding, mixing = self.sums.basis.coding(cells, self.scalings), self._centring(cells)
         spreads = self._moments(coding)[1], self._moments(coding @ mixing)[1]
         return GroupTerm(grouping.name, cells, sorted_levels(self.sums.levels[index].keys), mixing, *spreads)
 

@@ -32,7 +32,7 @@ def model(right_side, shift=0.0):
             means[expression.text, level] = np.mean(codes == labels.index(level))
         else:
             means[expression.text, level] = expression.evaluate(rows.numbers, {}).mean()
-    return list(map(cell_name, cells)), raw.T @ basis.coding(cells, {}), centring(cells, means, basis.levels())
+    return list(map(cell_name, cells)), raw.T @ basis.coding(cells, {}), centring(cells, means, basis.levels(), {})
 
 
 def centred(right_side, shift=0.0):
@@ -110,8 +110,8 @@ def test_generated_models():
 
 def test_an_atom_without_a_mean_is_left():
     cells = cells_of(parse_formula("y ~ x * z", [], LABELS.__contains__).terms, {})
-    assert (centring(cells, {}, {}) == np.eye(4)).all()
-    assert centring(cells, {("x", ""): 5.0}, {})[:, 3].tolist() == [0, 0, -5, 1]
+    assert (centring(cells, {}, {}, {}) == np.eye(4)).all()
+    assert centring(cells, {("x", ""): 5.0}, {}, {})[:, 3].tolist() == [0, 0, -5, 1]
 
 
 def test_thousands_of_columns_are_quick():
@@ -121,6 +121,6 @@ def test_thousands_of_columns_are_quick():
     for terms in ([(), (factor,), *numbers], [(factor,), numbers[0]], [(factor,), *numbers]):
         cells = cells_of(terms, levels)
         started = time.process_time()
-        matrix = centring(cells, {(atom.text, level): 0.5 for atom, level in atoms(cells)}, levels)
+        matrix = centring(cells, {(atom.text, level): 0.5 for atom, level in atoms(cells)}, levels, {})
         assert time.process_time() - started < 3
         assert matrix[0, -1] == -0.5
