@@ -14,6 +14,10 @@ NO_ROWS_TO_SPARE = (
     "more rows, --sigma or a prior would give one"
 )
 EXACT_FIT = "The fit is exact: nothing is left to learn the noise from, so sigma and every interval's width are 0."
+TIED_RESPONSES = (
+    "so many rows lie exactly on one fit, as when most values are tied, that the posterior of sigma piles up at 0 and "
+    "is improper; give --sigma, or another family"
+)
 NO_NOISE_LEFT = "the fit is exact, so the posterior of sigma piles up at 0 and is improper; give --sigma"
 GROUPS_LEAVE_NO_NOISE = "the groups explain all but a millionth of the spread, so sigma cannot be found; give --sigma"
 KNOWN_NOISE_TOO_SMALL = (
@@ -25,6 +29,12 @@ EXPONENTIATED = "Coefficients are exponentiated; a mean or sd is given only wher
 LOO_NEEDS_POSTERIOR = "--loo needs a whole posterior, with noise, and the rows that it came from"
 LOO_NEEDS_SPARE_ROWS = (
     "some row alone determines a coefficient, so under a flat prior it cannot be left out; give --prior auto"
+)
+NULL_OF_A_RATIO = (
+    "--null takes the coefficient itself, so 0 stands for a ratio of 1; to test a coefficient above 0, leave out --exp"
+)
+BEYOND_DOUBLES = (
+    "the likelihood overflows where the priors put the unknowns; check the units of the priors and of any --null"
 )
 NULL_NOT_CONVERGED = "the sampler did not converge on the model with the --null value, so there is no Bayes factor"
 ONE_LEVEL = "the response has only one level, so there is nothing to order; name the others with --levels"
@@ -64,6 +74,8 @@ def not_for_a_scale(prior: str) -> str:
 
 
 def improper_scale(row: str) -> str:
+    if not row.startswith(("sigma", "sd_", "prior_")):
+        return f"the posterior of {row} is improper, as the data never rule out a huge one; leave it its default prior"
     return (
         f"the posterior of {row} is improper: too few rows or levels for its prior; "
         f"give it a proper one, such as {row}=halfnormal:1"
@@ -93,11 +105,9 @@ def too_few_rows(rows: float, coefficients: int) -> str:
     )
 
 
-def mode_needs_fixed_scales(scales: Sequence[str]) -> str:
-    return (
-        f"--map-only needs every scale fixed, and {listing(scales)} is not; "
-        "give --sigma, and a prior such as laplace:0,1"
-    )
+def mode_needs_fixed_scales(scales: Sequence[str], can_be_fixed: bool) -> str:
+    cure = "give --sigma, and a prior such as laplace:0,1" if can_be_fixed else "leave it out, and read the column map"
+    return f"--map-only needs every scale fixed, and {listing(scales)} is not; {cure}"
 
 
 def no_mode(prior: str) -> str:
@@ -142,7 +152,8 @@ def null_outside(row: str, value: float) -> str:
 
 
 def cannot_fix(row: str, rows: Sequence[str]) -> str:
-    return f"--null fixes a coefficient or a scale, and '{row}' is none; {suggestion(row, rows)}"
+    cure = suggestion(row, rows) if rows else "this model has neither"
+    return f"--null fixes a coefficient or a scale, and '{row}' is none; {cure}"
 
 
 def null_moves_with_origin(row: str, sd: str) -> str:

@@ -75,7 +75,7 @@ def _request(options: Regress) -> Request:
         raise BayesError(f"--null needs NAME=VALUE, such as x=0; not {options.null}")
     if options.map_only:
         raise BayesError("--null needs the whole posterior, so it cannot go with --map-only")
-    return Request(loo=options.loo, null=(label(row), number(value, "--null")))
+    return Request(loo=options.loo, null=(label(row), number(value, "--null")), as_ratios=options.exp)
 
 
 def _noise_column(options: Regress) -> str | None:

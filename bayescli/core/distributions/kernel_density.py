@@ -14,6 +14,8 @@ from bayescli.core.numerics.special import LOG_ROOT_TWO_PI
 
 _SILVERMAN_FACTOR = 0.9
 _NORMAL_QUARTILE_RANGE = 1.34
+_NORMAL_DENSEST_QUARTER = 0.637
+_ALLOWANCE = 1.3  # so that draws which are only mildly skewed keep Silverman's bandwidth
 _BINS_PER_BANDWIDTH = 8
 _KERNEL_BINS = 4 * _BINS_PER_BANDWIDTH
 """On each side; the kernel is negligible beyond four bandwidths."""
@@ -35,6 +37,7 @@ class KernelDensity:
         self.ordered = ordered
         lower, self.median, upper = interpolated_quantile(ordered, np.array([[0.25], [0.5], [0.75]]))
         spread = np.where(upper > lower, np.fmin(sd, (upper - lower) / _NORMAL_QUARTILE_RANGE), sd)
+        spread = np.where(upper > lower, np.fmin(spread, _ALLOWANCE * _spread_of_densest(ordered)), spread)
         self.bandwidth = _SILVERMAN_FACTOR * spread * ordered.shape[1] ** -0.2
         self.pressed = [_is_pressed(inwards, self.bandwidth) for inwards in (ordered, ordered[:, ::-1])]
         """A mask of rows for the lower end, and one for the upper."""
@@ -78,6 +81,16 @@ class KernelDensity:
                 below -= draws.searchsorted(2 * end - edges)
         heights = np.convolve(below[1:] - below[:-1], _KERNEL, mode="valid")
         return float(min(max(median + step * (first + heights.argmax()), draws[0]), draws[-1]))
+
+
+def _spread_of_densest(ordered: Array) -> Array:
+    """The sd of the normal whose densest quarter is as narrow. Skewed draws peak far more sharply than they spread."""
+    quarter = ordered.shape[1] // 4
+    if quarter < _CROWD:
+        return np.full(len(ordered), np.inf)
+    stride = quarter // _CROWD
+    widths = (ordered[:, quarter::stride] - ordered[:, :-quarter:stride]).min(axis=1)
+    return np.where(widths > 0, widths / _NORMAL_DENSEST_QUARTER, np.inf)
 
 
 def _is_pressed(inwards: Array, bandwidth: Array) -> Array:

@@ -40,6 +40,8 @@ class LogDensity(ABC):
     steps_per_report = 0.5
     """How many effective draws' worth of steps to take for each point that is reported. More, where that is costly."""
     alternatives: Sequence[Alternative] = ()
+    shifts: Sequence[Array] = ()
+    """Vectors, each of which leads from some humps to others."""
 
     @abstractmethod
     def value(self, points: Array) -> Array:

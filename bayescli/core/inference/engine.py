@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bayescli.core.inference.density import LogDensity
+from bayescli.core.inference.diagnostics import diagnose
 from bayescli.core.inference.evidence import Evidence, evidence_from_draws, refined
 from bayescli.core.inference.general import HamiltonianChains, walking_states
 from bayescli.core.inference.humps import Hump, blend_of, find_humps, shares_of, weighty
@@ -15,13 +16,14 @@ from bayescli.core.inference.independence import IndependenceSampler
 from bayescli.core.inference.proposals import Blend
 from bayescli.core.inference.run import Chains, patience_for, run_chains
 from bayescli.core.inference.settings import SamplerSettings
-from bayescli.core.numerics.arrays import Array, quietly
+from bayescli.core.numerics.arrays import Array, log_sum_exp, quietly
 from bayescli.errors import BayesError
 from bayescli.messages import inference as messages
 from bayescli.messages.inference import Trouble
 
 MOST_PROPOSED_DIMENSIONS = 40
 _FIRST_TURNS, _FIRST_TURNS_PER_EFFECTIVE = 200, 1 / 8
+_MIXED_CHAINS = 4
 _MOST_DIVERGENT = 0.05
 _LOOSE_MOMENT = 0.1  # in sds: a mean or sd that a seldom visited hump leaves this uncertain is not reported
 
@@ -45,12 +47,15 @@ def infer(
     visited = weighty(humps)
 
     # Humps that arise coordinate by coordinate multiply, so beyond two there may be more than were found.
-    humps_are_listed = len(visited) <= 2 or not density.alternatives
+    humps_are_listed = not density.shifts and (len(visited) <= 2 or not density.alternatives)
     inference = None
     if density.size <= MOST_PROPOSED_DIMENSIONS and humps_are_listed:
         inference = by_proposals(density, visited, sampling, random)
     inference = inference or _by_chains(density, blend_of(visited), sampling, with_evidence, random)
-    return inference._replace(pinned_moments=_pinned_moments(density, humps, inference.chains, random))
+    if len(humps) == 1:
+        return inference
+    centres = density.quantities(np.array([hump.frame.centre for hump in humps]), random)
+    return beside_light_humps(inference, shares_of(humps), centres)
 
 
 def by_proposals(
@@ -97,16 +102,33 @@ def _by_chains(
     return Inference(chains, evidence)
 
 
-def _pinned_moments(density: LogDensity, humps: list[Hump], chains: Chains, random: np.random.Generator) -> Array:
+def weighed_together(parts: list[Inference], random: np.random.Generator) -> Inference:
+    """One posterior from humps that were sampled apart, each within its own territory, weighed by their evidence."""
+    logs, errors = np.array([part.evidence for part in parts]).T
+    log_total = float(log_sum_exp(logs))
+    shares = np.exp(logs - log_total)
+    draws = [part.chains.chains.reshape(len(part.chains.chains), -1) for part in parts]
+    length = int(min(own.shape[1] / share for own, share in zip(draws, shares))) // _MIXED_CHAINS
+    owners = random.choice(len(parts), _MIXED_CHAINS * length, p=shares)
+    mixed: Array = np.empty((len(draws[0]), len(owners)))
+    for hump, own in enumerate(draws):
+        places = np.flatnonzero(owners == hump)
+        mixed[:, places] = own[:, np.linspace(0, own.shape[1] - 1, len(places)).astype(int)]
+    mixed = mixed.reshape(len(mixed), _MIXED_CHAINS, length)
+    chains = Chains(mixed, diagnose(mixed))
+    whole = Inference(chains, Evidence(log_total, float(np.linalg.norm(shares * errors))))
+    return beside_light_humps(whole, shares, np.array([own.mean(axis=1) for own in draws]))
+
+
+def beside_light_humps(inference: Inference, shares: Array, centres: Array) -> Inference:
     """A far hump with a share of one in a million is never drawn, and may still hold most of the variance."""
-    draws = chains.chains.reshape(len(chains.chains), -1)
-    if len(humps) == 1:
-        return np.full(len(draws), np.inf)
-    shares = shares_of(humps)[1:, None]
-    centres = density.quantities(np.array([hump.frame.centre for hump in humps[1:]]), random)
-    distances = np.abs(centres - draws.mean(axis=1)) / draws.std(axis=1)
+    chains = inference.chains
+    draws, is_light = chains.chains.reshape(len(chains.chains), -1), shares < shares.max()
+    distances = np.abs(centres[is_light] - draws.mean(axis=1)) / draws.std(axis=1)
     # The error in a hump's share: that of a count of its visits, and at most the whole share.
-    errors = np.minimum(shares, np.sqrt(shares / np.nanmin(chains.diagnostics["ess_bulk"])))
+    shares = shares[is_light, None]
+    errors = np.minimum(shares, np.sqrt(shares / np.fmin.reduce(chains.diagnostics["ess_bulk"])))
     loose_mean = (errors * distances).sum(axis=0) > _LOOSE_MOMENT
     loose_sd = (errors * distances**2 / 2).sum(axis=0) > _LOOSE_MOMENT
-    return np.select([loose_mean, loose_sd], [1.0, 2.0], np.inf)
+    pinned = np.select([loose_mean, loose_sd], [1.0, 2.0], np.inf)
+    return inference._replace(pinned_moments=np.minimum(pinned, inference.pinned_moments))

@@ -7,6 +7,7 @@ by keeping its place in the frame (Tjelmeland and Hegstad 2001; Pompe, Holmes an
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from functools import partial
 
 import numpy as np
 
@@ -14,7 +15,7 @@ from bayescli import progress
 from bayescli.core.inference.density import LogDensity
 from bayescli.core.inference.frame import Frame
 from bayescli.core.inference.hamiltonian import QUARTER_TURN, Stride, Transition, hamiltonian_step
-from bayescli.core.inference.metropolis import Move, accepts, leaping_move, metropolis_step
+from bayescli.core.inference.metropolis import Move, accepts, leaping_move, metropolis_step, shifting_move
 from bayescli.core.inference.proposals import Bent, Blend
 from bayescli.core.inference.warm_up import CAREFUL_ACCEPTANCE, USUAL_ACCEPTANCE, AdaptiveWalk, tuned_stride
 from bayescli.core.numerics.arrays import Array, quietly
@@ -40,6 +41,8 @@ class HamiltonianChains:
     def __init__(self, density: LogDensity, blend: Blend, random: np.random.Generator) -> None:
         self._density, self._random, self.blend = density, random, blend
         self._stride, self._divergent = Stride(), list[Array]()
+        self._leaps = [partial(leaping_move, alternative) for alternative in density.alternatives]
+        self._leaps += [partial(shifting_move, shift) for shift in density.shifts]
         self._has_humps = len(blend.parts) > 1
         count = _CHAINS_FOR_HUMPS if self._has_humps else _CHAINS
         self._humps = np.arange(count) % len(blend.parts)
@@ -77,9 +80,8 @@ class HamiltonianChains:
         transition = self._glide(gradients)
         if self._has_humps:
             self._jump()
-        alternatives = self._density.alternatives
-        for index in self._random.permutation(len(alternatives))[:_LEAPS_PER_TURN]:
-            self._try(leaping_move(alternatives[index], self._points, self._random))
+        for index in self._random.permutation(len(self._leaps))[:_LEAPS_PER_TURN]:
+            self._try(self._leaps[index](self._points, self._random))
         if self._has_humps:
             memberships = self.blend.log_memberships(self._points)
             self._humps = (memberships + self._random.gumbel(size=memberships.shape)).argmax(axis=0)

@@ -15,7 +15,7 @@ from bayescli.core.numerics.optimize import maximize
 _VALLEY_PROBES = np.array([0.02, 0.1, 0.25, 0.4, 0.5, 0.6, 0.75, 0.9, 0.98])[:, None]
 _SHALLOW_VALLEY = 0.5  # in log density: chains cross such a dip without help
 _WEIGHING_POINTS = 33
-_NEGLIGIBLE_LOG_MASS = 18.0
+_NEGLIGIBLE_LOG_MASS = 11.0  # a share far under the one effective draw to which probabilities are resolved
 _WEIGHING_ERROR = 0.25  # in log mass, for each dimension
 _MOST_HUMPS = 32
 _MOST_SEARCHES = 5
@@ -46,7 +46,7 @@ def find_humps(density: LogDensity, random: np.random.Generator) -> list[Hump]:
                 frame = Frame.of(centre, peaks.frames[peak])
                 humps.append(Hump(frame, _log_mass(density, frame, random)))
         humps.sort(key=lambda hump: -hump.log_mass)
-        if not humps or humps[0] is leader or not density.alternatives:
+        if not humps or humps[0] is leader or not (density.alternatives or density.shifts):
             break
         starts = _neighbours(density, humps[0].frame.centre)
         units = np.linalg.norm(humps[0].frame.root, axis=1)
@@ -97,7 +97,7 @@ def _log_mass(density: LogDensity, frame: Frame, random: np.random.Generator) ->
 
 
 def _neighbours(density: LogDensity, point: Array) -> Array:
-    neighbours = []
+    neighbours = [point + sign * shift for shift in density.shifts for sign in (1, -1)]
     for coordinate, centres, widths in density.alternatives:
         nearest = np.argmin(np.abs(centres - point[coordinate]) / widths)
         for centre in np.delete(centres, nearest):

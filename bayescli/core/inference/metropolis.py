@@ -14,6 +14,7 @@ from bayescli.core.numerics.arrays import Array, log_sum_exp
 from bayescli.core.numerics.optimize import PointFunction
 
 _LEAP_DF = np.array(4.0)
+_SHIFT_JITTER = 0.02
 
 
 class Move(NamedTuple):
@@ -60,6 +61,12 @@ def leaping_move(alternative: Alternative, points: Array, random: np.random.Gene
     moved[:, coordinate] = STUDENT.draw(random, len(points), _LEAP_DF, centres[chosen], widths[chosen])
     before, after = (STUDENT.log_density(at[:, [coordinate]], _LEAP_DF, centres, widths) for at in (points, moved))
     return Move(moved, log_sum_exp(before, axis=1) - log_sum_exp(after, axis=1))
+
+
+def shifting_move(shift: Array, points: Array, random: np.random.Generator) -> Move:
+    """Forwards or backwards, by about this vector."""
+    lengths = random.choice([-1, 1], (len(points), 1)) * random.normal(1, _SHIFT_JITTER, (len(points), 1))
+    return Move(points + lengths * shift, np.zeros(len(points)))
 
 
 def independence_chain(

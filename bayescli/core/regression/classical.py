@@ -94,7 +94,7 @@ class Classical:
         eta = self.predictor()
         assert self.rows
         assert eta is not None
-        if self.maximum and not plan.design.groups and not plan.extras.size:
+        if self.maximum and not plan.design.groups and not self.maximum.scales.size:
             whitener = np.linalg.inv(self.maximum.root)
             return Products(np.c_[whitener, whitener @ self.maximum.coefficients], [], [], {})
         return self.rows.products(self.rows.linearised(eta, self.rough_extras(plan)))
@@ -109,19 +109,20 @@ def with_maximum(plan: Plan, rows: CodedRows, least_squares: LeastSquares | None
     likelihood = RowLikelihood(design, rows, plan.response)
     classical = Classical(least_squares, likelihood, separated=everything)
     peak = maximum_likelihood(likelihood, extras, everything, plan.unit) if least_squares and everything.size else None
-    if peak and not peak.diverging.size:
-        classical = replace(classical, separated=peak.diverging)
-        return (
-            replace(classical, maximum=peak, extras=extras.values(peak.scales[None])[0]) if peak.is_found else classical
-        )
+    if peak and peak.is_found and not peak.diverging.size:
+        return replace(classical, maximum=peak, extras=extras.values(peak.scales[None])[0], separated=peak.diverging)
+
+    def diverging(columns: Array) -> Array:
+        """With the extras held, since one that runs off can hide coefficients that do."""
+        if peak and len(columns) == len(everything) and not extras.size:
+            return peak.diverging
+        return maximum_likelihood(likelihood, extras.held(), columns, plan.unit).diverging
 
     flat = everything[plan.flat][int(plan.extras.absorbs_intercept and plan.extras.is_proper) :]
-    if flat.size:
-        of_flat = peak if peak and plan.flat.all() else maximum_likelihood(likelihood, extras, flat, plan.unit)
-        if of_flat.diverging.size:
-            names = [design.names[index] for index in of_flat.diverging if index or not design.intercept]
-            raise BayesError(messages.separated(names or ["Intercept"]))
-    return replace(classical, separated=peak.diverging) if peak else classical
+    if flat.size and (running := diverging(flat)).size:
+        names = [design.names[index] for index in running if index or not design.intercept]
+        raise BayesError(messages.separated(names or ["Intercept"]))
+    return replace(classical, separated=diverging(everything)) if peak else classical
 
 
 def _of_extras(plan: Plan, maximum: Maximum) -> tuple[Array, Array]:

@@ -44,6 +44,7 @@ class Request(NamedTuple):
     loo: bool = False
     null: tuple[str, float] | None = None
     """An unknown and a value, against which to give the Bayes factor."""
+    as_ratios: bool = False
 
 
 class Regression(NamedTuple):
@@ -72,6 +73,8 @@ def regress(
     rows = None if kind.is_normal else CodedRows.joined([design.code(batch) for batch in batches])
     plan = plan_of(design, kind.of(rows, levels) if rows else kind(), priors)
     null_plan = request.null and plan_of(design, plan.response, priors, request.null)
+    if null_plan and request.as_ratios and (null_plan.known_values > 0).any():
+        raise BayesError(messages.NULL_OF_A_RATIO)
 
     squares = least_squares(design)
     if squares is None and (dependent := dependent_columns(design, np.flatnonzero(plan.flat))):
@@ -111,7 +114,8 @@ def _not_yet(plan: Plan) -> Posterior:
 
 def _mode_only(plan: Plan) -> Solution:
     if plan.start.size:
-        raise BayesError(messages.mode_needs_fixed_scales(plan.layout.names[plan.layout.scales]))
+        has_cure = set(plan.extras.names) <= {"sigma"} and not plan.design.groups
+        raise BayesError(messages.mode_needs_fixed_scales(plan.layout.names[plan.layout.scales], has_cure))
     return Solution(Posterior(plan.layout.names, []), plan.start)
 
 

@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from bayescli.core.regression.gaussian.integrated import Integrated
 
 _LEAST_NOISE = 1e-6  # of the response's spread: with group terms, the sums cannot resolve less
+_NO_NOISE = 1e-12  # of the response's spread: only rounding is left
 _MEDIAN_DRAWS = 200  # enough to start a search for the mode
 
 
@@ -43,7 +44,11 @@ def solve(plan: Plan, classical: Classical, sampling: SamplerSettings, with_evid
         return integrated.solution()
     from bayescli.core.regression.samplers.sampled import sample
 
-    return _of_inference(plan, sample(plan, classical, sampling, with_evidence), tails.of_rows)
+    solution = _of_inference(plan, sample(plan, classical, sampling, with_evidence), tails.of_rows)
+    noise = None if plan.response.is_log_concave else plan.scale_priors.get("sigma")
+    if noise and noise.reaches_zero and plan.extra_values(solution.scales[None])[0, 0] < _NO_NOISE * plan.unit:
+        raise BayesError(messages.TIED_RESPONSES)
+    return solution
 
 
 def evidence_of(plan: Plan, classical: Classical, sampling: SamplerSettings) -> Evidence | None:

@@ -28,7 +28,8 @@ def joint_mode(plan: Plan, classical: Classical, scales: Array, typical: Unknown
         return np.asarray(likelihood.rows.predictor(point.coefficients[:, :-1], point.effects)[0])
 
     # Without priors that pull, the maximum is nearer the mode than the median of some draws is.
-    eta = eta_at(typical) if typical and (plan.may_conflict or not classical.maximum) else classical.predictor()
+    has_one_peak = classical.maximum and plan.response.is_log_concave and not plan.may_conflict
+    eta = eta_at(typical) if typical and not has_one_peak else classical.predictor()
     assert eta is not None
     extras = plan.extra_values(scales[None])[0]
     converged = plan.unit * (_CONVERGED if plan.response.is_log_concave else _SLOWLY_CONVERGED)

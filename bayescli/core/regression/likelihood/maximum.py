@@ -8,7 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from bayescli.core.numerics.arrays import Array, quietly
+from bayescli.core.numerics.optimize import find_peak
 from bayescli.core.regression.design.triangular import best_fit, triangular, triangular_inverse
+from bayescli.core.regression.likelihood.outliers import resistant_fits
 from bayescli.core.regression.likelihood.rows import RowLikelihood, Working
 from bayescli.core.regression.priors.block import Extras
 
@@ -22,6 +24,8 @@ _RUNNING_SHARE = 0.01  # of the longest step: columns that move less are only ke
 _DIFFERENCE = 1e-4  # in the extras' coordinates
 _LONGEST_EXTRA_STEP = 2.0
 _LEAST_SHARPNESS = 1e-12
+_FAR, _FURTHEST = 5.0, 25.0  # in the log of an extra: a probe for a maximum at infinity, and where rounding sets in
+_RESISTANT = 4  # further starts, where outliers can make several peaks
 
 
 class Maximum(NamedTuple):
@@ -35,6 +39,7 @@ class Maximum(NamedTuple):
     unbounded_scales: Array
     """The same for the scales, as a mask."""
     is_found: bool
+    height: float
 
 
 class _Newton(NamedTuple):
@@ -107,6 +112,27 @@ class _Climb:
 
         return slopes[0], fall(self.likelihood.slopes_at(etas, values)), (fall(slopes) + fall(slopes).T) / 2
 
+    def with_best_extras(self, coefficients: Array) -> Array:
+        eta = (coefficients @ self.fixed + self.rows.offset)[None]
+
+        def height(scales: Array) -> Array:
+            return self.likelihood.value_at(eta, self.extras.values(scales))
+
+        scales = find_peak(height, self.extras.start)[0] if self.extras.size else self.extras.start
+        return np.concatenate([coefficients, scales])
+
+    def rises_for_ever(self, point: Array, eta: Array, height: float) -> Array:
+        """For each of the extras, whether the likelihood is no lower far off to one side."""
+        count = self.extras.size
+        if not count:
+            return np.zeros(0, dtype=bool)
+        far = point[self.size :] + _FAR * np.vstack([np.eye(count), -np.eye(count)])
+        heights = self.likelihood.value_at(eta[None], self.extras.values(far)).reshape(2, count)
+        return np.asarray(
+            (heights > height - _CREEPING_GAIN * _FAR).any(axis=0)
+            | (np.abs(point[self.size :] - self.extras.start) > _FURTHEST)
+        )
+
     def uphill(self, point: Array, step: Array, height: float) -> tuple[Array, Array, float]:
         """The step, halved until it does not fall; with eta and the log-likelihood at its end."""
         for _ in range(_MOST_HALVINGS):
@@ -121,8 +147,16 @@ class _Climb:
 @quietly
 def maximum_likelihood(likelihood: RowLikelihood, extras: Extras, columns: Array, unit: float) -> Maximum:
     """On these columns alone, which must be independent. `unit` is a long step in eta."""
-    climb, size = _Climb(likelihood, extras, columns), len(columns)
-    point = climb.first_point()
+    climb = _Climb(likelihood, extras, columns)
+    starts = [climb.first_point()]
+    if not likelihood.response.is_log_concave:
+        starts += [climb.with_best_extras(fit) for fit in resistant_fits(likelihood.rows, climb.fixed)[:_RESISTANT]]
+    peaks = [_from_point(climb, start, columns, unit) for start in starts]
+    return max(peaks, key=lambda peak: (peak.is_found, peak.height))
+
+
+def _from_point(climb: _Climb, point: Array, columns: Array, unit: float) -> Maximum:
+    size, extras, response = len(columns), climb.extras, climb.likelihood.response
     _, eta, height = climb.uphill(point, 0 * point, -np.inf)
     step, root, creeping, is_found = 0 * point, np.full((len(point), len(point)), np.nan), 0, False
     moved = np.zeros(1 + extras.size)
@@ -137,7 +171,11 @@ def maximum_likelihood(likelihood: RowLikelihood, extras: Extras, columns: Array
         if is_found := is_still or creeping >= _CREEPING_TURNS:
             break
 
-    running = (moved > _CREEPING_STEP) & (creeping >= _CREEPING_TURNS)
-    sizes = np.abs(step[:size]) * np.abs(climb.fixed).max(axis=1, initial=0) if running[0] else np.zeros(size)
+    is_running = moved[0] > _CREEPING_STEP and creeping >= _CREEPING_TURNS
+    sizes = np.abs(step[:size]) * np.abs(climb.fixed).max(axis=1, initial=0) if is_running else np.zeros(size)
     diverging = columns[sizes > _RUNNING_SHARE * sizes.max(initial=0)]
-    return Maximum(point[:size], point[size:], root, diverging, running[1:], is_found)
+    unbounded = climb.rises_for_ever(point, eta, height)
+    # Where an extra runs off to a simpler family, or a gap between cuts closes, the coefficients still have a maximum.
+    has_limit = [extras.absorbs_intercept or name in response.levels_off for name in extras.names[: extras.size]]
+    is_found = is_found and not (unbounded & ~np.array(has_limit, dtype=bool)).any()
+    return Maximum(point[:size], point[size:], root, diverging, unbounded, is_found, height)

@@ -166,7 +166,7 @@ def _merged(rows: CodedRows) -> CodedRows:
 def _tallied(rows: CodedRows) -> CodedRows:
     """One row for each response and number of trials."""
     keys = rows.response * (rows.trials.max() + 1) + rows.trials
-    if keys.max() > rows.size:
+    if keys.min() < 0 or keys.max() > rows.size or (rows.response != np.floor(rows.response)).any():
         kept, kinds = distinct_rows(np.c_[rows.response, rows.trials])
         return rows.take(kept)._replace(times=np.bincount(kinds, rows.times))
     # Small whole numbers need no sort.

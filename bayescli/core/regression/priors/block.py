@@ -62,6 +62,10 @@ class Extras(Block):
         """The same without any bounds that its priors set, for maximum likelihood."""
         return self
 
+    def held(self) -> "Extras":
+        """The same, fixed at ordinary values where that makes sense."""
+        return self
+
     def intercept_log_prior(self, u: Array, intercept: Array) -> Array:
         """The part of its prior that depends on an absorbed intercept."""
         return np.zeros(len(u))

@@ -99,5 +99,8 @@ class Scales(Extras):
         places = [prior.link.inverse(np.array(factor * self._guesses[name])) for name, prior in self.priors.items()]
         return np.where(np.isfinite(places), places, self.start)
 
+    def held(self) -> "Scales":
+        return Scales(self.specs | {name: Spec(KNOWN, (self._guesses[name],)) for name in self.priors}, self._guesses)
+
     def unconstrained(self) -> "Scales":
         return Scales(self.specs | dict.fromkeys(self.priors, LOG_FLAT), self._guesses)

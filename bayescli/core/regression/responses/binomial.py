@@ -1,17 +1,32 @@
 """Successes ~ binomial(trials, expit(eta))."""
 
+from collections.abc import Sequence
+from typing import Self
+
 import numpy as np
 
 from bayescli.core.densities.linked import BINOMIAL_LOGIT, expit
 from bayescli.core.numerics.arrays import Array
+from bayescli.core.regression.design.design import Design
 from bayescli.core.regression.design.rows import CodedRows
-from bayescli.core.regression.responses.response import Observed
+from bayescli.core.regression.responses.response import Observed, ResponseSummary
 from bayescli.core.regression.responses.tabled import Canonical
+from bayescli.core.spec import AUTO_WIDTH, Spec
 
 
 class BinomialResponse(Canonical):
     name, observed, multiplies = "binomial", Observed.SUCCESSES, "odds"
     density, location = BINOMIAL_LOGIT, "log_odds"
+
+    @classmethod
+    def of(cls, rows: CodedRows, levels: Sequence[str]) -> Self:
+        successes, trials = rows.times @ rows.response, rows.times @ rows.trials
+        log_odds = np.log((successes + 0.5) / (trials - successes + 0.5))
+        return cls(ResponseSummary(float(log_odds - rows.times @ rows.offset / max(rows.times.sum(), 1))))
+
+    def intercept_prior(self, design: Design) -> Spec:
+        """Around even odds, but wide enough to reach the overall odds: else it would add events to very rare ones."""
+        return Spec("normal", (0.0, max(AUTO_WIDTH, abs(self.summary.typical))))
 
     def arguments(self, rows: CodedRows, eta: Array, extras: Array) -> tuple[Array, ...]:
         return rows.trials, eta

@@ -17,13 +17,13 @@ from bayescli.core.numerics.optimize import maximize
 from bayescli.core.numerics.special import LOG_ROOT_TWO_PI
 from bayescli.core.regression.design.rows import CodedRows, Products
 from bayescli.core.regression.likelihood.likelihood import Likelihood, Predictors
+from bayescli.core.regression.likelihood.outliers import resistant_fits
 from bayescli.core.regression.plan import Plan, Unknowns
 from bayescli.core.regression.samplers.coefficients import CoefficientCoordinates
 
 _DIFFERENCE = 1e-6  # in the scales' coordinates
 _DATA_WEIGHTS = np.logspace(6, -6, 13)
 """Between the likelihood's maximum and the priors' centres, humps lie where the data have some weight like these."""
-_SUBSETS = 12  # of rows, through which a fit is started where outliers can make humps (Rousseeuw 1984)
 _FIRST_UNIT = 0.3
 _WIDEST_SCALE = 5.0
 
@@ -143,8 +143,11 @@ class Joint(LogDensity):
         return gradient
 
     @quietly
+    def unknowns(self, points: Array) -> Unknowns:
+        return self._place(points).unknowns
+
     def quantities(self, points: Array, random: np.random.Generator) -> Array:
-        return self.plan.tracked(self._place(points).unknowns)
+        return self.plan.tracked(self.unknowns(points))
 
     @quietly
     def points_of(self, unknowns: Unknowns) -> Array:
@@ -153,10 +156,9 @@ class Joint(LogDensity):
         coefficients = self._coordinates.inverse(located, unknowns.scales)
         return np.hstack([unknowns.scales, coefficients, *(slope for group in effects for slope in group)])
 
-    def _compromise(self, weight: float, data_rows: Array | None = None) -> Array:
+    def _compromise(self, weight: float) -> Array:
         """The mode if the likelihood and the priors were normal, and the data's rows were multiplied by the weight."""
-        data_rows = self._data_rows if data_rows is None else data_rows
-        return self._coordinates.least_squares(np.vstack([weight * data_rows, self._coordinates.prior_rows()]))
+        return self._coordinates.least_squares(np.vstack([weight * self._data_rows, self._coordinates.prior_rows()]))
 
     def _guesses(self) -> Array:
         guesses = [self._compromise(1.0)]
@@ -165,12 +167,8 @@ class Joint(LogDensity):
             if min(np.linalg.norm(self._data_rows @ (guess - other)) for other in guesses) > 1:
                 guesses.append(guess)
         if rows := self._rough.rows:
-            random = np.random.default_rng(0)
-            for _ in range(_SUBSETS):
-                few = rows.take(random.permutation(rows.size)[: len(rows.fixed) + 1])
-                mean = np.zeros((len(self.plan.located) - len(rows.fixed), few.size))
-                table = np.vstack([few.fixed, mean, few.response - few.offset]).T / self._rough.noise
-                guesses.append(self._compromise(_DATA_WEIGHTS[0], table))
+            mean = guesses[0][len(rows.fixed) :]
+            guesses += [np.r_[fit, mean] for fit in resistant_fits(rows, rows.fixed)]
         return np.array(guesses)
 
     @quietly

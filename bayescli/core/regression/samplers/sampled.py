@@ -14,7 +14,14 @@ from functools import cached_property
 
 import numpy as np
 
-from bayescli.core.inference.engine import MOST_PROPOSED_DIMENSIONS, Inference, by_proposals, infer
+from bayescli.core.inference.engine import (
+    MOST_PROPOSED_DIMENSIONS,
+    Inference,
+    beside_light_humps,
+    by_proposals,
+    infer,
+    weighed_together,
+)
 from bayescli.core.inference.evidence import Evidence, evidence_from_draws, refined
 from bayescli.core.inference.frame import Frame
 from bayescli.core.inference.humps import Hump, find_humps, weighty
@@ -29,10 +36,12 @@ from bayescli.core.regression.gaussian.coordinates import Sites
 from bayescli.core.regression.gaussian.system import System
 from bayescli.core.regression.likelihood.expansion import Expansion
 from bayescli.core.regression.likelihood.likelihood import NormalLikelihood
+from bayescli.core.regression.likelihood.rows import Working
 from bayescli.core.regression.plan import Plan
 from bayescli.core.regression.samplers.gibbs import GibbsSampler
 from bayescli.core.regression.samplers.joint import Joint, RoughFit
-from bayescli.core.regression.samplers.search import StandInHump, stand_in_humps
+from bayescli.core.regression.samplers.rival_rows import rival_rows
+from bayescli.core.regression.samplers.search import StandInHump, stand_in_humps, territories, worth_sampling
 from bayescli.core.regression.samplers.whitened import Whitened
 from bayescli.messages.inference import Trouble
 
@@ -41,6 +50,7 @@ _MOST_WALKED_EXTRAS = 8  # more are beyond a random walk
 _MOST_FOR_THE_ENGINE = 500  # unknowns, each of whose gradients costs a dense frame
 _FIRST_GIBBS_DRAWS, _FIRST_GIBBS_TURNS = 4, 300  # for each effective draw; and at least
 _PATIENCE_WITH_A_SUCCESSOR = 0.5
+_IMPASSABLE = 5.0  # in log density: a valley that chains may never cross by themselves
 _TRUSTED_MARGIN = 0.1
 _POINTS_PER_DIMENSION, _FEWEST_POINTS = 6, 200  # to which a hump's frame is fitted
 
@@ -54,57 +64,95 @@ def sample(plan: Plan, classical: Classical, sampling: SamplerSettings, with_evi
     return _Attempts(plan, classical, sampling, with_evidence).run()
 
 
+def joint_density(plan: Plan, classical: Classical, working: Working | None = None) -> Joint:
+    """`working` is a fitted stand-in for the likelihood, which knows of the group terms."""
+    if classical.rows and classical.shortcut:
+        products = classical.rows.products(working) if working else classical.rough_products(plan)
+        if plan.response.is_log_concave:
+            return Joint(plan, classical.shortcut, RoughFit(products, 1.0, 1.0))
+        widest = max(1.0, plan.unit / classical.rough_extras(plan)[0])
+        return Joint(plan, classical.shortcut, RoughFit(products, 1.0, widest, classical.rows.rows))
+    products, noise = plan.design.products(), float(plan.noise(plan.start[None])[0])
+    widest = max(noise, plan.unit) if plan.extras.size else noise
+    if plan.extras.size and classical.least_squares and classical.least_squares.residual_sd > 0:
+        noise = classical.least_squares.residual_sd
+    return Joint(plan, NormalLikelihood(products), RoughFit(products, noise, widest))
+
+
 class _Attempts:
     def __init__(self, plan: Plan, classical: Classical, sampling: SamplerSettings, with_evidence: bool) -> None:
         self._plan, self._classical, self._sampling, self._with_evidence = plan, classical, sampling, with_evidence
         self._random, self._engine_can = sampling.random(), plan.size <= _MOST_FOR_THE_ENGINE
         self._has_heavy_tails = bool(np.isfinite(plan.prior_tail_indices).any())
+        self._working: Working | None = None
 
     @cached_property
     def _joint(self) -> Joint:
-        plan, classical = self._plan, self._classical
-        if classical.rows is None:
-            products = plan.design.products()
-            noise = float(plan.noise(plan.start[None])[0])
-            widest = max(noise, plan.unit) if plan.extras.size else noise
-            if plan.extras.size and classical.least_squares and classical.least_squares.residual_sd > 0:
-                noise = classical.least_squares.residual_sd
-            return Joint(plan, NormalLikelihood(products), RoughFit(products, noise, widest))
-        assert classical.shortcut
-        products, widest = classical.rough_products(plan), 1.0
-        if not plan.response.is_log_concave:
-            widest = max(1.0, plan.unit / classical.rough_extras(plan)[0])
-            return Joint(plan, classical.shortcut, RoughFit(products, 1.0, widest, classical.rows.rows))
-        return Joint(plan, classical.shortcut, RoughFit(products, 1.0, widest))
+        return joint_density(self._plan, self._classical, self._working)
 
     def run(self) -> Inference:
         plan = self._plan
-        is_plain = not plan.design.groups and not plan.shrinkage
         # With hardly a row to spare, the noise may be near zero and narrow everything else: a funnel.
         has_funnel = plan.response.is_normal and plan.extras.size and plan.design.count < len(plan.specs) + _SPARE_ROWS
-        if is_plain and len(plan.specs) <= _FEW_COEFFICIENTS and not has_funnel:
-            return self._by_engine(self._humps_of_expansion())
+        if not (plan.design.groups or plan.shrinkage or has_funnel) and len(plan.specs) <= _FEW_COEFFICIENTS:
+            humps = self._humps_of_expansion() or find_humps(self._joint, self._random)
+            has_rivals = bool(humps) and self._valleys_of_rivals(humps[0].frame.centre).size > 0
+            return self._by_engine(None if has_rivals else humps)
 
-        found = stand_in_humps(plan, self._classical, self._random)
-        has_spikes = self._engine_can and plan.irregular.size and self._has_heavy_tails and self._joint.alternatives
-        if self._engine_can and (len(found) > 1 or has_spikes or plan.extras.size > _MOST_WALKED_EXTRAS):
-            return self._by_engine(None if is_plain else [self._hump_of(hump) for hump in found])
+        humps_found = stand_in_humps(plan, self._classical, self._random)
+        self._working = humps_found[0].density.stand_ins.working
+        inference = self._from_stand_ins(worth_sampling(humps_found))
+        if len(humps_found) == 1:
+            return inference
+        masses = np.exp([hump.log_mass - humps_found[0].log_mass for hump in humps_found])
+        centres = np.array([hump.tracked_centre(self._random) for hump in humps_found])
+        return beside_light_humps(inference, masses / masses.sum(), centres)
 
-        density = found[0].density
-        may_run_off = bool(self._classical.separated.size) and self._has_heavy_tails
-        proposer = IndependenceSampler(density, density.proposal(), density.scale_count, self._random)
-        inference = None
-        if not (plan.local_shrinkage or may_run_off):
-            if chains := proposer.sample(self._sampling):
-                inference = Inference(chains, proposer.evidence())
-            elif plan.size <= MOST_PROPOSED_DIMENSIONS:
-                inference = by_proposals(self._joint, [self._hump_of(found[0])], self._sampling, self._random)
-        inference = inference or self._by_gibbs(density, proposer.proposal.leading, may_run_off)
-        if len(found) > 1:
+    def _valleys_of_rivals(self, point: Array) -> Array:
+        """Look for outliers that could be the true rows instead, and give the joint density the way to each."""
+        if self._plan.response.is_log_concave or self._classical.rows is None:
+            return np.empty(0)
+        shifts, valleys = rival_rows(self._joint, self._classical.rows.rows, point)
+        self._joint.shifts = list(shifts)
+        return valleys
+
+    def _from_stand_ins(self, found: list[StandInHump]) -> Inference:
+        plan, valleys = self._plan, np.empty(0)
+        if not plan.response.is_log_concave:
+            valleys = self._valleys_of_rivals(self._points_of(found[0].tracked_centre(self._random)[None])[0])
+        spikes = (
+            min(found[0].spike_count(), len(self._joint.alternatives))
+            if self._engine_can and plan.irregular.size
+            else 0
+        )
+
+        # With groups, the stand-ins sample each hump far better than the engine can, if all humps are listed.
+        if len(found) > 1 and plan.design.groups and not plan.local_shrinkage and spikes <= 1 and not valleys.size:
+            parts = [self._in_one_hump(fenced, hump, is_alone=False) for fenced, hump in zip(territories(found), found)]
+            if all(part.evidence and np.isfinite(part.evidence.log_value) for part in parts):
+                return weighed_together(parts, self._random)
+        if self._engine_can and (len(found) > 1 or spikes or valleys.size or plan.extras.size > _MOST_WALKED_EXTRAS):
+            can_search = not (plan.design.groups or plan.shrinkage)
+            return self._by_engine(None if can_search else [self._hump_of(hump) for hump in found])
+
+        inference = self._in_one_hump(found[0].density, found[0], is_alone=True)
+        if len(found) > 1 or (valleys > _IMPASSABLE).any():
             return inference._replace(chains=inference.chains._replace(trouble=Trouble.HUMPS))
         if inference.chains.converged or not self._engine_can:
             return inference
         return self._by_engine(self._humps_of_chains(inference.chains) if plan.design.groups else None)
+
+    def _in_one_hump(self, density: Whitened, hump: StandInHump, is_alone: bool) -> Inference:
+        plan = self._plan
+        may_run_off = bool(self._classical.separated.size) and self._has_heavy_tails
+        proposer = IndependenceSampler(density, density.proposal(), density.scale_count, self._random)
+        if not (plan.local_shrinkage or may_run_off):
+            if chains := proposer.sample(self._sampling):
+                return Inference(chains, proposer.evidence())
+            is_small = is_alone and plan.size <= MOST_PROPOSED_DIMENSIONS
+            if is_small and (found := by_proposals(self._joint, [self._hump_of(hump)], self._sampling, self._random)):
+                return found
+        return self._by_gibbs(density, proposer.proposal.leading, may_run_off, self._with_evidence or not is_alone)
 
     def _by_engine(self, humps: list[Hump] | None) -> Inference:
         return infer(self._joint, self._sampling, self._with_evidence, humps)
@@ -134,13 +182,13 @@ class _Attempts:
             return [Hump(_frame_of(self._points_of(by_chain[chain])), 0.0) for chain in order[[0, -1]]]
         return [Hump(_frame_of(self._points_of(np.vstack(list(by_chain)))), 0.0)]
 
-    def _by_gibbs(self, density: Whitened, proposal: Blend, may_run_off: bool) -> Inference:
+    def _by_gibbs(self, density: Whitened, proposal: Blend, may_run_off: bool, with_evidence: bool) -> Inference:
         plan, ess = self._plan, self._sampling.ess
         sampler = GibbsSampler(density, proposal, may_run_off, self._random)
         length = max(_FIRST_GIBBS_DRAWS * ess // sampler.chains, _FIRST_GIBBS_TURNS)
         patience = patience_for(sampler.gradients_per_turn) * (_PATIENCE_WITH_A_SUCCESSOR if self._engine_can else 1)
         chains = run_chains(sampler.advance, length, ess, patience)
-        if not (self._with_evidence and chains.converged):
+        if not (with_evidence and chains.converged):
             return Inference(chains)
         if plan.local_shrinkage:
             return Inference(chains, self._evidence_without_local_scales(sampler, chains.chains))

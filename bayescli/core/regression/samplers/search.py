@@ -5,6 +5,7 @@ A joint mode would mislead here, since it lies where a scale is zero or huge. Th
 
 from __future__ import annotations
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -20,6 +21,7 @@ from bayescli.core.regression.samplers.whitened import Whitened
 
 _FAINT = 1e-8  # the share of its precision that a site keeps when the data are given the first word
 _PROBES = 33
+_OUT_OF_REACH = 8.0  # in standard errors
 _APART = 2.0  # in the sum of their sds: two fits whose means differ by more are two humps
 _MOST_UNKNOWNS_FOR_ALL_STARTS = 500
 
@@ -27,6 +29,9 @@ _MOST_UNKNOWNS_FOR_ALL_STARTS = 500
 class StandInHump(NamedTuple):
     density: Whitened
     log_mass: float = 0.0
+    centre: Array = np.empty(0)
+    """Of its signature, like the sds."""
+    sds: Array = np.empty(0)
 
     def points(self, count: int, random: np.random.Generator) -> tuple[Array, Array]:
         """Standard normals, and the points that they stand for."""
@@ -35,12 +40,32 @@ class StandInHump(NamedTuple):
         points[:, : self.density.scale_count] = scales.place(standard[:, : self.density.scale_count])
         return standard, points
 
+    def spike_count(self) -> int:
+        """How many heavy-tailed priors are narrower than what the data say, and within their reach."""
+        plan, system, sites = self.density.plan, self.density.system, self.density.stand_ins.sites
+        heavy = np.isfinite(plan.irregular_priors.tail_indices)
+        if not heavy.any():
+            return 0
+        functions, factor = (
+            system.priored.take(plan.irregular),
+            self.density.factor(self.density.stand_ins.scales.centre[None]),
+        )
+        mean, variance = (moment[0] for moment in factor.moments(system.widened(functions.fixed), functions.rotated))
+        centres, widths = plan.irregular_priors.centres_and_widths
+        of_data = np.maximum(1 / variance - sites.precisions[plan.irregular], 0)
+        pull = (mean - centres) / variance - sites.precisions[plan.irregular] * (sites.means[plan.irregular] - centres)
+        return int((heavy & (of_data * widths**2 < 1) & ~(pull**2 > _OUT_OF_REACH**2 * of_data)).sum())
+
+    def tracked_centre(self, random: np.random.Generator) -> Array:
+        point = np.r_[self.density.stand_ins.scales.centre, np.zeros(self.density.system.dimension)]
+        return np.asarray(self.density.quantities(point[None], random)[0])
+
     def draws(self, count: int, random: np.random.Generator) -> Array:
         return self.density.quantities(self.points(count, random)[1], random)
 
 
 def stand_in_humps(plan: Plan, classical: Classical, random: np.random.Generator) -> list[StandInHump]:
-    """Those that count, heaviest first."""
+    """Heaviest first."""
     at_priors = Sites.of_all_priors(plan)
     starts = scale_starts(plan)
 
@@ -64,20 +89,33 @@ def stand_in_humps(plan: Plan, classical: Classical, random: np.random.Generator
 
 def _distinct(humps: list[StandInHump], random: np.random.Generator) -> list[StandInHump]:
     weighed = []
-    for hump in humps:
-        standard, points = hump.points(_PROBES, random)
-        height = typical_height(hump.density.estimate(points)[0], standard)
-        tracked = hump.density.quantities(points, random)
-        plan = hump.density.plan
-        # Effects follow the rest, and the scales are compared by their coordinates.
-        kept = np.c_[tracked[:, : plan.layout.scales.start], points[:, : hump.density.scale_count]]
-        log_mass = height + hump.density.stand_ins.scales.log_volume
-        weighed.append((hump._replace(log_mass=log_mass), kept.mean(axis=0), kept.std(axis=0)))
-    weighed.sort(key=lambda entry: -entry[0].log_mass)
+    for density, *_ in humps:
+        standard, points = StandInHump(density).points(_PROBES, random)
+        log_mass = typical_height(density.estimate(points)[0], standard) + density.stand_ins.scales.log_volume
+        scales, normals = np.hsplit(points, [density.scale_count])
+        signatures = density.signature(scales, density.factor(scales).transport(normals))
+        weighed.append(StandInHump(density, log_mass, signatures.mean(axis=0), signatures.std(axis=0)))
+    weighed.sort(key=lambda hump: -hump.log_mass)
 
     chosen = weighed[:1]
-    for hump, mean, sd in weighed[1:]:
-        is_new = all((np.abs(mean - other) > _APART * (sd + other_sd)).any() for _, other, other_sd in chosen)
-        if is_new and not is_negligible(hump.log_mass, chosen[0][0].log_mass, len(mean)):
-            chosen.append((hump, mean, sd))
-    return [hump for hump, _, _ in chosen]
+    for hump in weighed[1:]:
+        is_new = all((np.abs(hump.centre - other.centre) > _APART * (hump.sds + other.sds)).any() for other in chosen)
+        if is_new and np.isfinite(hump.log_mass):
+            chosen.append(hump)
+    return chosen
+
+
+def worth_sampling(humps: list[StandInHump]) -> list[StandInHump]:
+    heaviest = humps[0].log_mass
+    return [humps[0], *(hump for hump in humps[1:] if not is_negligible(hump.log_mass, heaviest, len(hump.centre)))]
+
+
+def territories(humps: list[StandInHump]) -> list[Whitened]:
+    """Each hump's density, fenced in to the points that are more typical of it than of any other."""
+
+    def is_owned_by(owner: int, signatures: Array) -> Array:
+        distances = [np.nan_to_num((signatures - hump.centre) / hump.sds) for hump in humps]
+        heights = [-np.log1p(distance**2).sum(axis=1) for distance in distances]
+        return np.asarray(np.argmax(heights, axis=0) == owner)
+
+    return [hump.density.within(partial(is_owned_by, index)) for index, hump in enumerate(humps)]

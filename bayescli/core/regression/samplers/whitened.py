@@ -7,6 +7,9 @@ Roberts and Skoeld 2007). The density is the system's times a remainder: what th
 
 from __future__ import annotations
 
+import copy
+from collections.abc import Callable
+
 import numpy as np
 
 from bayescli.core.inference.density import LogDensity
@@ -28,6 +31,7 @@ class Whitened(LogDensity):
         """`shortcut` estimates the likelihood without going through the rows."""
         self.system, self.plan, self.stand_ins = stand_ins.system, stand_ins.system.plan, stand_ins
         self.rows, self._shortcut = rows, None if shortcut is rows else shortcut
+        self._territory: Callable[[Array], Array] | None = None
         self.scale_count = len(self.plan.start)
         self.size = self.scale_count + self.system.dimension
         self._peak = Factor(self.system, stand_ins.scales.centre[None])
@@ -70,7 +74,7 @@ class Whitened(LogDensity):
             at = self._predictors(scales, solved)
             remainder, margins = self._shortcut.estimate(at)
             remainder += ((at.coefficients @ self._working_factor.T) ** 2).sum(axis=1) / 2
-            remainder += self._beyond_sites(solved)
+            remainder += self._beyond_sites(solved) + self._fence(scales, solved)
         else:
             remainder = self.remainder(scales, solved)
         return nan_as_impossible(factor.log_density + standard_log_density(normals) + remainder), margins
@@ -88,7 +92,7 @@ class Whitened(LogDensity):
 
     def remainder(self, scales: Array, solved: Solved) -> Array:
         """The exact log density less the system's."""
-        value = np.zeros(len(solved.dense)) + self._beyond_sites(solved)
+        value = np.zeros(len(solved.dense)) + self._beyond_sites(solved) + self._fence(scales, solved)
         if self.rows and (working := self.stand_ins.working):
             at = self._predictors(scales, solved)
             eta = self.rows.predictor(at)
@@ -98,6 +102,19 @@ class Whitened(LogDensity):
             if self.plan.extras.absorbs_intercept:
                 value += self.plan.intercept_log_prior(scales, at.coefficients)
         return nan_as_impossible(value)
+
+    def signature(self, scales: Array, solved: Solved) -> Array:
+        """What tells humps apart: the coefficients and the scales' coordinates. The effects follow those."""
+        return np.hstack([self.system.values(self.system.reported, solved), scales])
+
+    def within(self, territory: Callable[[Array], Array]) -> Whitened:
+        """The same density, but zero wherever the signature is outside the territory."""
+        fenced = copy.copy(self)
+        fenced._territory = territory
+        return fenced
+
+    def _fence(self, scales: Array, solved: Solved) -> Array | float:
+        return np.where(self._territory(self.signature(scales, solved)), 0, -np.inf) if self._territory else 0.0
 
     def _beyond_sites(self, solved: Solved) -> Array | float:
         if not self.plan.irregular.size:
