@@ -86,3 +86,7 @@ def planned(family, terms, priors):
     rows = design.code(batch)
     plan, squares = plan_of(design, kind.of(rows, ()), priors_of(priors)), least_squares(design)
     return plan, Classical(squares) if kind.is_normal else with_maximum(plan, rows, squares)
+
+
+def with_ones(frame, *names):
+    return np.c_[np.ones(len(frame)), frame[list(names)]]
