@@ -47,6 +47,6 @@ def priors_state(priors: Priors) -> State:
 
 def priors_from(state: State) -> Priors:
     return {
-        row: Spec(str(spec["name"]), tuple(finite(spec["parameters"]).tolist()), tuple(texts(spec["labels"])))
+        row: Spec(str(spec["name"]), tuple(map(number, spec["parameters"])), tuple(texts(spec["labels"])))
         for row, spec in state.items()
     }

@@ -13,8 +13,10 @@ from bayescli.core.regression.design.formula import Formula
 from bayescli.core.regression.design.response_scale import Jacobian
 from bayescli.core.regression.design.sums import Sums
 from bayescli.core.regression.model import RegressionFit, SampledPosterior
+from bayescli.core.regression.priors import KEYWORDS
 from bayescli.core.regression.responses import RESPONSES, response_named
 from bayescli.core.regression.responses.response import Observed, ResponseSummary
+from bayescli.core.spec import KNOWN, PARAMETERS, UNBOUNDED_PARAMETERS, Priors
 from bayescli.core.statistics import KEY_SEPARATOR, Statistics
 from bayescli.messages.formulas import read_otherwise
 from bayescli.saved.document import State
@@ -65,14 +67,24 @@ def decode(state: State) -> RegressionFit:
         columns=columns,
         text_columns=text_columns,
         family=family,
-        priors=priors_from(state["priors"]),
-        noise_column=state["noise_column"],
+        priors=_priors_from(state["priors"]),
+        noise_column=None if state["noise_column"] is None else texts([state["noise_column"]])[0],
         exp=bool(state["exp"]),
         warnings=warnings,
         history=frozenset(texts(state["history"])),
         sums={key: _sums_from(formula, part) for key, part in state["sums"].items()},
         sampled={key: _draws_from(part, family) for key, part in state["sampled"].items()},
     )
+
+
+def _priors_from(state: State) -> Priors:
+    priors = priors_from(state)
+    parameters = PARAMETERS | dict.fromkeys(KEYWORDS, ()) | {KNOWN: ("sd",)}
+    for spec in priors.values():
+        named = zip(parameters[spec.name], spec.parameters, strict=spec.name != "dirichlet")
+        if any(value <= 0 for name, value in named if name not in UNBOUNDED_PARAMETERS):
+            raise ValueError(f"{spec} is no prior")
+    return priors
 
 
 def _sums_state(sums: Sums) -> State:
@@ -143,6 +155,8 @@ def _sums_from(formula: Formula, state: State) -> Sums:
     sums.unweighted = None if unweighted is None else triangle(unweighted)
     sums.atom_totals = None if totals is None else _totals_from(totals)
     sums.jacobian = None if jacobian is None else _jacobian_from(jacobian)
+    if not sums.count and sums.factor.any():
+        raise ValueError("it has sums of no rows")
     return sums
 
 
@@ -160,6 +174,8 @@ def _check_sums(sums: Sums) -> None:
         raise ValueError("its columns are out of order")
     if sums.count and not (basis.products.keys() <= summed and scaled <= basis.inner_scalings.keys()):
         raise ValueError("its sums are not those of its formula")
+    if any(sd <= 0 for _, sd in basis.inner_scalings.values()):
+        raise ValueError("a scale() has no spread")
     if len(sums.levels) != len(formula.groupings) or len(sums.pairs) != math.comb(len(sums.levels), 2):
         raise ValueError("its tables are not those of its group terms")
     for table, sides in zip(sums.pairs, itertools.combinations(sums.levels, 2)):
@@ -189,7 +205,7 @@ def _draws_from(state: State, family: str) -> SampledPosterior:
         names,
         [],
         columns=columns,
-        facts=dict(state["facts"]),
+        facts={name: _fact(value) for name, value in state["facts"].items()},
         notes=texts(state.get("notes", [])),
         warnings=texts(state.get("warnings", [])),
         method="sampled",
@@ -200,6 +216,12 @@ def _draws_from(state: State, family: str) -> SampledPosterior:
     if (len(summary.levels) > 1) != (response_named(family).observed is Observed.LEVEL):
         raise ValueError("its levels do not suit its family")
     return SampledPosterior(posterior, tails, summary, int(number(state.get("ess", _FIRST_RELEASE_ESS), least=1)))
+
+
+def _fact(value: Any) -> Any:
+    if isinstance(value, list | dict):
+        raise ValueError("a fact is neither a number nor text")
+    return value
 
 
 def _summary_from(state: State) -> ResponseSummary:

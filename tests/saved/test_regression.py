@@ -75,6 +75,22 @@ def test_damaged_levels_are_refused(bayes, change):
     assert bayes("summarize", json.dumps(saved)).refused("damaged")
 
 
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"noise_column": 1},
+        {"priors": {"": {"name": "unknown", "parameters": [], "labels": []}}},
+        {"priors": {"": {"name": "normal", "parameters": [0], "labels": []}}},
+        {"priors": {"": {"name": "normal", "parameters": [0, -1], "labels": []}}},
+        {"formula": "log(y) ~ year"},
+    ],
+)
+def test_a_damaged_model_is_refused(bayes, change):
+    saved = bayes(f"regress {WEIGHTED} {DATA} --json").json
+    saved["state"] |= change
+    assert bayes("summarize", json.dumps(saved)).refused("damaged")
+
+
 @pytest.mark.parametrize("variables", [["nothing"], ["x"], ["a[]"], [], "w", [1]])
 def test_damaged_terms_are_refused(bayes, variables):
     saved = bayes(f"summarize {FOLDER}/logical_slopes.json --json").json

@@ -24,17 +24,20 @@ def variables_in(text: str, columns: list[str], in_use: Iterable[str]) -> Variab
     expressions = ExpressionParser(tokens, columns)
     left_side = expressions.expression()
     written: list[Expression] = []
-    dotted: list[Expression] = []
+    dotted: list[str] = []
     while tokens.peek() != END:
         if tokens.accept("."):
-            spelled = [name for name in columns if not words or words.issuperset(_WORD.findall(name))]
-            dotted = list(map(expressions.column, spelled))
+            dotted = columns
+            # Settle their spelling now, ahead of any later mention.
+            for name in columns:
+                if not words or words.issuperset(_WORD.findall(name)):
+                    expressions.column(name)
         elif tokens.peek().kind in ("name", "quoted"):
             written.append(expressions.primary())
         else:
             tokens.take()
     by_text: dict[str, Expression] = {}
-    for expression in (*written, *dotted):
+    for expression in (*written, *map(expressions.column, dotted)):
         variable = expression.parts[0] if expression.kind == "factor" else expression
         by_text.setdefault(variable.text, variable)
         if variable.kind == "column":
