@@ -1,7 +1,9 @@
 """Which posteriors are proper, and which of their moments exist."""
 
 import numpy as np
+import pandas as pd
 import pytest
+from grids import EVIDENCE_TOLERANCE, Grid, assert_same_shares, independent, stretched
 from scipy import special, stats
 
 SEPARATED = "x,y\n-2,0\n-1,0\n-0.5,0\n0.5,1\n1,1\n2,1\n"
@@ -25,3 +27,24 @@ def test_separated_data_leave_a_cauchy_prior_its_tail(bayes):
     weights = special.expit(np.outer(slopes, [0.5, 1, 2])).prod(axis=1) ** 2
     assert row["p_above"] == pytest.approx(weights[slopes > 20].sum() / weights.sum(), abs=0.03)
     assert (row["mean"], row["mle"]) == (None, None)
+
+
+def test_a_cauchy_prior_makes_a_separated_line_proper(regress):
+    x, y = np.array([-2, -1, -0.5, 0.5, 1, 2]), np.repeat([0, 1], 3)
+    axes = {"Intercept": np.linspace(-10, 10, 41), "x": stretched(0, 1, 1e5, 200)}
+    log_prior = independent(stats.norm(0, 2), stats.cauchy(0, 2.5))
+    grid = Grid(axes, lambda a, b: special.log_expit((2 * y - 1) * (a + b * x)), log_prior)
+    frame = pd.DataFrame({"x": x, "y": y})
+    result = regress("y ~ x", frame, "--family binomial", "Intercept=normal:0,2 x=cauchy:0,2.5")
+    slope = result.rows["x"]
+    assert (slope["mean"], slope["mle"]) == (None, None)
+    assert_same_shares(grid.below("x", [slope["lower"], slope["median"], slope["upper"]]), [0.025, 0.5, 0.975])
+    assert result.facts["log_evidence"] == pytest.approx(grid.log_evidence, abs=EVIDENCE_TOLERANCE)
+
+
+@pytest.mark.xfail(reason="a separated slope is still given its prior's whole tail index", strict=True)
+def test_a_flat_intercept_costs_a_separated_slope_one_moment(bayes):
+    """Every intercept within half the slope of 0 fits, so the slope's density is its prior's times the slope."""
+    command = "regress 'y ~ x' --family binomial --ess 100 --json --prior"
+    assert bayes(f"{command} cauchy:0,2.5", SEPARATED).refused("improper")
+    assert bayes(f"{command} t:3,0,2.5", SEPARATED).rows["x"]["sd"] is None

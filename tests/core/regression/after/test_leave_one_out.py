@@ -2,7 +2,8 @@
 
 import numpy as np
 import pytest
-from regressions import with_ones
+from grids import Grid, independent
+from regressions import generated, log_likelihood, with_ones
 from scipy import stats
 
 
@@ -21,3 +22,38 @@ def test_leave_one_out_matches_refitting(bayes, frame):
 def test_leave_one_out_warns_of_a_row_that_decides_the_fit(bayes, frame):
     frame.loc[0, ["a", "y"]] = 60, -90
     assert "unreliable" in bayes("regress 'y ~ a' --prior auto --loo", frame.to_csv(index=False)).err
+
+
+@pytest.mark.parametrize("family", ["binomial", "poisson", "gamma"])
+def test_the_score_of_a_sampled_fit_matches_a_grid_without_each_row(regress, family):
+    frame = generated(family, 16)
+    x, y, times = frame.x.to_numpy(), frame.y.to_numpy(), np.tile([1, 2], 8)
+    further = [2.5] if family == "gamma" else []
+    axes = {"Intercept": np.linspace(-5, 5, 70), "x": np.linspace(-4, 4, 90)}
+    rows = log_likelihood(family, y, axes["Intercept"][:, None, None] + axes["x"][:, None] * x, *further)
+
+    def log_evidence(weights):
+        return Grid(axes, lambda *_: rows * weights, independent(stats.norm(), stats.norm())).log_evidence
+
+    # Of a row that occurred twice, only one is left out.
+    scores = np.repeat([log_evidence(times) - log_evidence(times - one) for one in np.eye(16)], times)
+    priors = "normal:0,1 Intercept=normal:0,1" + (" shape=gamma:25000,10000" if further else "")
+    facts = regress("y ~ x", frame.assign(k=times), f"--family {family} --count k --loo", priors).facts
+    assert facts["elpd_loo"] == pytest.approx(scores.sum(), abs=0.2)
+    assert facts["elpd_loo_se"] == pytest.approx(np.sqrt(len(scores)) * scores.std(ddof=1), rel=0.05)
+
+
+def test_the_score_with_groups_matches_the_conditional_normals(regress):
+    frame = generated("gaussian", 30, group_sd=0.7)
+    y, same_group = frame.y.to_numpy(), frame.g.to_numpy()[:, None] == frame.g.to_numpy()
+    sds = np.geomspace(1e-3, 10, 60)
+
+    def log_evidence(kept):
+        covariances = ((4 + sd**2 * same_group + np.eye(30))[np.ix_(kept, kept)] for sd in sds)
+        logs = [-(y[kept] @ np.linalg.solve(c, y[kept]) + np.linalg.slogdet(2 * np.pi * c)[1]) / 2 for c in covariances]
+        return Grid({"sd_g": sds}, lambda _: np.c_[logs], stats.expon.logpdf).log_evidence
+
+    everything = np.arange(30)
+    score = 30 * log_evidence(everything) - sum(log_evidence(np.delete(everything, row)) for row in everything)
+    facts = regress("y ~ 1 + (1|g)", frame, "--sigma 1 --loo", "Intercept=normal:0,2 sd_g=exponential:1").facts
+    assert facts["elpd_loo"] == pytest.approx(score, abs=0.2)

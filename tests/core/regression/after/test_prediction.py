@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from grids import assert_same_shares
 from regressions import with_ones
 from scipy import special, stats
 
@@ -42,3 +43,36 @@ def test_predictions_average_over_the_posterior(bayes, tmp_path):
     )
     twenty = bayes("predict f.json - --above 18 --json", "x,n\n2,20\n").rows["1"]
     assert twenty["p_above"] == pytest.approx(stats.binom(20, chance).sf(18).mean(), abs=0.03)
+
+
+@pytest.fixture
+def counts(regress):
+    """With 12 events in 4 rows and a flat prior on the log rate, the rate is gamma(12, 4)."""
+    return regress("y ~ 1", pd.DataFrame({"y": [2, 5, 1, 4]}), "--family poisson", "flat")
+
+
+def test_a_larger_effective_size_is_reached(counts, predict):
+    usual, more = (predict(counts, flags, x=0) for flags in ("", "--ess 12000"))
+    assert 2000 <= usual["ess_bulk"] < more["ess_bulk"]
+    assert more["ess_bulk"] >= 12000
+    assert more["mean"] == pytest.approx(3, abs=4 * more["mcse"])
+
+
+@pytest.mark.parametrize(
+    ("flags", "truth"), [("", stats.nbinom(12, 4 / 5)), ("--mean-only", stats.gamma(12, scale=1 / 4))]
+)
+def test_the_draws_of_a_count_follow_its_predictive(counts, predict, flags, truth):
+    predict(counts, f"{flags} --draws-file draws.csv", x=0)
+    draws, places = pd.read_csv("draws.csv")["1"].to_numpy(), np.array([2, 3, 4])
+    assert len(draws) >= 2000
+    assert_same_shares((draws[:, None] <= places).mean(axis=0), truth.cdf(places))
+
+
+def test_the_draws_of_new_rows_share_the_uncertain_line(bayes, regress, frame, tmp_path):
+    (tmp_path / "fit.json").write_text(regress("y ~ a", frame, "--sigma 2").out)
+    assert bayes("predict fit.json - --ess 20000 --draws-file draws.csv", "a\n-10\n15\n").status == 0
+    draws, x, new = pd.read_csv("draws.csv")[["1", "2"]], with_ones(frame, "a"), np.array([[1, -10], [1, 15]])
+    covariance = 4 * (new @ np.linalg.inv(x.T @ x) @ new.T + np.eye(2))
+    assert len(draws) >= 20000
+    assert draws.mean().to_numpy() == pytest.approx(new @ np.linalg.lstsq(x, frame.y)[0], abs=0.1)
+    assert draws.cov().to_numpy() == pytest.approx(covariance, rel=0.06)

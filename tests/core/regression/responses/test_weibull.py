@@ -1,0 +1,67 @@
+"""Weibull regression on censored times, against scipy's optimiser and a grid."""
+
+import numpy as np
+import pytest
+from grids import Model, assert_same_maximum, assert_same_posterior, assert_same_prediction, independent
+from regressions import generated
+from scipy import stats
+
+UNCENSORED = generated("weibull", 24)
+ENDS = np.tile([0.8, 1.5, 4.0], 8)
+X, Y, SEEN = UNCENSORED.x.to_numpy(), np.minimum(UNCENSORED.y.to_numpy(), ENDS), UNCENSORED.y.to_numpy() < ENDS
+FRAME = UNCENSORED.assign(y=Y, failed=SEEN.astype(int), state=np.where(SEEN, "broken", "running"))
+PRIORS = "Intercept=normal:0,2 x=normal:0,1 shape=gamma:2,1"
+
+
+def log_likelihood(a, b, shape):
+    arguments = Y, shape, 0, np.exp(a + b * X)
+    return np.where(SEEN, stats.weibull_min.logpdf(*arguments), stats.weibull_min.logsf(*arguments))
+
+
+MODEL = Model(
+    {"Intercept": 0, "x": 0, "shape": 1},
+    log_likelihood,
+    independent(stats.norm(0, 2), stats.norm(0, 1), stats.gamma(2)),
+)
+
+
+def test_the_fit_and_its_predictions(regress, predict):
+    assert 0.2 < SEEN.mean() < 0.8
+    result, grid = regress("y ~ x", FRAME, "--family weibull --event failed", PRIORS), MODEL.grid()
+    assert_same_maximum(result, MODEL)
+    assert_same_posterior(result, grid)
+    new = predict(result, "--above 3", x=2)
+    assert_same_prediction(new, grid, lambda a, b, shape: stats.weibull_min(shape, 0, np.exp(a + 2 * b)), above=3)
+
+
+def test_the_event_may_be_a_label(regress):
+    assert_same_maximum(regress("y ~ x", FRAME, "--family weibull --event state=broken --ess 200"), MODEL)
+
+
+@pytest.mark.xfail(reason="the dot still takes in the event's column", strict=True)
+def test_the_event_is_no_predictor(regress):
+    result = regress("y ~ .", FRAME[["y", "x", "failed"]], "--family weibull --event failed --ess 200")
+    assert list(result.rows) == list(MODEL.start)
+
+
+def test_times_that_are_all_censored_only_bound_the_scale(regress):
+    frame = FRAME.assign(failed=0)
+    assert regress("y ~ x", frame, "--family weibull --event failed", "flat").refused("improper")
+    model = Model(
+        {"Intercept": 3, "shape": 1},
+        lambda a, shape: stats.weibull_min.logsf(Y, shape, 0, np.exp(a)),
+        independent(stats.norm(0, 2), stats.gamma(8, scale=1 / 4)),
+    )
+    result = regress("y ~ 1", frame, "--family weibull --event failed", "Intercept=normal:0,2 shape=gamma:8,4")
+    assert_same_posterior(result, model.grid(80))
+    assert [(row["mle"], row["se"]) for row in result.json["rows"]] == [(None, None)] * 2
+
+
+@pytest.mark.parametrize(("row", "words"), [("0,1", "above 0"), ("-2,0", "above 0"), ("2,7", "7")])
+def test_impossible_times_and_events_are_named(bayes, row, words):
+    table = f"y,failed\n1,1\n{row}\n3,0\n"
+    assert bayes("regress 'y ~ 1' --family weibull --event failed", table).refused("line 3", words)
+
+
+def test_no_other_family_ignores_censoring(regress):
+    assert regress("y ~ x", FRAME, "--family gamma --event failed").refused("--event")
