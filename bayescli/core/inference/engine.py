@@ -23,6 +23,8 @@ from bayescli.messages.inference import Trouble
 
 MOST_PROPOSED_DIMENSIONS = 40
 _FIRST_TURNS, _FIRST_TURNS_PER_EFFECTIVE = 200, 1 / 8
+_MOST_SPLITS, _MOST_SPLIT_DIMENSIONS, _MOST_SPLIT_PARTS = 3, 8, 6
+_POINTS_TO_SPLIT = 6000
 _MIXED_CHAINS = 4
 _MOST_DIVERGENT = 0.05
 _LOOSE_MOMENT = 0.1  # in sds: a mean or sd that a seldom visited hump leaves this uncertain is not reported
@@ -61,8 +63,15 @@ def infer(
 def by_proposals(
     density: LogDensity, humps: list[Hump], sampling: SamplerSettings, random: np.random.Generator
 ) -> Inference | None:
-    """None if independent proposals fit too poorly."""
+    """None if independent proposals fit too poorly, even as a mixture of many parts."""
     sampler = IndependenceSampler(density, blend_of(humps), density.size, random)
+    for _ in range(_MOST_SPLITS):
+        if chains := sampler.sample(sampling):
+            return Inference(chains, sampler.evidence())
+        if density.size > _MOST_SPLIT_DIMENSIONS or len(sampler.proposal.parts) > _MOST_SPLIT_PARTS:
+            return None
+        finer = sampler.proposal.split(*sampler.weighted_points(_POINTS_TO_SPLIT))
+        sampler = IndependenceSampler(density, finer, density.size, random, len(finer.parts))
     chains = sampler.sample(sampling)
     return Inference(chains, sampler.evidence()) if chains else None
 

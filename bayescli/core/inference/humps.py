@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +20,7 @@ _NEGLIGIBLE_LOG_MASS = 11.0  # a share far under the one effective draw to which
 _WEIGHING_ERROR = 0.25  # in log mass, for each dimension
 _MOST_HUMPS = 32
 _MOST_SEARCHES = 5
+_MOST_LISTED_SHIFTS = 3
 _WIDEST = 1e3  # in the starts' units; a flat direction gets a frame no wider
 
 
@@ -57,6 +59,16 @@ def weighty(humps: list[Hump]) -> list[Hump]:
     """Those that a sampler should visit."""
     heaviest, size = humps[0].log_mass, len(humps[0].frame.centre)
     return [humps[0], *(hump for hump in humps[1:_MOST_HUMPS] if not is_negligible(hump.log_mass, heaviest, size))]
+
+
+def with_shifted(humps: list[Hump], shifts: Sequence[Array]) -> list[Hump]:
+    """Add the humps that any set of the shifts leads to from the heaviest, if those are few enough to list."""
+    if len(shifts) > _MOST_LISTED_SHIFTS:
+        return humps
+    shifted = [humps[0]]
+    for shift in shifts:
+        shifted += [Hump(Frame(frame.centre + shift, frame.root), log_mass) for frame, log_mass in shifted]
+    return shifted + humps[1:]
 
 
 def is_negligible(log_mass: float, heaviest: float, size: int) -> bool:

@@ -52,6 +52,10 @@ class Weighed(NamedTuple):
     def weights(self) -> Array:
         return np.asarray(np.nan_to_num(np.exp(self.log_weights - self.log_weights.max()), nan=1.0))
 
+    def capped_weights(self) -> Array:
+        weights = self.weights()
+        return np.asarray(np.minimum(weights, _HEAVIEST_WEIGHT * weights.mean()))
+
 
 def weigh_proposals(density: LogDensity, proposal: Proposal, count: int, random: np.random.Generator) -> Weighed:
     points = proposal.draw(random, count)
@@ -71,8 +75,10 @@ def efficiency_of(log_weights: Array) -> float:
 
 class IndependenceSampler(Generic[_Proposal]):
     @quietly
-    def __init__(self, density: LogDensity, proposal: _Proposal, fitted: int, random: np.random.Generator) -> None:
-        """`fitted` is how many of the coordinates the proposal learns."""
+    def __init__(
+        self, density: LogDensity, proposal: _Proposal, fitted: int, random: np.random.Generator, parts: int = 1
+    ) -> None:
+        """`fitted` is how many of the coordinates the proposal learns, for each of its `parts`."""
         self._density, self._random = density, random
         self.proposal, self.pilot = proposal, weigh_proposals(density, proposal, _PILOT, random)
         self.efficiency = efficiency_of(self.pilot.log_weights)
@@ -81,7 +87,7 @@ class IndependenceSampler(Generic[_Proposal]):
             if self.efficiency > _GOOD_EFFICIENCY and (turn > 1 or not density.is_collapsed):
                 break
             before = self.efficiency
-            self._refit(max(_PILOT, _PILOT_PER_DIMENSION * fitted))
+            self._refit(max(_PILOT, _PILOT_PER_DIMENSION * fitted) * parts)
             if turn >= _FEWEST_ROUNDS and self.efficiency < _WORTHWHILE_GAIN * before:
                 break
             if fitted < density.size and self.efficiency < _HOPELESS_EFFICIENCY:
@@ -91,10 +97,13 @@ class IndependenceSampler(Generic[_Proposal]):
         self._log_weights: list[Array] = []
 
     def _refit(self, count: int) -> None:
-        weights = self.pilot.weights()
-        self.proposal = self.proposal.fitted(self.pilot.points, np.minimum(weights, _HEAVIEST_WEIGHT * weights.mean()))
+        self.proposal = self.proposal.fitted(self.pilot.points, self.pilot.capped_weights())
         self.pilot = weigh_proposals(self._density, self.proposal, count, self._random)
         self.efficiency = efficiency_of(self.pilot.log_weights)
+
+    def weighted_points(self, count: int) -> tuple[Array, Array]:
+        fresh = weigh_proposals(self._density, self.proposal, count, self._random)
+        return fresh.points, fresh.capped_weights()
 
     @quietly
     def sample(self, sampling: SamplerSettings) -> Chains | None:

@@ -21,6 +21,7 @@ _TAIL_STRETCH = 3.0
 """No pilot sees beyond the last fitted knot, so the tails are stretched there, by this over the dimensions."""
 _POINTS_PER_BEND = 15  # for each dimension: with this many effective points, their quantiles get half the say
 _MOST_IN_A_COPULA = 10  # dimensions
+_FEWEST_TO_SPLIT = 20  # points for each dimension
 _LEAST_SHARE = 0.05  # of an equal share: no hump is ever left without proposals
 
 
@@ -177,8 +178,29 @@ class Blend(NamedTuple):
         ]
         return Blend.of(parts, masses)
 
+    def split(self, points: Array, weights: Array) -> Blend:
+        """Cut each part in two, across whichever coordinate gives the best fit. A few cuts follow a funnel."""
+        owners, parts, masses = self.log_memberships(points).argmax(axis=0), list[Bent](), list[float]()
+        for index, part in enumerate(self.parts):
+            own = (owners == index) & (weights > 0)
+            halves = _best_halves(part, points[own], weights[own])
+            parts += halves.parts
+            masses += list(halves.shares * weights[own].sum())
+        return Blend.of(parts, np.array(masses))
+
     def heaviest(self) -> Bent:
         return self.parts[int(self.shares.argmax())]
+
+
+def _best_halves(part: Bent, points: Array, weights: Array) -> Blend:
+    candidates = [Blend([part], np.ones(1))]
+    for along in points.T if len(points) >= _FEWEST_TO_SPLIT * points.shape[1] else ():
+        is_above = along > np.average(along, weights=weights)
+        sides = (is_above, ~is_above)
+        if all(side.any() for side in sides):
+            halves = [part.fitted(points[side], weights[side]) for side in sides]
+            candidates.append(Blend.of(halves, np.array([weights[side].sum() for side in sides])))
+    return max(candidates, key=lambda blend: float(weights @ blend.log_density(points)))
 
 
 class Padded(NamedTuple):

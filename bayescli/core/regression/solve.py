@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 
 _LEAST_NOISE = 1e-6  # of the response's spread: with group terms, the sums cannot resolve less
 _NO_NOISE = 1e-12  # of the response's spread: only rounding is left
-_MEDIAN_DRAWS = 200  # enough to start a search for the mode
+_MEDIAN_DRAWS, _NEAREST_DRAWS = 200, 60  # enough to start a search for the mode
 
 
 def has_closed_form(plan: Plan, classical: Classical) -> bool:
@@ -42,9 +42,7 @@ def solve(plan: Plan, classical: Classical, sampling: SamplerSettings, with_evid
     tails = tails_of(plan, classical.separated)
     if integrated := _integrated(plan, tails):
         return integrated.solution()
-    from bayescli.core.regression.samplers.sampled import sample
-
-    solution = _of_inference(plan, sample(plan, classical, sampling, with_evidence), tails.of_rows)
+    solution = _of_inference(plan, _sample(plan, classical, sampling, with_evidence), tails.of_rows)
     noise = None if plan.response.is_log_concave else plan.scale_priors.get("sigma")
     if noise and noise.reaches_zero and plan.extra_values(solution.scales[None])[0, 0] < _NO_NOISE * plan.unit:
         raise BayesError(messages.TIED_RESPONSES)
@@ -55,9 +53,16 @@ def evidence_of(plan: Plan, classical: Classical, sampling: SamplerSettings) -> 
     """With any improper prior taken as a density of 1. None if a sampler did not converge."""
     if integrated := _integrated(plan, tails_of(plan, classical.separated)):
         return integrated.evidence()
+    return _sample(plan, classical, sampling, with_evidence=True).evidence
+
+
+def _sample(plan: Plan, classical: Classical, sampling: SamplerSettings, with_evidence: bool) -> Inference:
     from bayescli.core.regression.samplers.sampled import sample
 
-    return sample(plan, classical, sampling, with_evidence=True).evidence
+    try:
+        return sample(plan, classical, sampling, with_evidence)
+    except np.linalg.LinAlgError:
+        raise BayesError(messages.BEYOND_DOUBLES) from None
 
 
 def _integrated(plan: Plan, tails: Tails) -> Integrated | None:
@@ -110,17 +115,19 @@ def _of_inference(plan: Plan, inference: Inference, tails: Array) -> Solution:
         warnings=warnings,
         notes=[inference_messages.far_hump(loose)] if loose else [],
     )
-
-    def medians(chains: Array) -> Array:
-        flat = np.sort(chains.reshape(len(chains), chains.shape[1] * chains.shape[2]), axis=1)
-        return np.asarray(flat[:, flat.shape[1] // 2])
-
-    scales = medians(tracked[len(tracked) - len(plan.start) :])
+    of_scales = tracked[len(tracked) - len(plan.start) :]
+    scales = _middle(of_scales.reshape(len(of_scales), tracked[0].size), axis=1)[:, 0]
     few = tracked[..., :: max(1, tracked[0].size // _MEDIAN_DRAWS)]
     unknowns = plan.unknowns_of(few.reshape(len(few), -1).T)
-    # The draw whose scales are nearest their medians is in the hump that those medians are in.
-    nearest = [int(np.abs(unknowns.scales - scales).sum(axis=1).argmin())]
+    # Of several humps, this picks the heaviest that has such scales.
+    nearest = np.abs(unknowns.scales - scales).sum(axis=1).argsort()[:_NEAREST_DRAWS]
     typical = unknowns._replace(
-        coefficients=unknowns.coefficients[nearest], effects=[group[:, nearest] for group in unknowns.effects]
+        coefficients=_middle(unknowns.coefficients[nearest], axis=0),
+        effects=[_middle(group[:, nearest], axis=1) for group in unknowns.effects],
     )
     return Solution(posterior, scales, None, None if trouble else inference.evidence, tails, typical)
+
+
+def _middle(values: Array, axis: int) -> Array:
+    """A median that is one of the values, with the axis kept."""
+    return np.sort(values, axis=axis).take([values.shape[axis] // 2], axis=axis)

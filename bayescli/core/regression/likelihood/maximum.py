@@ -18,8 +18,9 @@ _MOST_TURNS, _MOST_HALVINGS = 300, 40
 _ROUNDING = 1e-12  # of the log-likelihood: a smaller fall is no reason to shorten a step
 _CONVERGED = 1e-13  # in the gain that a step promises, which is its squared length in standard errors
 _STILL = 1e-8  # the change in every eta and extra at which rounding has taken over
-_CREEPING_GAIN, _CREEPING_STEP, _CREEPING_TURNS = 1e-7, 0.1, 3
+_CREEPING_GAIN, _CREEPING_STEP, _CREEPING_TURNS = 1e-7, 1e-3, 3
 """At a finite maximum the steps vanish. On the way to an infinite one they stay long while gaining nothing."""
+_STEADY_STEP = 0.7  # of the step before
 _RUNNING_SHARE = 0.01  # of the longest step: columns that move less are only keeping up
 _DIFFERENCE = 1e-4  # in the extras' coordinates
 _LONGEST_EXTRA_STEP = 2.0
@@ -163,10 +164,10 @@ def _from_point(climb: _Climb, point: Array, columns: Array, unit: float) -> Max
     for _ in range(_MOST_TURNS):
         if not (newton := climb.newton(point, eta)):
             break
-        root, before = newton.root, eta
+        root, before, long_step = newton.root, eta, max(_CREEPING_STEP, _STEADY_STEP * moved.max())
         step, eta, height = climb.uphill(point, newton.step, height)
         point, moved = point + step, np.r_[np.abs(eta - before).max() / unit, np.abs(step[size:])]
-        creeping = creeping + 1 if newton.gain < _CREEPING_GAIN and moved.max() > _CREEPING_STEP else 0
+        creeping = creeping + 1 if newton.gain < _CREEPING_GAIN and moved.max() > long_step else 0
         is_still = moved.max() < _STILL or (newton.gain < _CONVERGED and not creeping)
         if is_found := is_still or creeping >= _CREEPING_TURNS:
             break

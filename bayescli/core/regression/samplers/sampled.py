@@ -24,7 +24,7 @@ from bayescli.core.inference.engine import (
 )
 from bayescli.core.inference.evidence import Evidence, evidence_from_draws, refined
 from bayescli.core.inference.frame import Frame
-from bayescli.core.inference.humps import Hump, find_humps, weighty
+from bayescli.core.inference.humps import Hump, find_humps, weighty, with_shifted
 from bayescli.core.inference.independence import IndependenceSampler
 from bayescli.core.inference.proposals import Bent, Blend
 from bayescli.core.inference.run import Chains, patience_for, run_chains
@@ -132,8 +132,9 @@ class _Attempts:
             if all(part.evidence and np.isfinite(part.evidence.log_value) for part in parts):
                 return weighed_together(parts, self._random)
         if self._engine_can and (len(found) > 1 or spikes or valleys.size or plan.extras.size > _MOST_WALKED_EXTRAS):
-            can_search = not (plan.design.groups or plan.shrinkage)
-            return self._by_engine(None if can_search else [self._hump_of(hump) for hump in found])
+            if not (plan.design.groups or plan.shrinkage):
+                return self._by_engine(None)
+            return self._by_engine(with_shifted([self._hump_of(hump) for hump in found], self._joint.shifts))
 
         inference = self._in_one_hump(found[0].density, found[0], is_alone=True)
         if len(found) > 1 or (valleys > _IMPASSABLE).any():
