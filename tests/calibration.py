@@ -5,28 +5,44 @@ values is uniform. The test suite runs a few replications; `python tests/calibra
 """
 
 import sys
-from contextlib import nullcontext
+from contextlib import ExitStack
 from typing import NamedTuple
 from unittest import mock
 
 import numpy as np
-from scipy import special, stats
+from regressions import FAMILIES
+from scipy import stats
 
 from bayescli.core.conjugate import family_named
 from bayescli.core.conjugate.fit import ConjugateFit
 from bayescli.core.diagnosis.survey import true_prevalence
 from bayescli.core.diagnosis.theorem import Rate, Test
-from bayescli.core.inference import independence
+from bayescli.core.inference import engine, independence
 from bayescli.core.inference.settings import SamplerSettings
 from bayescli.core.regression.design.formula import Observations
 from bayescli.core.regression.design.sums import Sums
 from bayescli.core.regression.fit import regress
+from bayescli.core.regression.samplers import sampled
 from bayescli.core.spec import Spec
 from bayescli.core.statistics import Statistics
 from bayescli.read.arguments.distributions import parse_distribution
 from bayescli.read.arguments.formula import parse_formula
 
 LEVELS = {"g": 6, "h": 4}
+# The lognormal priors of each family's further rows.
+FURTHER = {
+    "student": {"sigma": (-0.5, 0.5), "nu": (1.5, 0.5)},
+    "negative-binomial": {"size": (0.5, 1.0)},
+    "gamma": {"shape": (1.0, 0.7)},
+    "weibull": {"shape": (0.3, 0.5)},
+}
+ORDERED_LEVELS = ("1", "2", "3", "4")
+# What keeps the quicker samplers from taking a model.
+FORCING = {
+    "": [],
+    "Gibbs": [(independence, "LEAST_EFFICIENCY", 2)],
+    "general": [(engine, "MOST_PROPOSED_DIMENSIONS", 0), (sampled, "_MOST_WALKED_EXTRAS", -1)],
+}
 
 
 class Path(NamedTuple):
@@ -37,7 +53,7 @@ class Path(NamedTuple):
     family: str = "gaussian"
     rows: int = 24
     sigma: str = "halfnormal:1"
-    hamiltonian: bool = False
+    sampler: str = ""
 
 
 REGRESSIONS = {
@@ -54,10 +70,16 @@ REGRESSIONS = {
     "crossed groups": Path("sampled", groups="(1|g) + (1|h)"),
     "logistic": Path("sampled", family="binomial", rows=15),
     "Poisson with groups": Path("sampled", groups="(1|g)", family="poisson"),
-    "logistic with groups, Hamiltonian": Path("sampled", groups="(1|g)", family="binomial", hamiltonian=True),
+    "logistic with groups, by Gibbs": Path("sampled", groups="(1|g)", family="binomial", sampler="Gibbs"),
     "lasso": Path("sampled", "lasso", columns=3, rows=10),
     "horseshoe": Path("sampled", "horseshoe", columns=3, rows=10),
     "lasso, more columns than rows": Path("sampled", "lasso", columns=14, rows=6),
+    "Cauchy prior": Path("sampled", "cauchy:0,0.3", rows=8),
+    **{family: Path("sampled", family=family) for family in (*FURTHER, "ordinal")},
+    **{f"{family} with groups": Path("sampled", groups="(1|g)", family=family) for family in (*FURTHER, "ordinal")},
+    "general sampler": Path("sampled", family="student", rows=12, sampler="general"),
+    "general sampler, with groups": Path("sampled", groups="(1|g)", family="poisson", sampler="general"),
+    "general sampler, without a gradient": Path("sampled", groups="(x0|g)", sampler="general"),
 }
 
 
@@ -74,9 +96,34 @@ def _true_slopes(path, x, random):
         slopes = scale * local * standard / x.std(axis=1, ddof=1)
     elif path.slopes == "laplace:0,0.3":
         slopes = random.laplace(0, 0.3, count)
+    elif path.slopes == "cauchy:0,0.3":
+        slopes = 0.3 * random.standard_cauchy(count)
     else:
         slopes = random.exponential(0.5, count) if path.slopes == "exponential:2" else random.normal(size=count)
     return slopes, truth
+
+
+def _response(path, eta, truth, priors, random):
+    """The response's columns. The family's own unknowns join the truth and the priors."""
+    if path.family == "gaussian":
+        sigma = 0.7 if path.sigma == "known" else truth.setdefault("sigma", abs(random.normal()))
+        if path.sigma:
+            priors["sigma"] = Spec("known", (sigma,)) if path.sigma == "known" else parse_distribution(path.sigma)
+        return {"y": random.normal(eta, sigma)}
+    if path.family == "ordinal":
+        eta = eta - truth.pop("Intercept")
+        priors["cut"] = priors.pop("Intercept")
+        further = dict(zip(FAMILIES["ordinal"][1], np.sort(random.normal(size=len(ORDERED_LEVELS) - 1))))
+    else:
+        forms = FURTHER.get(path.family, {})
+        priors |= {row: Spec("lognormal", form) for row, form in forms.items()}
+        further = {row: random.lognormal(*form) for row, form in forms.items()}
+    truth |= further
+    y = FAMILIES[path.family][0](eta, *further.values()).rvs(random_state=random) * 1.0
+    if path.family != "weibull":
+        return {"y": y}
+    watched = random.exponential(5, len(y))
+    return {"y": np.minimum(y, watched), "seen": (y <= watched) * 1.0}
 
 
 def regression_replicate(path, random):
@@ -99,22 +146,19 @@ def regression_replicate(path, random):
     priors = {"": parse_distribution(path.slopes) if ":" in path.slopes else Spec(path.slopes)}
     priors |= {row: Spec("halfnormal", (0.5,)) for row in truth if row.startswith(("sd_", "prior_s"))}
     priors |= {"Intercept": Spec("normal", (0, 1))} if path.slopes != "flat" else {}
-    if path.family == "gaussian":
-        sigma = 0.7 if path.sigma == "known" else truth.setdefault("sigma", abs(random.normal()))
-        if path.sigma:
-            priors["sigma"] = Spec("known", (sigma,)) if path.sigma == "known" else parse_distribution(path.sigma)
-        y = random.normal(eta, sigma)
-    else:
-        y = random.binomial(1, special.expit(eta)) if path.family == "binomial" else random.poisson(np.exp(eta))
+    columns = _response(path, eta, truth, priors, random)
     names = [f"x{i}" for i in range(path.columns)]
     formula = parse_formula("y ~ " + " + ".join(filter(None, [*names, path.groups])), [], lambda name: False)
-    rows, sums = Observations(path.rows, dict(zip(names, x)) | {"y": y * 1.0}, labels), Sums(formula)
+    if "seen" in columns:
+        formula = replace(formula, event=Column("seen"))
+    rows, sums = Observations(path.rows, dict(zip(names, x)) | columns, labels), Sums(formula)
     sums.add(rows)
-    avoided = mock.patch.object(independence, "LEAST_EFFICIENCY", 2) if path.hamiltonian else nullcontext()
-    with avoided:
-        posterior = regress(
-            sums, priors, path.family, [rows], SamplerSettings(int(random.integers(2**32)), 100)
-        ).posterior
+    sampling = SamplerSettings(int(random.integers(2**32)), 100)
+    with ExitStack() as patches:
+        for patch in FORCING[path.sampler]:
+            patches.enter_context(mock.patch.object(*patch))
+        levels = ORDERED_LEVELS if path.family == "ordinal" else ()
+        posterior = regress(sums, priors, path.family, [rows], sampling, levels=levels).posterior
     assert posterior.method in (path.method, "sampled")
     return posterior, truth
 
