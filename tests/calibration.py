@@ -20,6 +20,7 @@ from bayescli.core.diagnosis.theorem import Rate, Test
 from bayescli.core.inference import engine, independence
 from bayescli.core.inference.settings import SamplerSettings
 from bayescli.core.regression.design.formula import Observations
+from bayescli.core.regression.design.rows import EVENT
 from bayescli.core.regression.design.sums import Sums
 from bayescli.core.regression.fit import regress
 from bayescli.core.regression.samplers import sampled
@@ -123,7 +124,7 @@ def _response(path, eta, truth, priors, random):
     if path.family != "weibull":
         return {"y": y}
     watched = random.exponential(5, len(y))
-    return {"y": np.minimum(y, watched), "seen": (y <= watched) * 1.0}
+    return {"y": np.minimum(y, watched), EVENT: (y <= watched) * 1.0}
 
 
 def regression_replicate(path, random):
@@ -149,8 +150,6 @@ def regression_replicate(path, random):
     columns = _response(path, eta, truth, priors, random)
     names = [f"x{i}" for i in range(path.columns)]
     formula = parse_formula("y ~ " + " + ".join(filter(None, [*names, path.groups])), [], lambda name: False)
-    if "seen" in columns:
-        formula = replace(formula, event=Column("seen"))
     rows, sums = Observations(path.rows, dict(zip(names, x)) | columns, labels), Sums(formula)
     sums.add(rows)
     sampling = SamplerSettings(int(random.integers(2**32)), 100)
