@@ -98,6 +98,13 @@ def separated(columns: Sequence[str]) -> str:
     )
 
 
+def separated_beside_flat(column: str, flat: Sequence[str]) -> str:
+    return (
+        f"the data are separated by {column}, and its prior's tails are too heavy for a flat prior on {listing(flat)}: "
+        f"the posterior is improper; give a proper one there too, such as --prior '{flat[0]}=cauchy:0,10'"
+    )
+
+
 def too_few_rows(rows: float, coefficients: int) -> str:
     return (
         f"{counted(rows, 'row')} cannot determine {counted(coefficients, 'coefficient')} under a flat prior, "

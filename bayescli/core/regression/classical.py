@@ -20,8 +20,10 @@ if TYPE_CHECKING:
     from bayescli.core.regression.likelihood.likelihood import Likelihood
     from bayescli.core.regression.likelihood.maximum import Maximum
     from bayescli.core.regression.likelihood.rows import RowLikelihood
+    from bayescli.core.regression.priors.block import Extras
 
 _DIFFERENCE = 1e-4  # in standard errors
+_HOLDING = 1e-5  # a row with less curvature is predicted perfectly, and holds no coefficient back
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -36,6 +38,8 @@ class Classical:
     """The extras' values there."""
     separated: Array = field(default_factory=lambda: np.empty(0, dtype=np.intp))
     """The coefficients along which it levels off."""
+    separated_tail_index: float = np.inf
+    """Of the posterior along those."""
 
     @cached_property
     def shortcut(self) -> Likelihood | None:
@@ -107,10 +111,15 @@ def with_maximum(plan: Plan, rows: CodedRows, least_squares: LeastSquares | None
 
     design, extras, everything = plan.design, plan.extras.unconstrained(), np.arange(len(plan.specs))
     likelihood = RowLikelihood(design, rows, plan.response)
-    classical = Classical(least_squares, likelihood, separated=everything)
+    classical = Classical(
+        least_squares,
+        likelihood,
+        separated=everything,
+        separated_tail_index=min(plan.prior_tail_indices, default=np.inf),
+    )
     peak = maximum_likelihood(likelihood, extras, everything, plan.unit) if least_squares and everything.size else None
     if peak and peak.is_found and not peak.diverging.size:
-        return replace(classical, maximum=peak, extras=extras.values(peak.scales[None])[0], separated=peak.diverging)
+        return Classical(least_squares, likelihood, peak, extras.values(peak.scales[None])[0])
 
     def diverging(columns: Array) -> Array:
         """With the extras held, since one that runs off can hide coefficients that do."""
@@ -122,7 +131,29 @@ def with_maximum(plan: Plan, rows: CodedRows, least_squares: LeastSquares | None
     if flat.size and (running := diverging(flat)).size:
         names = [design.names[index] for index in running if index or not design.intercept]
         raise BayesError(messages.separated(names or ["Intercept"]))
-    return replace(classical, separated=diverging(everything)) if peak else classical
+    if not peak:
+        return classical
+    separated = diverging(everything)
+    indices = {int(column): plan.prior_tail_indices[column] for column in separated}
+    for column in (column for column in indices if flat.size and np.isfinite(indices[column])):
+        # Each flat coefficient that is free to grow with this one multiplies the posterior by its size.
+        indices[column] -= _free_directions(likelihood, extras.held(), np.sort(np.r_[flat, column]), plan.unit) - 1
+        if indices[column] <= 0:
+            raise BayesError(messages.separated_beside_flat(design.names[column], [design.names[i] for i in flat]))
+    return replace(classical, separated=separated, separated_tail_index=min(indices.values(), default=np.inf))
+
+
+def _free_directions(likelihood: RowLikelihood, extras: Extras, columns: Array, unit: float) -> int:
+    """The dimensions of the cone in which these coefficients can run off; at least 1."""
+    from bayescli.core.regression.likelihood.maximum import maximum_likelihood
+
+    peak, rows = maximum_likelihood(likelihood, extras, columns, unit), likelihood.rows
+    if not peak.diverging.size:
+        return 1
+    eta = peak.coefficients @ rows.fixed[columns] + rows.offset
+    is_holding = likelihood.response.curvature(rows, eta[None], extras.values(extras.start[None]))[0] > _HOLDING
+    holding = rows.fixed[columns][:, is_holding] / np.linalg.norm(rows.fixed[columns], axis=1)[:, None]
+    return max(len(columns) - int(np.linalg.matrix_rank(holding) if holding.size else 0), 1)
 
 
 def _of_extras(plan: Plan, maximum: Maximum) -> tuple[Array, Array]:

@@ -39,7 +39,7 @@ def solve(plan: Plan, classical: Classical, sampling: SamplerSettings, with_evid
     if classical.least_squares and has_closed_form(plan, classical):
         return by_least_squares(plan, classical.least_squares)
     _refuse_lost_noise(plan, classical)
-    tails = tails_of(plan, classical.separated)
+    tails = tails_of(plan, classical)
     if integrated := _integrated(plan, tails):
         return integrated.solution()
     solution = _of_inference(plan, _sample(plan, classical, sampling, with_evidence), tails.of_rows)
@@ -51,7 +51,7 @@ def solve(plan: Plan, classical: Classical, sampling: SamplerSettings, with_evid
 
 def evidence_of(plan: Plan, classical: Classical, sampling: SamplerSettings) -> Evidence | None:
     """With any improper prior taken as a density of 1. None if a sampler did not converge."""
-    if integrated := _integrated(plan, tails_of(plan, classical.separated)):
+    if integrated := _integrated(plan, tails_of(plan, classical)):
         return integrated.evidence()
     return _sample(plan, classical, sampling, with_evidence=True).evidence
 

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bayescli.core.numerics.arrays import Array
+from bayescli.core.regression.classical import Classical
 from bayescli.core.regression.design.rows import Products
 from bayescli.core.regression.plan import Plan
 from bayescli.core.spec import FLAT
@@ -24,8 +25,8 @@ class Tails(NamedTuple):
     of_rows: Array
 
 
-def tails_of(plan: Plan, separated: Array) -> Tails:
-    """Refuses an improper posterior. Along the `separated` coefficients, the tails are the priors'."""
+def tails_of(plan: Plan, classical: Classical) -> Tails:
+    """Refuses an improper posterior."""
     design, layout = plan.design, plan.layout
     indices = {name: prior.tail_index for name, prior in plan.scale_priors.items()}
     coefficients, spare_rows = np.full(len(design.names), np.inf), design.count - plan.flat.sum()
@@ -40,9 +41,9 @@ def tails_of(plan: Plan, separated: Array) -> Tails:
     if improper := [name for name, index in indices.items() if index <= 0]:
         raise BayesError(messages.improper_scale(improper[0]))
 
-    if separated.size:
-        moved = np.r_[separated, np.zeros(int(design.intercept), dtype=np.intp)]
-        coefficients[moved] = np.minimum(coefficients[moved], plan.prior_tail_indices[separated].min())
+    if classical.separated.size:
+        moved = np.r_[classical.separated, np.zeros(int(design.intercept), dtype=np.intp)]
+        coefficients[moved] = np.minimum(coefficients[moved], classical.separated_tail_index)
     rows = np.array([indices.get(name, np.inf) for name in layout.names[: layout.effects.start]] + effects)
     rows[layout.coefficients] = coefficients[int(plan.extras.absorbs_intercept) :]
     if plan.extras.absorbs_intercept:
