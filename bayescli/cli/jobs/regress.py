@@ -116,9 +116,10 @@ def _asked(
     if template:
         columns, text_columns, noise = template.columns, template.text_columns, noise or template.noise_column
     elif table and not table.is_empty:
-        free = table.free(noise and table.find(noise, "--sigma"))
+        event = options.event and table.condition(options.event, "--event")[0]
+        free = table.free(event, noise and table.find(noise, "--sigma"))
         columns = [name for name in free if not name.startswith("Unnamed: ")]
-        text_columns = [name for name in free if table.kind(name) in ("text", "outcome")]
+        text_columns = [name for name in table.free() if table.kind(name) in ("text", "outcome")]
     if template:
         if not stands_for(text, template):
             raise BayesError(f"the earlier result is {messages.other_formula(template.text)}")

@@ -38,7 +38,6 @@ def test_the_event_may_be_a_label(regress):
     assert_same_maximum(regress("y ~ x", FRAME, "--family weibull --event state=broken --ess 200"), MODEL)
 
 
-@pytest.mark.xfail(reason="the dot still takes in the event's column", strict=True)
 def test_the_event_is_no_predictor(regress):
     result = regress("y ~ .", FRAME[["y", "x", "failed"]], "--family weibull --event failed --ess 200")
     assert list(result.rows) == list(MODEL.start)
