@@ -1,5 +1,6 @@
 """What a regression says."""
 
+import math
 from collections.abc import Sequence
 
 from bayescli.errors import suggestion
@@ -91,6 +92,30 @@ def dependent(columns: Sequence[str]) -> str:
     )
 
 
+def _less(variable: str, origin: float) -> str:
+    return f"{variable}-CENTRE" if math.isnan(origin) else f"{variable}{-origin:+.15g}"
+
+
+def lost_digits(column: str, parts: Sequence[tuple[str, float, int]]) -> str:
+    """`parts` are the variables that the column multiplies, each with a central value and its power."""
+    factors = [
+        (f"({_less(name, origin)})" if origin else name) + (f"^{power}" if power > 1 else "")
+        for name, origin, power in parts
+    ]
+    return (
+        f"{column} loses too many digits to rounding, as the data lie far from 0 for their spread; "
+        f"subtract a central value inside every power and product, as in I({'*'.join(factors)})"
+    )
+
+
+def far_pivot(grouping: str, variable: str, origin: float) -> str:
+    return (
+        f"the slopes of {variable} by {grouping} turn about {variable} = 0, far outside the data, which can press "
+        f"their sd towards 0; write I({_less(variable, origin)}) for {variable} in that term, or let them "
+        f"correlate with the intercepts: ({variable}|{grouping})"
+    )
+
+
 def separated(columns: Sequence[str]) -> str:
     return (
         f"the data are separated by {listing(columns)}: some outcomes are predicted perfectly, so under a flat prior "
@@ -142,6 +167,13 @@ def unreliable_loo(rows: int, limit: float) -> str:
     )
 
 
+def no_loo(rows: int, limit: float) -> str:
+    return (
+        f"elpd_loo is too unreliable to give: {counted(rows, 'row')} (Pareto k over {limit:g}) would move the fit too "
+        "far if left out"
+    )
+
+
 def not_one_to_one(fact: str, response: str) -> str:
     return f"{fact} is undefined for the column in the file, because {response} is not smooth and one-to-one in it."
 
@@ -152,6 +184,10 @@ def evidence_as_saved(response: str) -> str:
 
 def null_needs_prior(row: str) -> str:
     return f"--null tests {row} against its prior, which must be proper; give one, as in --prior '{row}=normal:0,1'"
+
+
+def null_of_known(row: str) -> str:
+    return f"--sigma makes {row} known, so it is no unknown for --null to test; leave out one of the two"
 
 
 def null_outside(row: str, value: float) -> str:

@@ -10,6 +10,7 @@ from bayescli.core.numerics.arrays import Array
 from bayescli.core.posterior import Posterior
 from bayescli.core.regression.design.basis import Basis, Key
 from bayescli.core.regression.design.formula import Formula
+from bayescli.core.regression.design.noise_sizes import NoiseSizes
 from bayescli.core.regression.design.response_scale import Jacobian
 from bayescli.core.regression.design.sums import Sums
 from bayescli.core.regression.model import RegressionFit, SampledPosterior
@@ -28,6 +29,7 @@ _FIRST_RELEASE_ESS = 2000
 # Draws are thinned to keep a file near 40 MB, but never to fewer than a chain's diagnostics need.
 _MOST_SAVED_NUMBERS = 2_000_000
 _FEWEST_SAVED_DRAWS = 250
+_LARGEST_LOG = -math.log(math.ulp(0.0))
 
 
 def encode(fit: RegressionFit) -> State:
@@ -104,6 +106,7 @@ def _sums_state(sums: Sums) -> State:
         "unweighted": None if sums.unweighted is None else sums.unweighted[np.triu_indices(len(sums.shift))],
         "atom_totals": None if sums.atom_totals is None else list(sums.atom_totals.items()),
         "jacobian": sums.jacobian and list(sums.jacobian),
+        "noise_sizes": sums.noise_sizes and sums.noise_sizes._asdict(),
     }
 
 
@@ -155,6 +158,7 @@ def _sums_from(formula: Formula, state: State) -> Sums:
     sums.unweighted = None if unweighted is None else triangle(unweighted)
     sums.atom_totals = None if totals is None else _totals_from(totals)
     sums.jacobian = None if jacobian is None else _jacobian_from(jacobian)
+    sums.noise_sizes = None if state.get("noise_sizes") is None else _noise_sizes_from(state["noise_sizes"])
     if not sums.count and sums.factor.any():
         raise ValueError("it has sums of no rows")
     return sums
@@ -194,6 +198,13 @@ def _jacobian_from(state: list[Any]) -> Jacobian:
     log_slopes, rising, falling = state
     # JSON has null for the log of a slope of 0.
     return Jacobian(np.nan if log_slopes is None else number(log_slopes), number(rising, 0), number(falling, 0))
+
+
+def _noise_sizes_from(state: State) -> NoiseSizes:
+    logs, counts = (shaped(state[name], len(state["logs"])) for name in NoiseSizes._fields)
+    if (counts <= 0).any() or (np.abs(logs) > _LARGEST_LOG).any():
+        raise ValueError("its sizes of noise are impossible")
+    return NoiseSizes(logs, counts)
 
 
 def _draws_from(state: State, family: str) -> SampledPosterior:

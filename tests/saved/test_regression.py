@@ -53,6 +53,7 @@ def damaged(value):
     [
         (WEIGHTED, "sums", ["tables_are_shifted", "unweighted", "atom_totals", "jacobian", "factor", "shift", "count"]),
         ("'y ~ x + (1|g) + (1|h)' --ess 100", "sums", ["levels", "pairs"]),
+        (WEIGHTED, "sums", ["noise_sizes"]),
         (ORDINAL, "sampled", ["summary", "ess", "notes", "warnings", "rows", "converged"]),
     ],
 )

@@ -43,7 +43,8 @@ class ConjugateFit(Fit[Statistics, Posterior, Future]):
         return priors.keys() == self.priors.keys() and all(same(self.priors[row], priors[row]) for row in priors)
 
     def difference_from(self, other: Self) -> str | None:
-        return None if self.family is other.family else messages.other_family(self.family.name, other.family.name)
+        mine, theirs = self.family.name, other.family.name
+        return None if mine == theirs else messages.other_family(mine, theirs)
 
     def descends_from(self, seed: Self) -> bool:
         if self.statistics.grouped and seed.has_data() and not seed.statistics.grouped:

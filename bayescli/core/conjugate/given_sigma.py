@@ -41,7 +41,8 @@ class GivenSigma:
     """For a normal or flat prior on mu, which integrates out given sigma."""
 
     @quietly
-    def __init__(self, priors: Priors, statistics: Statistics) -> None:
+    def __init__(self, priors: Priors, statistics: Statistics, least_spread: float = 0.0) -> None:
+        """The default prior on mu is scaled by the values' spread, or by `least_spread` if that is more."""
         self.statistics, (self.count, self.mean, self.squares) = statistics, statistics.values.T
         self.spread = np.sqrt(self.squares / (self.count - 1))
         self.prior = priors[""]
@@ -50,7 +51,7 @@ class GivenSigma:
         self.width: Array | float
         self.centre, self.width = self.prior.parameters or (self.mean, np.inf)
         if self.prior == AUTO:
-            self.width = AUTO_WIDTH * self.spread
+            self.width = AUTO_WIDTH * np.maximum(self.spread, least_spread)
         self._is_t = self.prior == FLAT and self.noise in (LOG_FLAT, FLAT)
         self._df = self.count - (2 if self.noise == FLAT else 1)
 

@@ -37,6 +37,10 @@ class NormalFamily(Family):
     named_rows = ("mu", "sigma")
     keywords: ClassVar = {"flat": FLAT, "auto": AUTO}
 
+    def __init__(self, heeds_known_noise: bool = True) -> None:
+        self.heeds_known_noise = heeds_known_noise
+        """Whether the default prior is as wide as a known sigma suggests, even if the values agree by chance."""
+
     def check(self, priors: Priors) -> None:
         prior = priors[""]
         if prior not in (FLAT, AUTO) and (prior.name not in PARAMETERS or prior.name == "dirichlet"):
@@ -50,7 +54,9 @@ class NormalFamily(Family):
 
     def update(self, priors: Priors, statistics: Statistics, sampling: SamplerSettings) -> Updated:
         if priors[""].name in ("flat", "auto", "normal"):
-            return ConjugateMean(self, priors, statistics, sampling)
+            noise = priors.get("sigma", FLAT)
+            least_spread = noise.parameters[0] if noise.name == KNOWN and self.heeds_known_noise else 0.0
+            return ConjugateMean(self, priors, statistics, sampling, least_spread)
         return RegressedMean(self, priors, statistics, sampling)
 
 
@@ -95,12 +101,14 @@ class MeanAndSpread(Updated):
 
 
 class ConjugateMean(MeanAndSpread):
-    def __init__(self, family: Family, priors: Priors, statistics: Statistics, sampling: SamplerSettings) -> None:
+    def __init__(
+        self, family: Family, priors: Priors, statistics: Statistics, sampling: SamplerSettings, least_spread: float
+    ) -> None:
         super().__init__(family, priors, statistics, sampling)
-        self.model = GivenSigma(priors, statistics)
+        self.model = GivenSigma(priors, statistics, least_spread)
         self.model.check_proper()
         lots = np.array_split(np.arange(len(statistics.keys)), 1 + len(statistics.keys) // _GROUPS_AT_ONCE)
-        self._models = [GivenSigma(priors, statistics.take(lot)) for lot in lots]
+        self._models = [GivenSigma(priors, statistics.take(lot), least_spread) for lot in lots]
         self._solved = [model.solve() for model in self._models]
         self._means = [lot.mu for lot in self._solved]
         self._spreads = [lot.sigma for lot in self._solved if lot.sigma is not None]

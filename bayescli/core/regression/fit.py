@@ -17,12 +17,14 @@ from bayescli.core.regression.after.checks import conflicts, dispersion
 from bayescli.core.regression.classical import Classical, with_maximum
 from bayescli.core.regression.design.design import Design
 from bayescli.core.regression.design.formula import Formula, Observations
+from bayescli.core.regression.design.origins import far_pivots, refuse_lost_digits
 from bayescli.core.regression.design.rows import CodedRows
 from bayescli.core.regression.design.sums import Sums
 from bayescli.core.regression.gaussian.least_squares import LeastSquares, dependent_columns, least_squares
 from bayescli.core.regression.plan import Plan
 from bayescli.core.regression.priors.resolve import plan_of
 from bayescli.core.regression.responses import response_named
+from bayescli.core.regression.responses.response import Observed
 from bayescli.core.regression.responses.tabled import Canonical
 from bayescli.core.regression.solution import Predictor, Solution
 from bayescli.core.regression.solve import evidence_of, has_closed_form, solve
@@ -77,9 +79,11 @@ def regress(
         raise BayesError(messages.NULL_OF_A_RATIO)
 
     squares = least_squares(design)
-    if squares is None and (dependent := dependent_columns(design, np.flatnonzero(plan.flat))):
-        if kind.is_normal and not design.groups and design.count < plan.flat.sum():
-            return Regression(plan, _not_yet(plan))
+    dependent = [] if squares else dependent_columns(design, np.flatnonzero(plan.flat))
+    if dependent and kind.is_normal and not design.groups and design.count < plan.flat.sum():
+        return Regression(plan, _not_yet(plan))
+    refuse_lost_digits(design, kind.observed is Observed.NUMBER, dependent)
+    if dependent:
         raise BayesError(messages.dependent(dependent))
     classical = with_maximum(plan, rows, squares) if rows else Classical(squares)
     if request.map_only:
@@ -138,7 +142,7 @@ def _with_mode(plan: Plan, classical: Classical, solution: Solution) -> Posterio
 
 def _with_checks(plan: Plan, classical: Classical, solution: Solution, posterior: Posterior) -> Posterior:
     design, response, squares = plan.design, plan.response, classical.least_squares
-    facts, warnings = _sizes(plan), posterior.warnings
+    facts, warnings = _sizes(plan), posterior.warnings + far_pivots(design)
     if response.is_normal:
         is_plain = squares and not design.groups
         facts["r2"], facts["residual_sd"] = (squares.r2, squares.residual_sd) if squares and is_plain else (None, None)

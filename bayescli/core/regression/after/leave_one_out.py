@@ -14,11 +14,13 @@ from bayescli.core.distributions.symmetric import Normal, StudentT
 from bayescli.core.inference.pareto import smoothed_log_weights
 from bayescli.core.numerics.arrays import Array, in_parallel, log_sum_exp, quietly, spans
 from bayescli.core.posterior import Posterior
+from bayescli.core.regression.after.integrated_scores import IntegratedScores
 from bayescli.core.regression.after.simulator import Simulator
 from bayescli.core.regression.design.formula import Observations
 from bayescli.core.regression.design.response_scale import response_slopes
 from bayescli.core.regression.design.rows import CodedRows
 from bayescli.core.regression.fit import Regression
+from bayescli.core.regression.gaussian.integrated import is_integrable
 from bayescli.core.regression.gaussian.least_squares import LeastSquares
 from bayescli.core.regression.plan import Plan
 from bayescli.core.spec import LOG_FLAT
@@ -27,7 +29,7 @@ from bayescli.messages import regression as messages
 
 _MOST_DRAWS = 8_000
 _ROWS_AT_ONCE = 64
-_UNRELIABLE = 0.7
+_INFINITE_VARIANCE, _UNRELIABLE, _NO_MEAN = 0.5, 0.7, 1.0  # what these Pareto shapes say of the weights
 _LEAST_SPARE = 1e-10  # one minus a row's leverage, below which it alone determines a coefficient
 
 
@@ -43,10 +45,10 @@ def with_leave_one_out(fit: Regression, batches: list[Observations], random: np.
     if fit.least_squares and is_least_squares and (noise is None or noise.spec == LOG_FLAT):
         scores = _exact_scores(plan, fit.least_squares, rows)
     else:
-        simulator = Simulator(plan, posterior.draws(random), _MOST_DRAWS)
-        lots = in_parallel(lambda lot: _smoothed_scores(simulator, rows.take(lot)), spans(rows.size, _ROWS_AT_ONCE))
-        scores, shapes = np.hstack(lots)
-        if unreliable := int((~(shapes <= _UNRELIABLE) & (rows.times > 0)).sum()):
+        scores, shapes = _sampled_scores(plan, posterior.draws(random), rows)
+        if hopeless := int((shapes > _NO_MEAN).sum()):
+            scores, warnings = np.nan * scores, [*warnings, messages.no_loo(hopeless, _NO_MEAN)]
+        elif unreliable := int((~(shapes <= _UNRELIABLE)).sum()):
             warnings = [*warnings, messages.unreliable_loo(unreliable, _UNRELIABLE)]
 
     notes = posterior.notes
@@ -80,6 +82,23 @@ def _exact_scores(plan: Plan, fit: LeastSquares, rows: CodedRows) -> Array:
         return Normal(0, plan.noise(plan.start[None]) * rows.noise / np.sqrt(spare)).log_density(residuals / spare)
     variance = (fit.squares - residuals**2 / spare) / (fit.df - 1)
     return StudentT(fit.df - 1, 0, np.sqrt(variance / spare)).log_density(residuals / spare)
+
+
+def _sampled_scores(plan: Plan, chains: Array, rows: CodedRows) -> tuple[Array, Array]:
+    """Each row's score, and its Pareto shape, which is 0 where the score does not rest on it."""
+    simulator = Simulator(plan, chains, _MOST_DRAWS)
+    lots = in_parallel(lambda lot: _smoothed_scores(simulator, rows.take(lot)), spans(rows.size, _ROWS_AT_ONCE))
+    scores, shapes = np.hstack(lots)
+    shapes[rows.times == 0] = 0
+    doubtful = np.flatnonzero(~(shapes <= _INFINITE_VARIANCE))
+    if doubtful.size and is_integrable(plan):
+        integrated = IntegratedScores(plan, chains)
+        better = np.concatenate(
+            [integrated.of(rows.take(doubtful[lot])) for lot in spans(doubtful.size, _ROWS_AT_ONCE)]
+        )
+        found = np.isfinite(better)
+        scores[doubtful[found]], shapes[doubtful[found]] = better[found], 0
+    return scores, shapes
 
 
 def _smoothed_scores(simulator: Simulator, rows: CodedRows) -> Array:

@@ -82,7 +82,7 @@ class Design:
 
         response = self._sum_of(sums.basis, [self.formula.response]) - self._sum_of(sums.basis, self.formula.offsets)
         self._coding = np.c_[sums.basis.coding(self.cells, self.scalings), response]
-        self.means, self.spreads = self._moments(self._coding)
+        self.means, self.spreads = self.moments(self._coding)
         self.centres = self.means.copy() if self.intercept else np.zeros(len(self.means))
         self.centres[0] = 0
         self.centres[-1] *= centre_response
@@ -98,7 +98,7 @@ class Design:
         for (variable,) in (term for term in basis.products.values() if len(term) == 1 and term[0].kind == "scale"):
             column = np.zeros((len(self.sums.shift), 1))
             column[basis.position(((variable.text, ""),))] = 1
-            mean, sd = self._moments(column)
+            mean, sd = self.moments(column)
             if not sd[0] > 0:
                 raise BayesError(messages.no_spread_to_scale(variable.text))
             scalings[variable.text] = float(mean[0]), float(sd[0])
@@ -116,13 +116,18 @@ class Design:
     def _unweighted(self) -> Array:
         return self.sums.factor if self.sums.unweighted is None else self.sums.unweighted
 
-    def _moments(self, coding: Array) -> tuple[Array, Array]:
+    def moments(self, coding: Array) -> tuple[Array, Array]:
         """The columns' means and standard deviations; the sd of a constant column is 0."""
         factor = self._unweighted()
         means = np.nan_to_num(self.sums.shift @ coding + factor[0] @ coding / factor[0, 0])
         squares = ((factor[1:] @ coding) ** 2).sum(axis=0) / factor[0, 0] ** 2
         spreads = np.nan_to_num(np.sqrt(squares * self.count / (self.count - 1)), posinf=0)
         return means, np.where(spreads > _ROUNDING * np.abs(means), spreads, 0.0)
+
+    def basis_sizes(self) -> Array:
+        """The root mean square of each of the basis's columns."""
+        factor = self._unweighted() / self._unweighted()[0, 0]
+        return np.asarray(np.hypot(self.sums.shift + factor[0], np.linalg.norm(factor[1:], axis=0)))
 
     def _with_intercept(self, shear: Shear, row: Array) -> Shear:
         """The shear with the intercept's row replaced by the intercept plus this one."""
@@ -132,7 +137,7 @@ class Design:
         return Shear(np.array([0]), (row + is_intercept)[None]).where(is_intercept, shear)
 
     @cached_property
-    def _atom_means(self) -> Means:
+    def atom_means(self) -> Means:
         if self.sums.atom_totals is None:
             return {}
         factor = self._unweighted()
@@ -142,8 +147,8 @@ class Design:
         alone = {atom: mean for atom, mean in alone.items() if atom[0] not in self.scalings}
         return alone | {key[0]: total / self.count for key, total in self.sums.atom_totals.items()}
 
-    def _centring(self, cells: list[Cell]) -> Array:
-        return centring(cells, self._atom_means, self.levels, self.sums.basis.inner_scalings | self.scalings)
+    def centring(self, cells: list[Cell]) -> Array:
+        return centring(cells, self.atom_means, self.levels, self.sums.basis.inner_scalings | self.scalings)
 
     @cached_property
     @quietly
@@ -151,11 +156,11 @@ class Design:
         size = len(self.cells)
         matrix = np.eye(size + 1)
         if not (self.intercept and all(map(_is_plain, self.cells))):
-            matrix[:size, :size] = self._centring(self.cells)
+            matrix[:size, :size] = self.centring(self.cells)
         if self.intercept:
             matrix[0, 1:] = 0
         mixing, at_means = Shear.of(matrix), np.r_[np.zeros(size), -self.centres[-1]]
-        spreads = self._moments(mixing.after(self._coding))[1] if mixing.rows.size else self.spreads
+        spreads = self.moments(mixing.after(self._coding))[1] if mixing.rows.size else self.spreads
         return Natural(self._with_intercept(mixing.inverse(), at_means), spreads[:-1])
 
     def _group_term(self, index: int) -> GroupTerm:
@@ -163,8 +168,8 @@ class Design:
         cells = cells_of(grouping.terms, self.levels, grouping.coding)
         if not cells:
             raise BayesError(messages.nothing_varies(grouping.name))
-        coding, mixing = self.sums.basis.coding(cells, self.scalings), self._centring(cells)
-        spreads = self._moments(coding)[1], self._moments(coding @ mixing)[1]
+        coding, mixing = self.sums.basis.coding(cells, self.scalings), self.centring(cells)
+        spreads = self.moments(coding)[1], self.moments(coding @ mixing)[1]
         return GroupTerm(grouping.name, cells, sorted_levels(self.sums.levels[index].keys), mixing, *spreads)
 
     def _slope_coding(self, basis: Basis, group: GroupTerm) -> Array:

@@ -12,6 +12,7 @@ from bayescli.core.regression.design.basis import Basis, Key
 from bayescli.core.regression.design.centring import atoms
 from bayescli.core.regression.design.contrasts import Term
 from bayescli.core.regression.design.formula import Formula, Observations
+from bayescli.core.regression.design.noise_sizes import NoiseSizes
 from bayescli.core.regression.design.response_scale import Jacobian, response_slopes
 from bayescli.core.regression.design.triangular import triangular
 from bayescli.core.statistics import KEY_SEPARATOR, Rows, Statistics
@@ -33,6 +34,8 @@ class Sums:
         """Of each variable that stands only inside products. None in results that were saved without them."""
         self.jacobian: Jacobian | None = Jacobian()
         """None in results that were saved without it."""
+        self.noise_sizes: NoiseSizes | None = NoiseSizes()
+        """None in results that were saved without them, whose default priors take no account of a known noise."""
         empty = Statistics([], [], np.empty(0))
         self.levels = [empty.copy() for _ in formula.groupings]
         """For each grouping and each of its levels, column 'i j' sums the product of the columns i and j."""
@@ -65,7 +68,9 @@ class Sums:
         weights = rows.times
         if rows.noise is not None:
             weights = times / rows.noise**2
-            self.log_noise += float(times @ np.log(rows.noise))
+            logs = np.log(rows.noise)
+            self.log_noise += float(times @ logs)
+            self.noise_sizes = self.noise_sizes and self.noise_sizes.plus(logs, times)
             if self.unweighted is not None:
                 self.unweighted = _absorbed(self.unweighted, columns * np.sqrt(times))
         self._add_groupings(rows, columns, weights)
@@ -145,6 +150,10 @@ class Sums:
         self.count += share * other.count
         self.log_noise += share * other.log_noise
         self.jacobian = self.jacobian and other.jacobian and self.jacobian.plus(other.jacobian, share)
+        if self.noise_sizes is None or other.noise_sizes is None:
+            self.noise_sizes = None
+        else:
+            self.noise_sizes = self.noise_sizes.plus(other.noise_sizes.logs, share * other.noise_sizes.counts)
         self._add_totals(other.atom_totals, share)
 
 

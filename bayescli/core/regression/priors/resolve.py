@@ -33,10 +33,10 @@ class _Coefficients(NamedTuple):
 
 def plan_of(design: Design, response: Response, priors: Priors, null: tuple[str, float] | None = None) -> Plan:
     """`null` fixes one unknown at a value."""
-    written, unit = WrittenPriors(priors, null), response.unit(design)
+    written, unit = WrittenPriors(priors, null), response.unit(design, _known_noise(design, priors))
     base = priors.get("", FLAT if response.is_normal and not design.groups else AUTO)
     extras = response.extras(written, unit, base)
-    specs, is_centred, is_default = _coefficients(design, response, written, base, extras)
+    specs, is_centred, is_default = _coefficients(design, response, written, base, extras, unit)
 
     learned = sum(spec.name in SHRINKAGES for spec in specs)
     shrinkage = shrinkage_named(base.name) if learned else None
@@ -75,6 +75,14 @@ def plan_of(design: Design, response: Response, priors: Priors, null: tuple[str,
     return plan
 
 
+def _known_noise(design: Design, priors: Priors) -> float:
+    """That of a typical row, or 0."""
+    noise, sizes = priors.get("sigma", FLAT), design.sums.noise_sizes
+    if noise.name != KNOWN or sizes is None:
+        return 0.0
+    return noise.parameters[0] * sizes.median()
+
+
 def _natural_spreads(design: Design) -> Array:
     """A constant column counts by its size instead."""
     sizes = np.where(design.means[:-1] != 0, np.abs(design.means[:-1]), 1)
@@ -82,14 +90,14 @@ def _natural_spreads(design: Design) -> Array:
 
 
 def _coefficients(
-    design: Design, response: Response, written: WrittenPriors, base: Spec, extras: Extras
+    design: Design, response: Response, written: WrittenPriors, base: Spec, extras: Extras, unit: float
 ) -> _Coefficients:
-    widths = AUTO_WIDTH * response.unit(design) / _natural_spreads(design) if base == AUTO else None
+    widths = AUTO_WIDTH * unit / _natural_spreads(design) if base == AUTO else None
     base_is_centred = base == AUTO or (base.name in SHRINKAGES and shrinkage_named(base.name).standardises)
     chosen: list[tuple[Spec, bool, bool]] = []
     for index, name in enumerate(design.names):
         if design.intercept and index == 0:
-            chosen.append(_intercept(design, response, written, base, extras))
+            chosen.append(_intercept(design, response, written, base, extras, unit))
         elif written.has(name):
             chosen.append((written.location(name, base), False, False))
         else:
@@ -100,14 +108,14 @@ def _coefficients(
 
 
 def _intercept(
-    design: Design, response: Response, written: WrittenPriors, base: Spec, extras: Extras
+    design: Design, response: Response, written: WrittenPriors, base: Spec, extras: Extras, unit: float
 ) -> tuple[Spec, bool, bool]:
     """Its prior, whether that is at the predictors' means, and whether it is the default."""
     if extras.absorbs_intercept:
         return FLAT, extras.intercept_is_centred, True
     if written.has_prior("Intercept") and written.has_prior(CENTRED_INTERCEPT):
         raise BayesError(messages.TWO_INTERCEPT_PRIORS)
-    centred = written.location(CENTRED_INTERCEPT, response.intercept_prior(design) if base == AUTO else FLAT)
+    centred = written.location(CENTRED_INTERCEPT, response.intercept_prior(design, unit) if base == AUTO else FLAT)
     has_own_centred = written.has(CENTRED_INTERCEPT)
     spec = written.location("Intercept", centred)
     if written.has("Intercept"):

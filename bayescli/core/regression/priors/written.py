@@ -42,7 +42,9 @@ class WrittenPriors:
         self._fixable.append(name)
         if self._null is None or not self._is_fixed(name):
             return None
-        if spec in (FLAT, LOG_FLAT) or spec.name == KNOWN:
+        if spec.name == KNOWN:
+            raise BayesError(messages.null_of_known(name))
+        if spec in (FLAT, LOG_FLAT):
             raise BayesError(messages.null_needs_prior(name))
         return self._null[1]
 

@@ -24,7 +24,7 @@ class BinomialResponse(Canonical):
         log_odds = np.log((successes + 0.5) / (trials - successes + 0.5))
         return cls(ResponseSummary(float(log_odds - rows.times @ rows.offset / max(rows.times.sum(), 1))))
 
-    def intercept_prior(self, design: Design) -> Spec:
+    def intercept_prior(self, design: Design, unit: float) -> Spec:
         """Around even odds, but wide enough to reach the overall odds: else it would add events to very rare ones."""
         return Spec("normal", (0.0, max(AUTO_WIDTH, abs(self.summary.typical))))
 

@@ -70,11 +70,11 @@ class Response(ABC):
     def is_discrete(self) -> bool:
         return self.observed in (Observed.COUNT, Observed.SUCCESSES, Observed.LEVEL)
 
-    def unit(self, design: Design) -> float:
+    def unit(self, design: Design, known_noise: float) -> float:
         """The spread of the response on the scale of eta, by which the default priors are scaled."""
         return 1.0
 
-    def intercept_prior(self, design: Design) -> Spec:
+    def intercept_prior(self, design: Design, unit: float) -> Spec:
         """The default, at the predictors' means."""
         return Spec("normal", (self.summary.typical, AUTO_WIDTH))
 

@@ -57,13 +57,17 @@ class TabledResponse(Response):
 class IdentityLinked(TabledResponse):
     observed = Observed.NUMBER
 
-    def unit(self, design: Design) -> float:
-        """Without an intercept, the slopes must carry the response's size too."""
-        mean, spread = float(design.means[-1]), float(design.spreads[-1])
-        return (spread if design.intercept else float(np.hypot(spread, mean))) or abs(mean) or 1.0
+    def unit(self, design: Design, known_noise: float) -> float:
+        """Without an intercept, the slopes must carry the response's size too.
 
-    def intercept_prior(self, design: Design) -> Spec:
-        return Spec("normal", (float(design.means[-1]), AUTO_WIDTH * self.unit(design)))
+        Responses that agree better than their known noise allows do so by chance, which must not narrow the priors.
+        """
+        mean, spread = float(design.means[-1]), float(design.spreads[-1])
+        size = spread if design.intercept else float(np.hypot(spread, mean))
+        return max(size, known_noise) or abs(mean) or 1.0
+
+    def intercept_prior(self, design: Design, unit: float) -> Spec:
+        return Spec("normal", (float(design.means[-1]), AUTO_WIDTH * unit))
 
     def rough_predictor(self, rows: CodedRows) -> Array:
         return rows.response

@@ -29,7 +29,7 @@ class WeibullResponse(LogLinked):
         total = rows.times @ (rows.response * np.exp(-rows.offset))
         return cls(ResponseSummary(float(np.log(total / max(rows.times @ rows.seen, 1)))))
 
-    def intercept_prior(self, design: Design) -> Spec:
+    def intercept_prior(self, design: Design, unit: float) -> Spec:
         return Spec("normal", (self.summary.typical, _INTERCEPT_WIDTH))
 
     def arguments(self, rows: CodedRows, eta: Array, extras: Array) -> tuple[Array, ...]:

@@ -1,6 +1,7 @@
 """Leave-one-out scores against fits that do leave each row out."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from grids import Grid, independent
 from regressions import generated, log_likelihood, with_ones
@@ -22,6 +23,30 @@ def test_leave_one_out_matches_refitting(bayes, frame):
 def test_leave_one_out_warns_of_a_row_that_decides_the_fit(bayes, frame):
     frame.loc[0, ["a", "y"]] = 60, -90
     assert "unreliable" in bayes("regress 'y ~ a' --prior auto --loo", frame.to_csv(index=False)).err
+
+
+def test_weights_without_a_mean_give_no_score(regress):
+    frame = generated("poisson", 20)
+    frame.loc[0, "y"] = 300
+    result = regress("y ~ x", frame, "--family poisson --loo")
+    assert result.facts["elpd_loo"] is None
+    assert "too unreliable" in result.err
+
+
+@pytest.mark.parametrize("least_error", [0.02, 1e-6])
+def test_a_very_precise_study_is_scored_by_the_others(regress, least_error):
+    y, errors = np.array([0.3, -0.4, 0.6, 0.1, -0.2, 0.7]), np.array([least_error, 0.2, 0.25, 0.2, 0.3, 0.2])
+    sds = np.geomspace(1e-3, 6, 100)
+
+    def log_evidence(kept):
+        logs = [stats.multivariate_normal.logpdf(y[kept], cov=1 + np.diag(sd**2 + errors[kept] ** 2)) for sd in sds]
+        return Grid({"sd_g": sds}, lambda _: np.c_[logs], stats.halfnorm.logpdf).log_evidence
+
+    score = 6 * log_evidence(np.arange(6)) - sum(log_evidence(np.arange(6) != row) for row in range(6))
+    frame = pd.DataFrame({"y": y, "se": errors, "g": list("abcdef")})
+    result = regress("y ~ 1 + (1|g)", frame, "--sigma se --loo", "Intercept=normal:0,1 sd_g=halfnormal:1")
+    assert result.facts["elpd_loo"] == pytest.approx(score, abs=0.1)
+    assert "unreliable" not in result.err
 
 
 @pytest.mark.parametrize("family", ["binomial", "poisson", "gamma"])
