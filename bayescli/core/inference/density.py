@@ -4,11 +4,14 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
+from bayescli.core.inference.metropolis import Move
 from bayescli.core.numerics.arrays import Array
+
+_SHIFT_JITTER = 0.02
 
 
 class Starts(NamedTuple):
@@ -19,12 +22,33 @@ class Starts(NamedTuple):
     """A guess at each coordinate's standard deviation."""
 
 
-class Alternative(NamedTuple):
-    """Places at any of which one coordinate may have a hump, whatever the others do."""
+class Landings(NamedTuple):
+    """Where else to look for humps, from one that has been found."""
 
-    coordinate: int
-    centres: Array
-    widths: Array
+    points: Array
+    are_all: bool
+    """False where humps multiply, so that no search could list them."""
+
+
+class Leap(Protocol):
+    """A model's own way from hump to hump."""
+
+    def move(self, points: Array, random: np.random.Generator) -> Move: ...
+
+    def landings(self, point: Array, random: np.random.Generator) -> Landings: ...
+
+
+class Shift(NamedTuple):
+    """A leap by about this vector, forwards or backwards."""
+
+    vector: Array
+
+    def move(self, points: Array, random: np.random.Generator) -> Move:
+        lengths = random.choice([-1, 1], (len(points), 1)) * random.normal(1, _SHIFT_JITTER, (len(points), 1))
+        return Move(points + lengths * self.vector, np.zeros(len(points)))
+
+    def landings(self, point: Array, random: np.random.Generator) -> Landings:
+        return Landings(np.array([point + self.vector, point - self.vector]), are_all=False)
 
 
 class LogDensity(ABC):
@@ -39,9 +63,9 @@ class LogDensity(ABC):
     """Most unknowns have been integrated out, and `quantities` draws them, which is what takes the time."""
     steps_per_report = 0.5
     """How many effective draws' worth of steps to take for each point that is reported. More, where that is costly."""
-    alternatives: Sequence[Alternative] = ()
-    shifts: Sequence[Array] = ()
-    """Vectors, each of which leads from some humps to others."""
+    leaps: Sequence[Leap] = ()
+    unleapt_sds: Array | None = None
+    """Where the leaps draw nearly all coordinates afresh: the conditional sds of the rest, and 0 for those."""
 
     @abstractmethod
     def value(self, points: Array) -> Array:

@@ -25,6 +25,7 @@ MOST_PROPOSED_DIMENSIONS = 40
 _FIRST_TURNS, _FIRST_TURNS_PER_EFFECTIVE = 200, 1 / 8
 _MOST_SPLITS, _MOST_SPLIT_DIMENSIONS, _MOST_SPLIT_PARTS = 3, 8, 6
 _POINTS_TO_SPLIT = 6000
+_MOST_FRAMES = 12  # each costs every turn of a chain its time; leaps reach the other humps
 _MIXED_CHAINS = 4
 _MOST_DIVERGENT = 0.05
 _LOOSE_MOMENT = 0.1  # in sds: a mean or sd that a seldom visited hump leaves this uncertain is not reported
@@ -48,12 +49,14 @@ def infer(
         raise BayesError(messages.NOWHERE_POSITIVE)
     visited = weighty(humps)
 
-    # Humps that arise coordinate by coordinate multiply, so beyond two there may be more than were found.
-    humps_are_listed = not density.shifts and (len(visited) <= 2 or not density.alternatives)
     inference = None
-    if density.size <= MOST_PROPOSED_DIMENSIONS and humps_are_listed:
+    if density.size <= MOST_PROPOSED_DIMENSIONS and not humps[0].is_one_of_many:
         inference = by_proposals(density, visited, sampling, random)
-    inference = inference or _by_chains(density, blend_of(visited), sampling, with_evidence, random)
+    for is_walking in _ways_to_move(density):
+        if not (inference and inference.chains.converged):
+            blend = blend_of(visited[:_MOST_FRAMES] if density.leaps else visited)
+            inference = _by_chains(density, blend, is_walking, sampling, with_evidence, random)
+    assert inference
     if len(humps) == 1:
         return inference
     centres = density.quantities(np.array([hump.frame.centre for hump in humps]), random)
@@ -76,10 +79,22 @@ def by_proposals(
     return Inference(chains, sampler.evidence()) if chains else None
 
 
+def _ways_to_move(density: LogDensity) -> list[bool]:
+    """Whether to walk or to follow the gradient, in the order in which to try them."""
+    if not density.has_gradient:
+        return [True]
+    return [False] if density.unleapt_sds is None else [True, False]
+
+
 def _by_chains(
-    density: LogDensity, blend: Blend, sampling: SamplerSettings, with_evidence: bool, random: np.random.Generator
+    density: LogDensity,
+    blend: Blend,
+    is_walking: bool,
+    sampling: SamplerSettings,
+    with_evidence: bool,
+    random: np.random.Generator,
 ) -> Inference:
-    dynamics = HamiltonianChains(density, blend, random) if density.has_gradient else None
+    dynamics = None if is_walking else HamiltonianChains(density, blend, random)
     states: Iterator[Array] = dynamics.states() if dynamics else walking_states(density, blend, random)
     visited: list[Array] = []
 

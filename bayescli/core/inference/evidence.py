@@ -12,13 +12,13 @@ import numpy as np
 from scipy import special
 
 from bayescli import progress
+from bayescli.core.inference.proposals import Bent, Proposal
 from bayescli.core.numerics.arrays import Array, log_sum_exp, nan_as_impossible, quietly, spans
 from bayescli.core.numerics.roots import rising_root
 from bayescli.messages import inference as messages
 
 if TYPE_CHECKING:
     from bayescli.core.inference.density import LogDensity
-    from bayescli.core.inference.proposals import Proposal
 
 _WANTED_ERROR = 0.015  # so that the estimate is within 0.05 at three standard errors
 _MOST_DOUBLINGS = 3
@@ -99,6 +99,8 @@ def evidence_from_draws(density: LogDensity, proposal: Proposal, draws: Array, r
     estimates = []
     for training, testing in (halves, halves[::-1]):
         fitted = proposal.fitted(training, np.ones(len(training))).fitted(training, np.ones(len(training)))
+        if density.leaps:
+            fitted = max(fitted, Bent.traced(training), key=lambda fit: float(fit.log_density(testing).mean()))
         fresh = fresh_log_weights(density, fitted, len(testing), random)
         estimates.append(bridge_evidence(log_weights_of(density, fitted, testing), fresh))
     first, second = estimates

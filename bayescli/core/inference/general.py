@@ -7,7 +7,6 @@ by keeping its place in the frame (Tjelmeland and Hegstad 2001; Pompe, Holmes an
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from functools import partial
 
 import numpy as np
 
@@ -15,7 +14,7 @@ from bayescli import progress
 from bayescli.core.inference.density import LogDensity
 from bayescli.core.inference.frame import Frame
 from bayescli.core.inference.hamiltonian import QUARTER_TURN, Stride, Transition, hamiltonian_step
-from bayescli.core.inference.metropolis import Move, accepts, leaping_move, metropolis_step, shifting_move
+from bayescli.core.inference.metropolis import Move, accepts, metropolis_step, nudging_move
 from bayescli.core.inference.proposals import Bent, Blend
 from bayescli.core.inference.warm_up import CAREFUL_ACCEPTANCE, USUAL_ACCEPTANCE, AdaptiveWalk, tuned_stride
 from bayescli.core.numerics.arrays import Array, quietly
@@ -31,7 +30,7 @@ _LAST_TUNING = 25
 _FEWEST_POINTS = 30  # a hump that fewer visit keeps its frame
 _LONGEST_ARC = 3.0  # in quarter turns
 _WORRYING_DIVERGENCE = 0.01
-_LEAPS_PER_TURN = 6
+_LEAPS_PER_TURN, _NUDGES = 6, 3
 
 
 class HamiltonianChains:
@@ -41,8 +40,6 @@ class HamiltonianChains:
     def __init__(self, density: LogDensity, blend: Blend, random: np.random.Generator) -> None:
         self._density, self._random, self.blend = density, random, blend
         self._stride, self._divergent = Stride(), list[Array]()
-        self._leaps = [partial(leaping_move, alternative) for alternative in density.alternatives]
-        self._leaps += [partial(shifting_move, shift) for shift in density.shifts]
         self._has_humps = len(blend.parts) > 1
         count = _CHAINS_FOR_HUMPS if self._has_humps else _CHAINS
         self._humps = np.arange(count) % len(blend.parts)
@@ -80,8 +77,7 @@ class HamiltonianChains:
         transition = self._glide(gradients)
         if self._has_humps:
             self._jump()
-        for index in self._random.permutation(len(self._leaps))[:_LEAPS_PER_TURN]:
-            self._try(self._leaps[index](self._points, self._random))
+        self._points, self._values = _after_leaps(self._density, self._points, self._values, self._random)
         if self._has_humps:
             memberships = self.blend.log_memberships(self._points)
             self._humps = (memberships + self._random.gumbel(size=memberships.shape)).argmax(axis=0)
@@ -163,13 +159,27 @@ class HamiltonianChains:
         return float(max(stretches[0], 1 / stretches[-1]))
 
 
+def _after_leaps(density: LogDensity, points: Array, values: Array, random: np.random.Generator) -> tuple[Array, Array]:
+    for index in random.permutation(len(density.leaps))[:_LEAPS_PER_TURN]:
+        points, values, _ = metropolis_step(
+            density.value, points, values, density.leaps[index].move(points, random), random
+        )
+    return points, values
+
+
 def walking_states(density: LogDensity, blend: Blend, random: np.random.Generator) -> Iterator[Array]:
-    """Without a gradient: independent proposals and random walks in turn."""
+    """Without a gradient: independent proposals and random walks in turn, and the density's own leaps."""
     walk = AdaptiveWalk(blend, random)
     points = walk.first_points(_CHAINS)
     values = density.value(points)
     while True:
         points, values, taken = metropolis_step(density.value, points, values, walk.move(points), random)
         walk.learn(points, taken)
+        points, values = _after_leaps(density, points, values, random)
+        if (sds := density.unleapt_sds) is not None and sds.any():
+            for _nudge in range(_NUDGES):
+                points, values, _ = metropolis_step(
+                    density.value, points, values, nudging_move(sds, points, random), random
+                )
         if not walk.is_warming:
             yield points

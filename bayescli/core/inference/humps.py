@@ -13,12 +13,12 @@ from bayescli.core.inference.proposals import Bent, Blend
 from bayescli.core.numerics.arrays import Array, quietly
 from bayescli.core.numerics.optimize import maximize
 
-_VALLEY_PROBES = np.array([0.02, 0.1, 0.25, 0.4, 0.5, 0.6, 0.75, 0.9, 0.98])[:, None]
+_ALONG_A_PATH = np.array([0, 0.02, 0.1, 0.25, 0.4, 0.5, 0.6, 0.75, 0.9, 0.98, 1])
 _SHALLOW_VALLEY = 0.5  # in log density: chains cross such a dip without help
 _WEIGHING_POINTS = 33
 _NEGLIGIBLE_LOG_MASS = 11.0  # a share far under the one effective draw to which probabilities are resolved
 _WEIGHING_ERROR = 0.25  # in log mass, for each dimension
-_MOST_HUMPS = 32
+_MOST_HUMPS = 65
 _MOST_SEARCHES = 5
 _MOST_LISTED_SHIFTS = 3
 _WIDEST = 1e3  # in the starts' units; a flat direction gets a frame no wider
@@ -28,31 +28,46 @@ class Hump(NamedTuple):
     frame: Frame
     log_mass: float
     """Rough: the samplers correct it."""
+    is_one_of_many: bool = False
+    """There may be others that were not found, which only the density's leaps can reach."""
 
 
 @quietly
 def find_humps(density: LogDensity, random: np.random.Generator) -> list[Hump]:
     """Heaviest first; none if the density is zero at every start.
 
-    The search goes on from the heaviest hump, with one coordinate at a time moved to its alternatives.
+    The search goes on from the heaviest few, by the density's leaps.
     """
-    starts, units = density.starts()
-    gradient = (lambda points, _: density.gradient(points)) if density.has_gradient else None
-    humps: list[Hump] = []
-    for _ in range(_MOST_SEARCHES):
-        leader = humps[0] if humps else None
-        peaks = maximize(lambda points, _: density.value(points), starts, units, gradient=gradient, widest=_WIDEST)
-        for peak in np.argsort(-peaks.values):
-            centre, height = peaks.points[peak], peaks.values[peak]
-            if np.isfinite(height) and not _joins(density, centre, humps):
-                frame = Frame.of(centre, peaks.frames[peak])
-                humps.append(Hump(frame, _log_mass(density, frame, random)))
-        humps.sort(key=lambda hump: -hump.log_mass)
-        if not humps or humps[0] is leader or not (density.alternatives or density.shifts):
+    humps = _with_peaks(density, [], *density.starts(), random)
+    searched, are_all = list[Frame](), True
+    while density.leaps and humps and len(searched) < _MOST_SEARCHES:
+        frame = next((hump.frame for hump in weighty(humps) if hump.frame not in searched), None)
+        if frame is None:
             break
-        starts = _neighbours(density, humps[0].frame.centre)
-        units = np.linalg.norm(humps[0].frame.root, axis=1)
-    return humps
+        searched.append(frame)
+        landings = [leap.landings(frame.centre, random) for leap in density.leaps]
+        starts = np.vstack([landing.points for landing in landings])
+        if len(starts):
+            humps = _with_peaks(density, humps, starts, np.linalg.norm(frame.root, axis=1), random)
+        are_all = are_all and all(landing.are_all for landing in landings)
+        if not are_all and humps[0].frame in searched:
+            break
+    is_listed = are_all and not (humps and len(weighty(humps)) == _MOST_HUMPS)
+    return [hump._replace(is_one_of_many=not is_listed) for hump in humps]
+
+
+def _with_peaks(
+    density: LogDensity, humps: list[Hump], starts: Array, units: Array | float, random: np.random.Generator
+) -> list[Hump]:
+    gradient = (lambda points, _: density.gradient(points)) if density.has_gradient else None
+    peaks = maximize(lambda points, _: density.value(points), starts, units, gradient=gradient, widest=_WIDEST)
+    humps = list(humps)
+    for peak in np.argsort(-peaks.values):
+        centre, height = peaks.points[peak], peaks.values[peak]
+        if np.isfinite(height) and not _joins(density, centre, humps):
+            frame = Frame.of(centre, peaks.frames[peak])
+            humps.append(Hump(frame, _log_mass(density, frame, random)))
+    return sorted(humps, key=lambda hump: -hump.log_mass)
 
 
 def weighty(humps: list[Hump]) -> list[Hump]:
@@ -67,7 +82,7 @@ def with_shifted(humps: list[Hump], shifts: Sequence[Array]) -> list[Hump]:
         return humps
     shifted = [humps[0]]
     for shift in shifts:
-        shifted += [Hump(Frame(frame.centre + shift, frame.root), log_mass) for frame, log_mass in shifted]
+        shifted += [hump._replace(frame=Frame(hump.frame.centre + shift, hump.frame.root)) for hump in shifted]
     return shifted + humps[1:]
 
 
@@ -94,25 +109,15 @@ def blend_of(humps: list[Hump]) -> Blend:
 
 def _joins(density: LogDensity, point: Array, humps: list[Hump]) -> bool:
     """Whether no valley lies between this point and one of the humps."""
-    for hump in humps:
-        ends = np.array([point, hump.frame.centre])
-        heights = density.value(np.vstack([ends, ends[0] + _VALLEY_PROBES * (ends[1] - ends[0])]))
-        if heights[2:].min() > heights[:2].min() - _SHALLOW_VALLEY:
-            return True
-    return False
+    if not humps:
+        return False
+    centres = np.array([hump.frame.centre for hump in humps])
+    paths = point + _ALONG_A_PATH[:, None, None] * (centres - point)
+    heights = density.value(paths.reshape(-1, density.size)).reshape(len(paths), -1)
+    return bool((heights.min(axis=0) > heights[[0, -1]].min(axis=0) - _SHALLOW_VALLEY).any())
 
 
 def _log_mass(density: LogDensity, frame: Frame, random: np.random.Generator) -> float:
     """Laplace's approximation, up to a constant."""
     standard = random.standard_normal((_WEIGHING_POINTS, density.size))
     return typical_height(density.value(frame.place(standard)), standard) + frame.log_volume
-
-
-def _neighbours(density: LogDensity, point: Array) -> Array:
-    neighbours = [point + sign * shift for shift in density.shifts for sign in (1, -1)]
-    for coordinate, centres, widths in density.alternatives:
-        nearest = np.argmin(np.abs(centres - point[coordinate]) / widths)
-        for centre in np.delete(centres, nearest):
-            neighbours.append(point.copy())
-            neighbours[-1][coordinate] = centre
-    return np.array(neighbours)

@@ -7,14 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bayescli.core.densities.symmetric import STUDENT
-from bayescli.core.inference.density import Alternative
 from bayescli.core.inference.proposals import Bent, Proposal
-from bayescli.core.numerics.arrays import Array, log_sum_exp
+from bayescli.core.numerics.arrays import Array
 from bayescli.core.numerics.optimize import PointFunction
 
-_LEAP_DF = np.array(4.0)
-_SHIFT_JITTER = 0.02
+_BEST_STRIDE = 2.4  # in sds (Gelman, Roberts and Gilks 1996)
 
 
 class Move(NamedTuple):
@@ -54,19 +51,8 @@ def walking_move(shape: Bent, stride: float, points: Array, random: np.random.Ge
     return Move(*shape.walk(random, points, stride))
 
 
-def leaping_move(alternative: Alternative, points: Array, random: np.random.Generator) -> Move:
-    """Draw one coordinate afresh, near any of its alternatives."""
-    coordinate, centres, widths = alternative
-    chosen, moved = random.integers(len(centres), size=len(points)), points.copy()
-    moved[:, coordinate] = STUDENT.draw(random, len(points), _LEAP_DF, centres[chosen], widths[chosen])
-    before, after = (STUDENT.log_density(at[:, [coordinate]], _LEAP_DF, centres, widths) for at in (points, moved))
-    return Move(moved, log_sum_exp(before, axis=1) - log_sum_exp(after, axis=1))
-
-
-def shifting_move(shift: Array, points: Array, random: np.random.Generator) -> Move:
-    """Forwards or backwards, by about this vector."""
-    lengths = random.choice([-1, 1], (len(points), 1)) * random.normal(1, _SHIFT_JITTER, (len(points), 1))
-    return Move(points + lengths * shift, np.zeros(len(points)))
+def nudging_move(sds: Array, points: Array, random: np.random.Generator) -> Move:
+    return Move(points + _BEST_STRIDE * sds * random.standard_normal(points.shape), np.zeros(len(points)))
 
 
 def independence_chain(

@@ -16,10 +16,11 @@ _DEFENSIVE_SHARE, _DEFENSIVE_DF = 0.08, 2.0
 _LEAST_BODY_DF = 15.0
 _FITTED_KNOTS = np.array([-2.2, -1.3, -0.6, 0.0, 0.6, 1.3, 2.2])
 """The normal scores at which a margin is bent."""
-_KNOTS = np.r_[_FITTED_KNOTS[0] - 1, _FITTED_KNOTS, _FITTED_KNOTS[-1] + 1]
+_TRACED_KNOTS = np.linspace(-2.2, 2.2, 45)
 _TAIL_STRETCH = 3.0
 """No pilot sees beyond the last fitted knot, so the tails are stretched there, by this over the dimensions."""
 _POINTS_PER_BEND = 15  # for each dimension: with this many effective points, their quantiles get half the say
+_LEAST_SLOPE = 1e-6  # in sds: repeated points must not make a bend flat
 _MOST_IN_A_COPULA = 10  # dimensions
 _FEWEST_TO_SPLIT = 20  # points for each dimension
 _LEAST_SHARE = 0.05  # of an equal share: no hump is ever left without proposals
@@ -60,18 +61,23 @@ def _broken_line(x: Array, knots: Array, values: Array) -> tuple[Array, Array]:
     return values[piece] + slopes * (x - knots[piece]), slopes
 
 
-def _bent_quantiles(standard: Array, weights: Array) -> Array:
-    """Of each axis, at the knots; leaning on a normal's where the weighted points are effectively few."""
-    quantiles = np.empty((len(_FITTED_KNOTS), standard.shape[1]))
+def _quantiles(standard: Array, weights: Array, knots: Array = _FITTED_KNOTS) -> Array:
+    """Of each axis, at the knots."""
+    quantiles = np.empty((len(knots), standard.shape[1]))
     for axis, order in enumerate(np.argsort(standard, axis=0).T):
         below = np.cumsum(weights[order]) - weights[order] / 2
-        quantiles[:, axis] = np.interp(special.ndtr(_FITTED_KNOTS), below, standard[order, axis])
-    trust = 1 / (1 + _POINTS_PER_BEND * standard.shape[1] * (weights @ weights))
+        quantiles[:, axis] = np.interp(special.ndtr(knots), below, standard[order, axis])
+    return quantiles
+
+
+def _leaning(quantiles: Array, weights: Array) -> Array:
+    """Towards a normal's, where the weighted points are effectively few."""
+    trust = 1 / (1 + _POINTS_PER_BEND * quantiles.shape[1] * (weights @ weights))
     return _with_tails(trust * quantiles + (1 - trust) * _FITTED_KNOTS[:, None])
 
 
-def _with_tails(quantiles: Array) -> Array:
-    slopes = np.diff(quantiles, axis=0) / np.diff(_FITTED_KNOTS)[:, None]
+def _with_tails(quantiles: Array, knots: Array = _FITTED_KNOTS) -> Array:
+    slopes = np.diff(quantiles, axis=0) / np.diff(knots)[:, None]
     stretch = 1 + _TAIL_STRETCH / max(quantiles.shape[1], _TAIL_STRETCH)
     return np.vstack([quantiles[0] - stretch * slopes[0], quantiles, quantiles[-1] + stretch * slopes[-1]])
 
@@ -85,13 +91,24 @@ class Bent(NamedTuple):
     frame: Frame
     quantiles: Array
     correlation: Frame | None = None
+    knots: Array = _FITTED_KNOTS
 
     @staticmethod
     def around(frame: Frame) -> Bent:
         return Bent(frame, _with_tails(np.outer(_FITTED_KNOTS, np.ones(len(frame.centre)))))
 
+    @staticmethod
+    def traced(points: Array) -> Bent:
+        """A copula with so many knots that each coordinate keeps its humps. It needs many points."""
+        weights, axes = np.full(len(points), 1 / len(points)), Frame(np.zeros(points.shape[1]), np.eye(points.shape[1]))
+        quantiles = _quantiles(points, weights, _TRACED_KNOTS) + _LEAST_SLOPE * np.outer(
+            _TRACED_KNOTS, points.std(axis=0)
+        )
+        copula = Bent(axes, _with_tails(quantiles, _TRACED_KNOTS), knots=_TRACED_KNOTS)
+        return copula._replace(correlation=axes.fitted(copula._scores(points)[0], weights))
+
     def _knots(self) -> Array:
-        return np.broadcast_to(_KNOTS[:, None], self.quantiles.shape)
+        return np.broadcast_to(np.r_[self.knots[0] - 1, self.knots, self.knots[-1] + 1][:, None], self.quantiles.shape)
 
     def _scores(self, points: Array) -> tuple[Array, Array]:
         """And the log of the bends' Jacobian."""
@@ -124,12 +141,12 @@ class Bent(NamedTuple):
             return self
         weights = weights / weights.sum()
         frame = self._linear().fitted(points, weights)
-        whitened = Bent(frame, _bent_quantiles(frame.standardise(points), weights))
+        whitened = Bent(frame, _leaning(_quantiles(frame.standardise(points), weights), weights))
         if not 1 < points.shape[1] <= _MOST_IN_A_COPULA:
             return whitened
         sds = np.linalg.norm(frame.root, axis=1)
         axes, correlation = Frame(frame.centre, np.diag(sds)), Frame(np.zeros(len(sds)), frame.root / sds[:, None])
-        copula = Bent(axes, _bent_quantiles(axes.standardise(points), weights))
+        copula = Bent(axes, _leaning(_quantiles(axes.standardise(points), weights), weights))
         copula = copula._replace(correlation=correlation.fitted(copula._scores(points)[0], weights))
         return max(whitened, copula, key=lambda fit: float(weights @ fit.log_density(points)))
 

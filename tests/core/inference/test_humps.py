@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from targets import LogGammas, Normals, two_humps, without_gradient
 
-from bayescli.core.inference.density import Alternative, Starts
+from bayescli.core.inference.density import Shift, Starts
 from bayescli.core.inference.humps import find_humps, shares_of, weighty, with_shifted
 
 
@@ -24,10 +24,10 @@ def test_starts_that_climb_one_hump_give_one():
     assert hump.frame.centre == pytest.approx(np.log([0.5, 9.0]), abs=0.01)
 
 
-def test_an_alternative_leads_to_a_hump_that_no_start_is_near():
+def test_a_leap_leads_to_a_hump_that_no_start_is_near():
     target = Normals((0.1, [0.0, 0.0], 1.0), (0.9, [0.0, 50.0], 1.0))
     target.starts = lambda: Starts(np.zeros((1, 2)))
-    target.alternatives = [Alternative(1, np.array([0.0, 48.0]), np.ones(2))]
+    target.leaps = [Shift(np.array([0.0, 48.0]))]
     assert humps_of(target)[0].frame.centre == pytest.approx([0, 50], abs=0.01)
 
 

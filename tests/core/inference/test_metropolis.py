@@ -2,15 +2,14 @@ import numpy as np
 import pytest
 from targets import LogGammas, Normals
 
-from bayescli.core.inference.density import Alternative
+from bayescli.core.inference.density import Shift
 from bayescli.core.inference.frame import Frame
 from bayescli.core.inference.metropolis import (
     accepts,
     independence_chain,
     independent_move,
-    leaping_move,
     metropolis_step,
-    shifting_move,
+    nudging_move,
     walking_move,
 )
 from bayescli.core.inference.proposals import Bent
@@ -52,18 +51,19 @@ def test_walks_in_bent_coordinates_keep_the_target():
     assert SKEWED.misfit(points) < 0.02
 
 
-@pytest.mark.parametrize(
-    "move",
-    [
-        lambda at, random: leaping_move(Alternative(0, np.array([0.0, 20.0]), np.array([3.0, 0.7])), at, random),
-        lambda at, random: shifting_move(np.array([20.0]), at, random),
-    ],
-    ids=["leap", "shift"],
-)
-def test_moves_between_humps_give_each_its_share(move):
+def test_shifts_give_each_hump_its_share():
     target, random = Normals((0.25, [0.0], 1.0), (0.75, [20.0], 1.0)), np.random.default_rng(3)
-    points = after(30, target, random.normal(size=(6000, 1)), lambda at: move(at, random), random)
+    shift = Shift(np.array([20.0]))
+    points = after(30, target, random.normal(size=(6000, 1)), lambda at: shift.move(at, random), random)
     assert (points > 10).mean() == pytest.approx(0.75, abs=0.02)
+
+
+def test_nudges_move_only_the_coordinates_that_have_an_sd():
+    random = np.random.default_rng(8)
+    start = SKEWED.draw(random, 8000) * [1, 0]
+    points = after(40, SKEWED, start, lambda at: nudging_move(np.array([0, 0.5]), at, random), random)
+    assert (points[:, 0] == start[:, 0]).all()
+    assert SKEWED.misfit(points) < 0.02
 
 
 def test_a_chain_through_proposals_holds_each_as_its_weight_says():

@@ -24,6 +24,7 @@ def proposals():
         "round": ROUND,
         "skewed": fitted(ROUND, skewed),
         "sheared": sheared,
+        "traced": Bent.traced(skewed),
         "blend": blend,
         "split": blend.split(skewed, np.ones(3000)),
         "padded": Padded(leading, 1, 1),

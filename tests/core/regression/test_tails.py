@@ -42,7 +42,6 @@ def test_a_cauchy_prior_makes_a_separated_line_proper(regress):
     assert result.facts["log_evidence"] == pytest.approx(grid.log_evidence, abs=EVIDENCE_TOLERANCE)
 
 
-@pytest.mark.xfail(reason="a separated slope is still given its prior's whole tail index", strict=True)
 def test_a_flat_intercept_costs_a_separated_slope_one_moment(bayes):
     """Every intercept within half the slope of 0 fits, so the slope's density is its prior's times the slope."""
     command = "regress 'y ~ x' --family binomial --ess 100 --json --prior"

@@ -8,13 +8,12 @@ wide. All the others are measured from their conditional means given those, whic
 import numpy as np
 from scipy import special
 
-from bayescli.core.inference.density import Alternative
 from bayescli.core.numerics.arrays import Array
 from bayescli.core.regression.design.triangular import best_fit, triangular
 from bayescli.core.regression.plan import Plan
 from bayescli.core.regression.priors.fixed import Alike, FixedPriors
+from bayescli.core.spec import FLAT
 
-_SPIKE_WIDTH = 1.5  # of a Cauchy's or t's centre, in v
 _INSIDE = 0.1  # in a prior's widths or standard errors, whichever are less: how far within a bound a start is put
 _DIFFERENCE = 1e-5
 _FAINT_PRIOR = 1e-6  # in rows' worth: enough to give a column without data a finite standard error
@@ -62,24 +61,25 @@ class CoefficientCoordinates:
         """`information` is a normal stand-in's factor, at the largest noise that the data allow."""
         self._plan, size, count = plan, len(plan.specs), len(plan.located)
         # Take every linear function as one of (centred coefficients, any prior_mean, -1).
-        self._priored = np.insert(plan.priored.dense(np.arange(size + 1)), [size] * (count - size), 0, axis=1)
-        self._priored = np.insert(self._priored, [size] * (count - size), np.eye(1, count + 1, size), axis=0)
+        self.priored = np.insert(plan.priored.dense(np.arange(size + 1)), [size] * (count - size), 0, axis=1)
+        self.priored = np.insert(self.priored, [size] * (count - size), np.eye(1, count + 1, size), axis=0)
         self.information = np.insert(information, [size] * (count - size), 0, axis=1)
-        self._fixed = np.flatnonzero([bool(spec.parameters) for spec in plan.located] & ~self._padded(plan.known))
-        self._all_priors = FixedPriors([plan.located[index] for index in self._fixed])
+        self.fixed = np.flatnonzero([bool(spec.parameters) for spec in plan.located] & ~self._padded(plan.known))
+        self.flat = np.flatnonzero([spec == FLAT for spec in plan.located])
+        self._all_priors = FixedPriors([plan.located[index] for index in self.fixed])
         self._learned = np.flatnonzero(plan.learned)
         if plan.prior_mean:
-            self._priored[self._learned, size] = -1
+            self.priored[self._learned, size] = -1
 
         errors = self._standard_errors()
         self._linked = self._needing_links(errors)
         self.links = LinkedPriors(FixedPriors([plan.located[index] for index in self._linked]))
-        self._unlinked = np.array([index for index in self._fixed if index not in self._linked], dtype=np.intp)
+        self._unlinked = np.array([index for index in self.fixed if index not in self._linked], dtype=np.intp)
         self._plain_priors = FixedPriors([plan.located[index] for index in self._unlinked])
         self._errors = np.linalg.norm(errors, axis=1)
         self._bent = np.r_[self._linked, self._learned]
         self._map = self._straightened()
-        self._to_plain = (self._priored @ self._map)[self._unlinked]
+        self._to_plain = (self.priored @ self._map)[self._unlinked]
         self.size = self._map.shape[1] - 1
 
     def _padded(self, of_coefficients: Array) -> Array:
@@ -88,24 +88,24 @@ class CoefficientCoordinates:
     def prior_rows(self) -> Array:
         """Every prior as a normal one, in the form of rows of data."""
         plan, (centres, widths) = self._plan, self._all_priors.centres_and_widths
-        fixed = (self._priored[self._fixed] + centres[:, None] * self._priored[-1]) / widths[:, None]
-        return np.vstack([fixed, self._priored[self._learned] / self._learned_widths(plan.start[None]).T])
+        fixed = (self.priored[self.fixed] + centres[:, None] * self.priored[-1]) / widths[:, None]
+        return np.vstack([fixed, self.priored[self._learned] / self._learned_widths(plan.start[None]).T])
 
     def _standard_errors(self) -> Array:
         """The root of the covariance of the priors' quantities, under the likelihood and next to no prior."""
         rows = np.vstack([self.information, _FAINT_PRIOR * self.prior_rows(), self._known_rows()])[:, :-1]
-        return np.asarray(self._priored[:-1, :-1] @ np.linalg.inv(np.linalg.qr(rows, mode="r")))
+        return np.asarray(self.priored[:-1, :-1] @ np.linalg.inv(np.linalg.qr(rows, mode="r")))
 
     def _known_rows(self) -> Array:
         """A known coefficient as if the data had pinned it, so that no rank is lacking."""
-        rows = self._priored[np.flatnonzero(self._plan.known)]
+        rows = self.priored[np.flatnonzero(self._plan.known)]
         return np.asarray(rows * (1 + np.abs(self.information).max(initial=0)))
 
     def _needing_links(self, errors: Array) -> Array:
         """The narrowest spike first. Given it, another coefficient may be too well known to have one."""
         priors, widths = self._all_priors, self._all_priors.centres_and_widths[1]
         linked = np.isfinite(priors.low)
-        errors, candidates = errors[self._fixed], np.isfinite(priors.tail_indices) & ~linked
+        errors, candidates = errors[self.fixed], np.isfinite(priors.tail_indices) & ~linked
         while candidates.any():
             ratios = np.where(candidates, np.linalg.norm(errors, axis=1) / widths, 0)
             if ratios.max() < 1:
@@ -114,17 +114,17 @@ class CoefficientCoordinates:
             linked[chosen], candidates[chosen] = True, False
             direction = errors[chosen] / np.linalg.norm(errors[chosen])
             errors = errors - np.outer(errors @ direction, direction)
-        return np.asarray(self._fixed[linked])
+        return np.asarray(self.fixed[linked])
 
     def _straightened(self) -> Array:
         """Takes (the bent quantities, the plain coordinates, -1) to (centred coefficients, any prior_mean, -1)."""
         known = np.flatnonzero(self._plan.known)
-        own = np.eye(len(self._priored))
-        own[np.r_[self._bent, known]] = self._priored[np.r_[self._bent, known]]
+        own = np.eye(len(self.priored))
+        own[np.r_[self._bent, known]] = self.priored[np.r_[self._bent, known]]
         inverse = np.linalg.inv(own)
         plain = np.delete(inverse, np.r_[self._bent, known, -1], axis=1)
         given = np.c_[inverse[:, self._bent], inverse[:, -1] - inverse[:, known] @ self._plan.known_values[known]]
-        others = np.delete(self.prior_rows(), np.flatnonzero(np.isin(self._fixed, self._linked)), axis=0)
+        others = np.delete(self.prior_rows(), np.flatnonzero(np.isin(self.fixed, self._linked)), axis=0)
         rows = np.vstack([self.information, others[: len(self._unlinked)], _FAINT_PRIOR * others])
         left, upper = np.linalg.qr(rows @ plain)
         self._log_volume = -float(np.log(np.abs(np.diag(upper))).sum())
@@ -155,7 +155,7 @@ class CoefficientCoordinates:
         """Of the log prior plus a function whose gradient in what `place` gave is `force`."""
         gradient = force @ self._map[:, :-1]
         if self._unlinked.size:
-            gradient += self._plain_priors.slope(placed @ self._priored[self._unlinked].T) @ self._to_plain[:, :-1]
+            gradient += self._plain_priors.slope(placed @ self.priored[self._unlinked].T) @ self._to_plain[:, :-1]
         linked, learned = slice(len(self._linked)), slice(len(self._linked), len(self._bent))
         if self._linked.size:
             ahead, behind = self.links.log_density(v[:, linked] + _DIFFERENCE * np.array([[[1]], [[-1]]]))
@@ -174,7 +174,7 @@ class CoefficientCoordinates:
         return np.asarray(self._map @ np.r_[best_fit(triangular(rows[order].T)), -1])
 
     def inverse(self, placed: Array, scales: Array) -> Array:
-        quantities = placed @ self._priored[self._bent].T
+        quantities = placed @ self.priored[self._bent].T
         linked, learned = np.hsplit(quantities, [len(self._linked)])
         return np.hstack(
             [
@@ -184,16 +184,12 @@ class CoefficientCoordinates:
             ]
         )
 
-    def alternatives(self, estimate: Array, shrink: float, first: int) -> list[Alternative]:
-        """Each spike, and the likelihood's own `estimate`, whose errors are `shrink` times those of the information.
+    @property
+    def unbounded(self) -> Array:
+        """The coordinates that are neither learned nor of a bounded prior."""
+        return np.concatenate([self.spiked, np.arange(len(self._bent), self.size)])
 
-        `first` is where these coordinates begin among a point's.
-        """
-        gaps = self._priored[self._linked] @ estimate - self.links.centres
-        places = np.arcsinh(gaps / self.links.widths)
-        widths = np.minimum(shrink * self._errors[self._linked] / np.hypot(gaps, self.links.widths), _SPIKE_WIDTH)
-        apart = np.isinf(self.links.priors.low) & (np.abs(places) > _SPIKE_WIDTH)
-        return [
-            Alternative(first + int(index), np.array([0, places[index]]), np.array([_SPIKE_WIDTH, widths[index]]))
-            for index in np.flatnonzero(apart)
-        ]
+    @property
+    def spiked(self) -> Array:
+        """The coordinates of heavy-tailed priors that are narrower than the likelihood."""
+        return np.flatnonzero(np.isinf(self.links.priors.low))

@@ -58,15 +58,12 @@ class Joint(LogDensity):
         # Rows within a level say little more than one of them does about what is constant within it.
         levels = min((len(group.levels) for group in plan.design.groups), default=plan.design.count)
         widest = rough.widest_noise * np.sqrt(max(plan.design.count / levels, 1))
-        self._coordinates = CoefficientCoordinates(plan, rough.products.factor / widest)
-        self._data_rows = self._coordinates.information * widest / rough.noise
+        self.coordinates = CoefficientCoordinates(plan, rough.products.factor / widest)
+        self.data_rows = self.coordinates.information * widest / rough.noise
         self._informations = [np.einsum("gii->ig", own)[:, None] for own in rough.products.own]
-        sizes = [len(plan.start), self._coordinates.size, *(information.size for information in self._informations)]
+        sizes = [len(plan.start), self.coordinates.size, *(information.size for information in self._informations)]
         ends = itertools.pairwise(np.cumsum([0, *sizes]).tolist())
         self._scales, self._coefficients, *self._effects = (slice(*pair) for pair in ends)
-        if self._coordinates.links.priors.size:
-            estimate = self._compromise(_DATA_WEIGHTS[0])
-            self.alternatives = self._coordinates.alternatives(estimate, rough.noise / widest, len(plan.start))
 
     def _spreads(self, grouping: int, scales: Array) -> Array:
         sds = np.linalg.norm(self.plan.root(grouping, scales), axis=1)[..., None]
@@ -76,7 +73,7 @@ class Joint(LogDensity):
 
     def _place(self, points: Array) -> _Placed:
         plan, scales, size = self.plan, points[:, self._scales], len(self.plan.specs)
-        located, log_prior = self._coordinates.place(points[:, self._coefficients], scales)
+        located, log_prior = self.coordinates.place(points[:, self._coefficients], scales)
         coefficients = np.delete(located, size, axis=1) if plan.prior_mean else located
         log_prior += plan.log_prior(scales)
         if plan.extras.absorbs_intercept:
@@ -139,7 +136,7 @@ class Joint(LogDensity):
             force = force + plan.intercept_force(scales, at.coefficients)
         force = np.insert(force, -1, 0, axis=1) if plan.prior_mean else force
         own = points[:, self._coefficients]
-        gradient[:, self._coefficients] = self._coordinates.gradient(own, scales, placed.located[:count], force)
+        gradient[:, self._coefficients] = self.coordinates.gradient(own, scales, placed.located[:count], force)
         return gradient
 
     @quietly
@@ -153,18 +150,47 @@ class Joint(LogDensity):
     def points_of(self, unknowns: Unknowns) -> Array:
         located = np.hstack([unknowns.coefficients[:, :-1], unknowns.prior_mean, unknowns.coefficients[:, -1:]])
         effects = [own / self._spreads(grouping, unknowns.scales) for grouping, own in enumerate(unknowns.effects)]
-        coefficients = self._coordinates.inverse(located, unknowns.scales)
+        coefficients = self.coordinates.inverse(located, unknowns.scales)
         return np.hstack([unknowns.scales, coefficients, *(slope for group in effects for slope in group)])
+
+    def located(self, points: Array) -> Array:
+        """(Centred coefficients, any prior_mean, -1)."""
+        return self.coordinates.place(points[:, self._coefficients], points[:, self._scales])[0]
+
+    def relocated(self, points: Array, located: Array) -> Array:
+        """With other coefficients, of which the bounded and the learned must be as they were."""
+        moved, own = points.copy(), self.coordinates.unbounded
+        moved[:, self._coefficients.start + own] = self.coordinates.inverse(located, points[:, self._scales])[:, own]
+        return moved
+
+    def log_stretch(self, points: Array) -> Array:
+        """The part of the log Jacobian that relocating can change."""
+        return np.asarray(np.log(np.cosh(points[:, self._coefficients.start + self.coordinates.spiked])).sum(axis=1))
+
+    def likelihood_force(self, points: Array, located: Array) -> Array:
+        """The likelihood's gradient at other coefficients, with these points' scales and effects."""
+        size, has_mean = len(self.plan.specs), bool(self.plan.prior_mean)
+        coefficients = np.delete(located, size, axis=1) if has_mean else located
+        at = self._predictors(self.unknowns(points)._replace(coefficients=coefficients))
+        force = self.likelihood.gradient(at).coefficients
+        return np.insert(force, size, 0, axis=1) if has_mean else force
+
+    def relative_noise(self, points: Array) -> Array:
+        """As a multiple of that in `data_rows`."""
+        return self.plan.noise(points[:, self._scales]) / self._rough.noise
+
+    def estimate_from_data(self) -> Array:
+        return self._compromise(_DATA_WEIGHTS[0])
 
     def _compromise(self, weight: float) -> Array:
         """The mode if the likelihood and the priors were normal, and the data's rows were multiplied by the weight."""
-        return self._coordinates.least_squares(np.vstack([weight * self._data_rows, self._coordinates.prior_rows()]))
+        return self.coordinates.least_squares(np.vstack([weight * self.data_rows, self.coordinates.prior_rows()]))
 
     def _guesses(self) -> Array:
         guesses = [self._compromise(1.0)]
         for weight in _DATA_WEIGHTS if self.plan.may_conflict else ():
             guess = self._compromise(weight)
-            if min(np.linalg.norm(self._data_rows @ (guess - other)) for other in guesses) > 1:
+            if min(np.linalg.norm(self.data_rows @ (guess - other)) for other in guesses) > 1:
                 guesses.append(guess)
         if rows := self._rough.rows:
             mean = guesses[0][len(rows.fixed) :]
@@ -173,18 +199,22 @@ class Joint(LogDensity):
 
     @quietly
     def starts(self) -> Starts:
-        """Each with the extras that suit its coefficients, or the first step would lead back to the best fit."""
-        guesses, extras = self._guesses(), self.plan.spans[0]
+        guesses = self._guesses()
         points = np.zeros((len(guesses), self.size))
         points[:, self._scales] = self.plan.start
-        points[:, self._coefficients] = self._coordinates.inverse(guesses, points[:, self._scales])
+        points[:, self._coefficients] = self.coordinates.inverse(guesses, points[:, self._scales])
+        return Starts(self.with_suitable_extras(points) if len(points) > 1 else points, _FIRST_UNIT)
+
+    def with_suitable_extras(self, points: Array) -> Array:
+        """Without them, a search's first step would lead back to the best fit."""
+        extras, suited = self.plan.spans[0], points.copy()
 
         def given_the_rest(own: Array, which: Array) -> Array:
             return self.value(np.hstack([own, points[which, extras.stop :]]))
 
-        if self.plan.extras.size > 0 and len(points) > 1:
-            points[:, extras] = maximize(given_the_rest, points[:, extras], widest=_WIDEST_SCALE).points
-        return Starts(points, _FIRST_UNIT)
+        if points[:, extras].size:
+            suited[:, extras] = maximize(given_the_rest, points[:, extras], widest=_WIDEST_SCALE).points
+        return suited
 
 
 def _possible(values: Array) -> Array:

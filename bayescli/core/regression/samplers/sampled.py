@@ -14,6 +14,7 @@ from functools import cached_property
 
 import numpy as np
 
+from bayescli.core.inference.density import Shift
 from bayescli.core.inference.engine import (
     MOST_PROPOSED_DIMENSIONS,
     Inference,
@@ -42,6 +43,7 @@ from bayescli.core.regression.samplers.gibbs import GibbsSampler
 from bayescli.core.regression.samplers.joint import Joint, RoughFit
 from bayescli.core.regression.samplers.rival_rows import rival_rows
 from bayescli.core.regression.samplers.search import StandInHump, stand_in_humps, territories, worth_sampling
+from bayescli.core.regression.samplers.spikes import SpikeLeap
 from bayescli.core.regression.samplers.whitened import Whitened
 from bayescli.messages.inference import Trouble
 
@@ -66,6 +68,16 @@ def sample(plan: Plan, classical: Classical, sampling: SamplerSettings, with_evi
 
 def joint_density(plan: Plan, classical: Classical, working: Working | None = None) -> Joint:
     """`working` is a fitted stand-in for the likelihood, which knows of the group terms."""
+    joint = _without_leaps(plan, classical, working)
+    if joint.coordinates.spiked.size:
+        joint.leaps = [leap := SpikeLeap(joint)]
+        if leap.is_exact and len(joint.coordinates.unbounded) + plan.extras.size == joint.size:
+            # Given the coefficients, the log of sigma has a variance of 1 / 2n.
+            joint.unleapt_sds = (np.arange(joint.size) < plan.extras.size) / np.sqrt(2 * max(plan.design.count, 1))
+    return joint
+
+
+def _without_leaps(plan: Plan, classical: Classical, working: Working | None) -> Joint:
     if classical.rows and classical.shortcut:
         products = classical.rows.products(working) if working else classical.rough_products(plan)
         if plan.response.is_log_concave:
@@ -85,6 +97,7 @@ class _Attempts:
         self._random, self._engine_can = sampling.random(), plan.size <= _MOST_FOR_THE_ENGINE
         self._has_heavy_tails = bool(np.isfinite(plan.prior_tail_indices).any())
         self._working: Working | None = None
+        self._shifts: list[Array] = []
 
     @cached_property
     def _joint(self) -> Joint:
@@ -113,7 +126,7 @@ class _Attempts:
         if self._plan.response.is_log_concave or self._classical.rows is None:
             return np.empty(0)
         shifts, valleys = rival_rows(self._joint, self._classical.rows.rows, point)
-        self._joint.shifts = list(shifts)
+        self._shifts, self._joint.leaps = list(shifts), [*self._joint.leaps, *map(Shift, shifts)]
         return valleys
 
     def _from_stand_ins(self, found: list[StandInHump]) -> Inference:
@@ -121,7 +134,7 @@ class _Attempts:
         if not plan.response.is_log_concave:
             valleys = self._valleys_of_rivals(self._points_of(found[0].tracked_centre(self._random)[None])[0])
         spikes = (
-            min(found[0].spike_count(), len(self._joint.alternatives))
+            min(found[0].spike_count(), len(self._joint.coordinates.spiked))
             if self._engine_can and plan.irregular.size
             else 0
         )
@@ -134,7 +147,7 @@ class _Attempts:
         if self._engine_can and (len(found) > 1 or spikes or valleys.size or plan.extras.size > _MOST_WALKED_EXTRAS):
             if not (plan.design.groups or plan.shrinkage):
                 return self._by_engine(None)
-            return self._by_engine(with_shifted([self._hump_of(hump) for hump in found], self._joint.shifts))
+            return self._by_engine(with_shifted([self._hump_of(hump) for hump in found], self._shifts))
 
         inference = self._in_one_hump(found[0].density, found[0], is_alone=True)
         if len(found) > 1 or (valleys > _IMPASSABLE).any():
@@ -173,7 +186,7 @@ class _Attempts:
 
     def _hump_of(self, hump: StandInHump) -> Hump:
         count = max(_POINTS_PER_DIMENSION * self._plan.size, _FEWEST_POINTS)
-        return Hump(_frame_of(self._points_of(hump.draws(count, self._random))), hump.log_mass)
+        return Hump(_frame_of(self._points_of(hump.draws(count, self._random))), hump.log_mass, bool(self._joint.leaps))
 
     def _humps_of_chains(self, chains: Chains) -> list[Hump]:
         """Chains that disagree may be in different humps, so each of the two that are furthest apart gets a frame."""
