@@ -26,6 +26,11 @@ _FIRST_WIDTH = 0.35
 _MOST_HUMPS = 4
 _MOST_ZOOMS = 40
 _FIRST_STEPS, _MOST_STEPS = 32, 8_192
+_SMOOTH_STEPS = 512
+"""A density that so many steps do not settle has a cliff or a corner, on which the axis is then made finer."""
+_MOST_CLIFFS = 4
+_ROUGHNESS_ORDER, _CLIFF_PROBES = 4, 17
+"""A cliff is sought by differences of this order, among so many probes at a time."""
 _TOLERANCE = 1e-6
 _ROUNDING = 4 * np.finfo(float).eps
 
@@ -81,7 +86,37 @@ def integrals_by_group(
     first, last = (
         np.take_along_axis(t, node[None], 0)[0] for node in _enclosing(worth >= log_masses.max(0) - _NEGLIGIBLE)
     )
-    return _refined(log_density, link, axis, first, last)
+    for _ in range(_MOST_CLIFFS):
+        integrals = _refined(log_density, link, axis, first, last, _SMOOTH_STEPS)
+        rough = ~integrals.settled & np.isfinite(integrals.log_values)
+        if not rough.any():
+            return integrals
+        ends, (centre, width) = axis.u_at(np.stack([first, last])), _steepest_cliff(log_density, integrals)
+        axis = Axis(np.vstack([axis.centres, centre]), np.vstack([axis.widths, np.where(rough, width, np.inf)]))
+        first, last = axis.t_at(ends)
+    return _refined(log_density, link, axis, first, last, _MOST_STEPS)
+
+
+def _steepest_cliff(log_density: GroupFunction, integrals: GroupIntegrals) -> tuple[Array, Array]:
+    """Where each group's density is least like a polynomial, and a width over which that no longer matters."""
+    axis, first, step, log_masses = integrals.table
+
+    def roughest(nodes: Array, masses: Array) -> tuple[Array, Array, Array]:
+        roughness = np.abs(np.diff(masses, _ROUGHNESS_ORDER, axis=0))
+        node = roughness.argmax(axis=0)[None]
+        low, high = (np.take_along_axis(nodes, node + offset, 0)[0] for offset in (0, _ROUGHNESS_ORDER))
+        return low, high, roughness.max(axis=0)
+
+    nodes = axis.u_at(first + step * np.arange(len(log_masses))[:, None])
+    low, high, _ = roughest(nodes, np.exp(log_masses - integrals.log_values))
+    for _ in range(_MOST_ZOOMS):
+        nodes = np.linspace(low, high, _CLIFF_PROBES)
+        masses = np.exp(nan_as_impossible(log_density(nodes)) - integrals.log_values) * (nodes[1] - nodes[0])
+        start, end, roughness = roughest(nodes, masses)
+        if not (matters := roughness > _TOLERANCE).any():
+            break
+        low, high = np.where(matters, start, low), np.where(matters, end, high)
+    return (low + high) / 2, (high - low) / _WIDTHS_IN_CORE
 
 
 def _axis_through_humps(log_density: GroupFunction, u: Array, values: Array, start: Array, moments: Array) -> Axis:
@@ -120,7 +155,9 @@ def _foot(values: Array, summit: Array, side: int) -> Array:
         node = np.where(going, following, node)
 
 
-def _refined(log_density: GroupFunction, link: Link, axis: Axis, first: Array, last: Array) -> GroupIntegrals:
+def _refined(
+    log_density: GroupFunction, link: Link, axis: Axis, first: Array, last: Array, most_steps: int
+) -> GroupIntegrals:
     """Halve the step until that no longer changes the integrals."""
     bounded = np.isfinite(link.support[1])
 
@@ -139,6 +176,6 @@ def _refined(log_density: GroupFunction, link: Link, axis: Axis, first: Array, l
         fine = log_sum_exp(logs, axis=0)
         steady = np.abs(fine - coarse - np.log(2)) < _TOLERANCE + _ROUNDING * np.abs(fine)
         settled = steady.all(axis=0) & (step < LONGEST_STEP)
-        if len(logs) > _MOST_STEPS or (settled | ~np.isfinite(fine[0])).all():
+        if len(logs) > most_steps or (settled | ~np.isfinite(fine[0])).all():
             settled &= logs[0, 0] - fine[0] < np.log(MOST_CUT_OFF * step)
             return GroupIntegrals(AxisTable(axis, first, step, logs[:, 0]), fine[0] + np.log(step), settled)

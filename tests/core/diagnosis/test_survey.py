@@ -99,3 +99,17 @@ def test_a_huge_survey_leaves_only_the_doubt_about_the_test(bayes, sensitivity, 
     prevalence = (0.2 - alarm) / (hit - alarm)
     weight = (prevalence > 0) / (hit - alarm)
     assert [weight @ (prevalence < end) / weight.sum() for end in ends(row)] == pytest.approx(SHARES, abs=0.003)
+
+
+@pytest.mark.parametrize("tested", [10**6, 10**9, 10**13])
+@pytest.mark.parametrize(
+    ("sensitivity", "specificity"), [("95/100", "49/50"), ("100/100", "50/50"), ("0.9", "50/50"), ("9/10", "9/10")]
+)
+def test_a_huge_survey_with_rates_that_press_against_1(bayes, tested, sensitivity, specificity):
+    command = f"diagnose --survey {tested // 5}/{tested} --sens {sensitivity} --spec {specificity} --json"
+    row, random = bayes(command).rows["prevalence"], np.random.default_rng(0)
+    hit, alarm = rate(random, sensitivity, 400_000), 1 - rate(random, specificity, 400_000)
+    prevalence = (random.beta(tested / 5, tested * 4 / 5, 400_000) - alarm) / (hit - alarm)
+    weight = ((prevalence > 0) & (prevalence < 1)) / np.abs(hit - alarm)
+    assert [weight @ (prevalence < end) / weight.sum() for end in ends(row)] == pytest.approx(SHARES, abs=0.003)
+    assert row["mean"] == pytest.approx(weight @ prevalence / weight.sum(), abs=0.01 * row["sd"])
