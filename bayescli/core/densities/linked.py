@@ -10,9 +10,10 @@ from scipy import special
 from bayescli.core.densities.density import Density, Slopes, half_line
 from bayescli.core.densities.positive import log_gamma_variate
 from bayescli.core.numerics.arrays import Array
-from bayescli.core.numerics.special import beta_tail, gamma_tail, log_rising_excess
+from bayescli.core.numerics.special import LOG_ROOT_TWO_PI, beta_tail, gamma_tail, log_rising_excess, stirling_error
 
 _EXP_OVERFLOWS = 700.0
+_PLAIN_COUNT = 1e3  # up to here, the terms that cancel in a negative binomial cost about 1e-12
 _LARGEST_POISSON = 1e15  # numpy draws no larger, and the noise is then under a ten-millionth of the mean
 
 
@@ -77,7 +78,24 @@ POISSON_LOG = Density(
 
 
 def _negative_binomial_kernel(x: Array, size: Array, log_mean: Array) -> Array:
-    return np.asarray(x * log_mean - (size + x) * softplus(log_mean - np.log(size)))
+    """For a large count, relative to the best mean for it, so that it keeps its digits (Loader 2000)."""
+    plain = np.asarray(x * log_mean - (size + x) * softplus(log_mean - np.log(size)))
+    if np.max(x, initial=0) <= _PLAIN_COUNT:
+        return plain
+    counts, mean = np.maximum(x, _PLAIN_COUNT), np.exp(np.clip(log_mean, -_EXP_OVERFLOWS, _EXP_OVERFLOWS))
+    # Each log is of the larger share over the smaller, so that log1p never nears its pole.
+    gap, less, more = np.abs(counts - mean), np.minimum(counts, mean), np.maximum(counts, mean)
+    balance = size * np.log1p(gap / (size + less)) - counts * np.log1p(gap / less / (1 + more / size))
+    return np.where(x > _PLAIN_COUNT, np.sign(counts - mean) * balance, plain)
+
+
+def _negative_binomial_normaliser(x: Array, size: Array) -> Array:
+    plain = np.asarray(log_rising_excess(size, x) - special.gammaln(x + 1))
+    if np.max(x, initial=0) <= _PLAIN_COUNT:
+        return plain
+    counts = np.maximum(x, _PLAIN_COUNT)
+    errors = stirling_error(size + counts) - stirling_error(size) - stirling_error(counts)
+    return np.where(x > _PLAIN_COUNT, errors - (np.log(counts) + np.log1p(counts / size)) / 2 - LOG_ROOT_TWO_PI, plain)
 
 
 def _negative_binomial_slopes(x: Array, size: Array, log_mean: Array) -> Slopes:
@@ -100,7 +118,7 @@ NEGATIVE_BINOMIAL_LOG = Density(
     tail=lambda x, size, log_mean, upper: beta_tail(np.floor(x) + 1, size, expit(log_mean - np.log(size)), not upper),
     draw=_negative_binomial_draw,
     support=half_line,
-    normaliser=lambda x, size: log_rising_excess(size, x) - special.gammaln(x + 1),
+    normaliser=_negative_binomial_normaliser,
 )
 
 
@@ -113,11 +131,16 @@ def _gamma_slopes(x: Array, shape: Array, log_mean: Array) -> Slopes:
     }
 
 
+def _gamma_tail(x: Array, shape: Array, log_mean: Array, upper: bool) -> Array:
+    log_ratio = np.log(x) - log_mean
+    return gamma_tail(shape, shape * np.exp(log_ratio), upper, excess=shape * np.expm1(log_ratio))
+
+
 GAMMA_LOG = Density(
     ("shape", "log_mean"),
     kernel=lambda x, shape, log_mean: log_gamma_variate(np.log(x) - log_mean, shape) - np.log(x),
     slopes=_gamma_slopes,
-    tail=lambda x, shape, log_mean, upper: gamma_tail(shape, shape * x / np.exp(log_mean), upper),
+    tail=_gamma_tail,
     draw=lambda random, size, shape, log_mean: np.exp(log_mean) * random.gamma(shape, size=size) / shape,
     support=half_line,
 )

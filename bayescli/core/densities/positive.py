@@ -9,13 +9,18 @@ from scipy import special
 from bayescli.core.densities.density import Density, Slopes, half_line
 from bayescli.core.densities.symmetric import CAUCHY, NORMAL
 from bayescli.core.numerics.arrays import Array
-from bayescli.core.numerics.special import LOG_ROOT_TWO_PI, gamma_log_density, gamma_tail, stirling_error
+from bayescli.core.numerics.special import LOG_ROOT_TWO_PI, gamma_log_density, gamma_tail, log_gap, stirling_error
+
+_PLAIN_SHAPE = 1e8  # up to here, the rounding of expm1 costs under 1e-11 within the bulk
 
 
 def log_gamma_variate(log_ratio: Array, shape: Array) -> Array:
     """The log density of log X for a gamma X, at log(X / its mean). No terms cancel, at any shape."""
     height = np.log(shape) / 2 - LOG_ROOT_TWO_PI - stirling_error(shape)
-    return np.asarray(height - shape * (np.expm1(log_ratio) - log_ratio))
+    gap = np.expm1(log_ratio) - log_ratio
+    if np.max(shape, initial=0) > _PLAIN_SHAPE:
+        gap = np.where(np.abs(log_ratio) < 1, log_gap(np.expm1(log_ratio)), gap)
+    return np.asarray(height - shape * gap)
 
 
 def _gamma_slopes(x: Array, shape: Array, rate: Array) -> Slopes:

@@ -126,12 +126,13 @@ def beta_tail(a: Array, b: Array, x: Array, upper: bool) -> Array:
 
 
 @quietly
-def gamma_tail(a: Array, x: Array, upper: bool) -> Array:
+def gamma_tail(a: Array, x: Array, upper: bool, excess: Array | None = None) -> Array:
+    """`excess` is x - a, where the caller knows it better."""
     a, x = np.broadcast_arrays(a, x)
     large = a > _SADDLE_GAMMA
     tail: Array = (special.gammaincc if upper else special.gammainc)(np.where(large, 1, a), x)
     if large.any():
-        tail[large] = _saddlepoint_tail(a[large], np.inf, (x - a)[large], upper)
+        tail[large] = _saddlepoint_tail(a[large], np.inf, (x - a if excess is None else excess)[large], upper)
     return tail
 
 

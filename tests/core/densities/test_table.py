@@ -88,3 +88,17 @@ def test_a_poisson_count_in_the_trillions_keeps_its_digits():
     with mpmath.workdps(40):
         exact = count * mpmath.mpf(log_mean) - mpmath.exp(log_mean) - mpmath.loggamma(count + 1)
     assert DENSITIES["poisson_log"].log_density(np.array([count]), log_mean)[0] == pytest.approx(float(exact), abs=0.02)
+
+
+@pytest.mark.parametrize("size", [0.01, 4.0, 1e8, 1e20])
+@pytest.mark.parametrize("ratio", [1e-12, 0.3, 1.000001, 1e9])
+def test_negative_binomial_counts_of_any_size_keep_their_digits(size, ratio):
+    counts = np.array([0, 3, 1000, 1001, 1e7, 3e12])
+    log_means = np.log(np.maximum(counts, 1) * ratio)
+    with mpmath.workdps(60):
+        r, pairs = mpmath.mpf(size), [(mpmath.mpf(k), mpmath.exp(m)) for k, m in zip(counts, log_means)]
+        exact = [
+            float(mpmath.log(mpmath.binomial(k + r - 1, k) * (r / (r + m)) ** r * (m / (r + m)) ** k)) for k, m in pairs
+        ]
+    found = DENSITIES["negative_binomial_log"].log_density(counts, np.array(size), log_means)
+    assert found == pytest.approx(exact, rel=1e-9)
