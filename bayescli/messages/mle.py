@@ -16,8 +16,8 @@ ALL_CENSORED = _NO_MAXIMUM + "every value is censored"
 ALL_THE_SAME = _NO_MAXIMUM + "the values are all the same"
 ONE_EVENT_VALUE = _NO_MAXIMUM + "the uncensored values are all the same, and no censored value is larger"
 NOT_OVERDISPERSED = _NO_MAXIMUM + "the variance is not above the mean, so the size is infinite; use poisson"
-KEEPS_RISING = _NO_MAXIMUM + "it keeps rising as a parameter goes to its limit"
 NO_FAMILY = "no family fits"
+SEARCH_FAILED = "the search for the likelihood's maximum did not settle; the values may differ in too few digits"
 
 NOT_PROBABILITIES = "--at needs probabilities, which for categories add up to 1"
 TAKEN_AS_COUNTS = (
@@ -43,6 +43,10 @@ def unsuited(domain: str) -> str:
 
 def left_out(family: str, cause: str) -> str:
     return f"{family} is left out: {cause}."
+
+
+def ranked_without(family: str, cause: str) -> str:
+    return f"{family} is not ranked, though it may fit best: {cause}"
 
 
 def none_fits(notes: Sequence[str]) -> str:

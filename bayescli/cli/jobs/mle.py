@@ -98,6 +98,8 @@ def _result(options: Mle, fit: LikelihoodFit) -> Result:
         rows = rows.with_group_values(name, values)
     about: dict[str, float | str] = {"family": fit.family, "level": level, "interval": "profile-likelihood"}
     result = Result("mle", rows.names, dict(rows.columns), rows.facts | about, rows.groups, warnings=fit.warnings)
+    if fit.failure:
+        result.warnings, result.converged = [*fit.warnings, fit.failure], False
     result.lead = {"family": fit.family, "data": counted(fit.estimate.size.sum(), "observation")}
     result.explanation = lambda: explanations.of_fit(fit, level)
 
@@ -135,6 +137,7 @@ def _ranked(options: Mle, data: Data) -> Result:
     best: dict[str, str] = {} if sample.statistics.grouped else {"best": rows.names[0]}
     table: dict[str, Column] = {**rows.columns, "parameters": list(map(_parameters, cells))}
     result = Result("mle", rows.names, table, rows.facts | best, rows.groups, ranking.notes, ranking.warnings)
+    result.converged = ranking.complete
     result.explanation = lambda: explanations.of_ranking(ranking.groups[0])
     return result
 

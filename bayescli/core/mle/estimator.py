@@ -27,6 +27,17 @@ SHARES = Domain(messages.SHARES, lambda values: (values <= 0) | (values >= 1))
 COUNTS = Domain(messages.COUNTS, lambda values: (values < 0) | (values != np.floor(values)))
 
 
+class Equivariance(NamedTuple):
+    """How a family follows a change of its values' origin or unit."""
+
+    relation: Callable[[Array, Array], Array]
+    """(values, reference): the values as seen from the reference."""
+    restored: Callable[[Array, Array, int], Array]
+    """(parameters, references, 1): those of the values themselves; with -1, the way back. References are a column."""
+    log_stretch: Callable[[Array], Array] = np.log
+    """(references): what each uncensored value's log density gains by the relation."""
+
+
 class Estimator(ABC):
     parameters: ClassVar[tuple[str, ...]]
     domain: ClassVar[Domain] = POSITIVE
@@ -34,6 +45,7 @@ class Estimator(ABC):
     """Those of the values, beside the values themselves, whose moments it needs."""
     keeps_rows: ClassVar[bool] = False
     """Whether it needs every value, even where none is censored."""
+    equivariance: ClassVar[Equivariance | None] = None
 
     def __init__(self, sample: ValueSample) -> None:
         self.sample = sample
@@ -87,10 +99,12 @@ class TwoParameters(Estimator):
             found[messages.ONE_EVENT_VALUE] = ~self.sample.has_value_above_first_event()
         return found
 
-    def climb(self) -> Summit:
+    def guided_start(self) -> tuple[Array, Array]:
         # Many survivors at one time would make the values look far less spread than the lifetimes are.
-        guide = type(self)(self.sample.with_censoring_evened()) if self.sample.censored else self
-        return find_summit(self.function, *guide.start(), self.sample.events)
+        return (type(self)(self.sample.with_censoring_evened()) if self.sample.censored else self).start()
+
+    def climb(self) -> Summit:
+        return find_summit(self.function, *self.guided_start(), self.sample.events)
 
     @Cached
     @quietly

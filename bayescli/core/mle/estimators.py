@@ -8,20 +8,31 @@ from scipy import special
 from bayescli.core.densities.bounded import BETA
 from bayescli.core.densities.density import Density
 from bayescli.core.densities.linked import GAMMA_LOG, NEGATIVE_BINOMIAL_LOG, WEIBULL_LOG
-from bayescli.core.densities.positive import GAMMA, log_gamma_variate
+from bayescli.core.densities.positive import log_gamma_variate
 from bayescli.core.densities.symmetric import NORMAL
 from bayescli.core.mle import counts
-from bayescli.core.mle.estimate import Estimate
-from bayescli.core.mle.estimator import COUNTS, FINITE, NOT_NEGATIVE, POSITIVE, SHARES, Estimator, TwoParameters
-from bayescli.core.mle.profile import Summit
+from bayescli.core.mle.estimate import Estimate, LogLikelihood
+from bayescli.core.mle.estimator import (
+    COUNTS,
+    FINITE,
+    NOT_NEGATIVE,
+    POSITIVE,
+    SHARES,
+    Equivariance,
+    Estimator,
+    TwoParameters,
+)
+from bayescli.core.mle.profile import Summit, find_summit, profile_ends
 from bayescli.core.mle.sample import ValueSample
-from bayescli.core.numerics.arrays import Array, quietly
+from bayescli.core.numerics.arrays import Array, Cached, quietly
 from bayescli.messages import mle as messages
 
-_CANCELLING_VARIANCE = 1e-10
-"""Below this variance of the logs, half of it is a better gap between the means than their difference."""
+_CANCELLING_VARIANCE = 1e-8
+"""Below this variance of the logs, a series gives the gap between the means better than their difference does."""
 _LARGE_SHAPE = 1e4
 """Beyond this, a step of 1 in a shape's log is too long for a first difference along the ridge."""
+_SHAPE_THAT_FIXES_MEAN = 1e14
+"""Beyond this, a gamma's mean is known to seven digits, so its rate's interval is its shape's over the mean."""
 _LEAST_FIRST_STRENGTH = 0.01
 _LONGEST_COUNT_UNITS = 30.0, 10.0
 """For the logs of a negative binomial's size and mean, on which one count may say next to nothing."""
@@ -41,6 +52,11 @@ def _log_survival(density: Density, x: Array, *parameters: Array | float) -> Arr
         far = density.log_density(x, *parameters) - np.log(-density.slope("x", x, *parameters))
         log_survival[underflows] = far[underflows]
     return log_survival
+
+
+def _scaling(*powers: int) -> Equivariance:
+    """For parameters that have these powers of the values' unit."""
+    return Equivariance(np.divide, lambda parameters, unit, sign: parameters * unit ** (sign * np.array(powers)))
 
 
 def _shape_unit(shape: Array) -> Array:
@@ -79,6 +95,9 @@ class PoissonEstimator(ExponentialEstimator):
 class NormalEstimator(TwoParameters):
     parameters: ClassVar[tuple[str, ...]] = ("mean", "sd")
     domain, logs, scale = FINITE, (False, True), "x"
+    equivariance = Equivariance(
+        np.subtract, lambda parameters, origin, sign: parameters + origin * [sign, 0], np.zeros_like
+    )
     transforms: ClassVar[tuple[str, ...]] = ()
 
     def start(self) -> tuple[Array, Array]:
@@ -104,6 +123,7 @@ class NormalEstimator(TwoParameters):
 
 class LogNormalEstimator(NormalEstimator):
     parameters, domain, scale, transforms = ("meanlog", "sdlog"), POSITIVE, "log", ("log",)
+    equivariance = Equivariance(np.divide, lambda parameters, unit, sign: parameters + np.log(unit) * [sign, 0])
 
     def term(self, first: Array, second: Array, value: Array, event: Array) -> Array:
         return np.asarray(super().term(first, second, np.log(value), event) - event * np.log(value))
@@ -114,12 +134,14 @@ class LogNormalEstimator(NormalEstimator):
 
 
 class GammaEstimator(TwoParameters):
-    parameters = ("shape", "rate")
+    parameters, equivariance = ("shape", "rate"), _scaling(0, -1)
 
     def _gap(self) -> Array:
         """The log of the mean less the mean of the logs."""
         variance, difference = self.sample.variance("log"), np.log(self.sample.mean("x")) - self.sample.mean("log")
-        return np.where(variance < _CANCELLING_VARIANCE, variance / 2, difference)
+        # Each variance is twice the gap but for a term in the skew, which this blend cancels.
+        series = variance / 3 + self.sample.variance("x") / self.sample.mean("x") ** 2 / 6
+        return np.where(variance < _CANCELLING_VARIANCE, series, difference)
 
     def start(self) -> tuple[Array, Array]:
         # Minka (2002), "Estimating a gamma distribution".
@@ -127,23 +149,58 @@ class GammaEstimator(TwoParameters):
         shape = (3 - gap + np.sqrt((gap - 3) ** 2 + 24 * gap)) / (12 * gap)
         return np.log([shape, shape / self.sample.mean("x")]), np.stack([_shape_unit(shape), shape**-0.5])
 
+    @Cached
+    def _by_mean(self) -> LogLikelihood:
+        """In the logs of the shape and the mean. A large shape and its rate are correlated beyond all digits."""
+        return self.sample.summed(self._term_by_mean, self.scale) if self.sample.censored else self._complete_by_mean
+
+    @Cached
+    def _summit_by_mean(self) -> Summit:
+        (log_shape, log_rate), (_, unit_of_mean) = self.guided_start()
+        start, units = np.stack([log_shape, log_shape - log_rate]), np.stack([np.ones(len(log_shape)), unit_of_mean])
+        return find_summit(self._by_mean, start, units, self.sample.events)
+
+    def climb(self) -> Summit:
+        start, units = self.guided_start()
+        if start[0].max() < np.log(_LARGE_SHAPE):
+            return find_summit(self.function, start, units, self.sample.events)
+        (peak, covariance), to_rate = self._summit_by_mean, np.array([[1, 0], [1, -1]])
+        return Summit(to_rate @ peak, to_rate @ covariance @ to_rate.T)
+
+    @quietly
+    def estimate(self, level: float | None) -> Estimate:
+        found = super().estimate(level)
+        if (fixed := np.flatnonzero(found.mle[:, 0] > _SHAPE_THAT_FIXES_MEAN)).size:
+            log_shape, log_mean = self._summit_by_mean.coordinates[:, fixed]
+            found.log_likelihood[fixed] = self._by_mean(log_shape, log_mean, fixed)
+            if level:
+                ends = profile_ends(self._by_mean, self._summit_by_mean, level)[:, 0, fixed]
+                found.lower[fixed], found.upper[fixed] = np.exp(np.stack([ends, ends - log_mean], axis=-1))
+        return found
+
     def term(self, first: Array, second: Array, value: Array, event: Array) -> Array:
-        terms = GAMMA_LOG.log_density(value, np.exp(first), first - second)
-        shape, log_x = np.exp(first[..., ~event]), second[..., ~event] + np.log(value[~event])
-        survival = _log_survival(GAMMA, np.exp(log_x), shape, 1.0)
+        return self._term_by_mean(first, first - second, value, event)
+
+    def _term_by_mean(self, log_shape: Array, log_mean: Array, value: Array, event: Array) -> Array:
+        terms = GAMMA_LOG.log_density(value, np.exp(log_shape), log_mean)
+        shape, log_x = np.exp(log_shape[..., ~event]), (log_shape - log_mean)[..., ~event] + np.log(value[~event])
+        survival = _log_survival(GAMMA_LOG, value[~event], shape, log_mean[..., ~event])
         if (tiny := log_x < _TINY_LOG).any():
             survival[tiny] = np.log1p(-np.exp(shape[tiny] * log_x[tiny] - special.gammaln(shape[tiny] + 1)))
         terms[..., ~event] = survival
         return terms
 
     def complete(self, first: Array, second: Array, groups: Array) -> Array:
-        sample, shape = self.sample, np.exp(first)
-        at_mean = log_gamma_variate(second - first + np.log(sample.mean("x")[groups]), shape)
+        return self._complete_by_mean(first, first - second, groups)
+
+    def _complete_by_mean(self, log_shape: Array, log_mean: Array, groups: Array) -> Array:
+        sample, shape = self.sample, np.exp(log_shape)
+        at_mean = log_gamma_variate(np.log(sample.mean("x")[groups]) - log_mean, shape)
         return np.asarray(sample.size[groups] * (at_mean - shape * self._gap()[groups] - sample.mean("log")[groups]))
 
 
 class WeibullEstimator(TwoParameters):
-    parameters, keeps_rows = ("shape", "scale"), True
+    parameters, keeps_rows, equivariance = ("shape", "scale"), True, _scaling(0, 1)
 
     def start(self) -> tuple[Array, Array]:
         # The logs have a Gumbel distribution, whose moments give its scale and location.

@@ -7,6 +7,7 @@ import numpy as np
 
 from bayescli.core.distributions.categories import multinomial_log_probability
 from bayescli.core.mle import counts
+from bayescli.core.mle.bunched import estimator_for
 from bayescli.core.mle.estimate import Estimate
 from bayescli.core.mle.estimators import ESTIMATORS
 from bayescli.core.mle.sample import ValueSample
@@ -17,6 +18,10 @@ from bayescli.messages import mle as messages
 
 _TYPED_ROUNDING = 1e-6
 """Probabilities that a person typed add up to 1 within this."""
+
+
+class SearchError(BayesError):
+    """No group's maximum was found, though nothing says that there is none."""
 
 
 class LikelihoodFit(NamedTuple):
@@ -31,6 +36,9 @@ class LikelihoodFit(NamedTuple):
     profile: Callable[[Array], Array]
     """See `Estimator.profile`."""
     warnings: list[str]
+    """About the groups that have no maximum."""
+    failure: str = ""
+    """About those whose maximum was not found."""
 
     @quietly
     def criteria(self) -> dict[str, Array]:
@@ -92,10 +100,14 @@ def fit_values(family: str, sample: ValueSample, level: float | None) -> Likelih
         raise BayesError(messages.NO_OBSERVATIONS)
     kind = ESTIMATORS[family]
     obstacles = {messages.NO_OBSERVATIONS: sample.size == 0} | kind(sample).obstacles()
-    groups, _ = _screened(sample.statistics, obstacles)
-    estimator = kind(sample.take(groups))
+    groups, warnings = _screened(sample.statistics, obstacles)
+    estimator = estimator_for(kind, sample.take(groups))
     estimate = estimator.estimate(level).among(groups, sample.size)
-    _, warnings = _screened(sample.statistics, obstacles | {messages.KEEPS_RISING: np.isnan(estimate.mle[:, 0])})
+    lost, failure = groups[np.isnan(estimate.mle[groups, 0])], ""
+    if lost.size:
+        failure = messages.of_groups(group_labels(sample.statistics.take(lost).keys), messages.SEARCH_FAILED)
+    if lost.size == groups.size:
+        raise SearchError("; ".join([*warnings, failure]))
 
     def log_likelihood(parameters: Array) -> Array:
         heights = np.full(len(sample.size), np.nan)
@@ -104,5 +116,5 @@ def fit_values(family: str, sample: ValueSample, level: float | None) -> Likelih
 
     names = list(kind.parameters)
     return LikelihoodFit(
-        family, names, len(names), sample.statistics, estimate, log_likelihood, estimator.profile, warnings
+        family, names, len(names), sample.statistics, estimate, log_likelihood, estimator.profile, warnings, failure
     )

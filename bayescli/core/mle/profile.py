@@ -15,6 +15,8 @@ from bayescli.core.numerics.optimize import Stencil, maximize
 from bayescli.core.numerics.roots import rising_root
 
 _STENCIL = Stencil.fourth_order(3e-3, tolerance=1e-6)
+_WIDE_STENCIL = Stencil.fourth_order(0.05, tolerance=1e-3)
+"""For a peak so narrow that the rounding of its coordinates shows in finer differences."""
 _FIRST_STRIDE = 0.1
 _FURTHEST_END = np.log(1e3)
 """The log of the factor by which an end may differ from a normal likelihood's; beyond that, it is infinite."""
@@ -28,7 +30,7 @@ _FALL_LIMITS = 1e-300, 1e6
 
 
 class Summit(NamedTuple):
-    """`coordinates` has shape (2, groups), and is NaN where there is no peak; `covariance` has (groups, 2, 2)."""
+    """`coordinates` has shape (2, groups), and is NaN where no peak was found; `covariance` has (groups, 2, 2)."""
 
     coordinates: Array
     covariance: Array
@@ -46,6 +48,11 @@ def find_summit(function: LogLikelihood, start: Array, units: Array, events: Arr
         return np.asarray(function(points[:, 0], points[:, 1], groups) / temperature[groups])
 
     peaks = maximize(tempered, start.T, (units / np.sqrt(temperature)).T, _STENCIL)
+    if (lost := np.flatnonzero(~peaks.settled)).size:
+        lengths = (units / np.sqrt(temperature)).T[lost]
+        again = maximize(lambda points, index: tempered(points, lost[index]), start.T[lost], lengths, _WIDE_STENCIL)
+        for field, found in zip(peaks, again):
+            field[lost] = found
     return Summit(np.where(peaks.settled, peaks.points.T, np.nan), peaks.covariances() / temperature[:, None, None])
 
 

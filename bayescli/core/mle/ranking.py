@@ -9,7 +9,7 @@ import numpy as np
 
 from bayescli.core.mle.estimator import COUNTS
 from bayescli.core.mle.estimators import CONTINUOUS_FAMILIES, COUNT_FAMILIES, ESTIMATORS
-from bayescli.core.mle.fit import LikelihoodFit, fit_values
+from bayescli.core.mle.fit import LikelihoodFit, SearchError, fit_values
 from bayescli.core.mle.sample import ValueSample
 from bayescli.core.statistics import group_labels
 from bayescli.errors import BayesError
@@ -31,13 +31,15 @@ class Ranking(NamedTuple):
     """The same families for each, best first."""
     notes: list[str]
     warnings: list[str]
+    complete: bool
+    """False if a search failed, so that the best family may be missing."""
 
 
 def rank_families(sample: ValueSample, families: list[str]) -> Ranking:
     """Where `families` has both kinds, values are counts if they are whole numbers from zero up, with some zeros."""
     if not sample.statistics.keys:
         raise BayesError(messages.NO_OBSERVATIONS)
-    fits, notes = [], []
+    fits, notes, failures = [], [], []
     if set(families) > set(COUNT_FAMILIES):
         families = CONTINUOUS_FAMILIES
         if sample.whole and sample.low == 0:
@@ -46,16 +48,21 @@ def rank_families(sample: ValueSample, families: list[str]) -> Ranking:
         try:
             fits.append(_fitted(family, sample))
             notes += [messages.left_out(family, cause) for cause in fits[-1].warnings]
+            if fits[-1].failure:
+                failures.append(messages.ranked_without(family, fits[-1].failure))
+        except SearchError as error:
+            failures.append(messages.ranked_without(family, str(error)))
         except BayesError as error:
             notes.append(messages.left_out(family, str(error)))
     if not fits:
-        raise BayesError(messages.none_fits(notes))
+        raise BayesError(messages.none_fits(notes + failures))
 
     groups = [
         sorted(candidates, key=lambda one: (np.isnan(one.aic), one.aic)) for candidates in zip(*map(_each_group, fits))
     ]
     unfitted = [label for label, ranked in zip(group_labels(sample.statistics.keys), groups) if np.isnan(ranked[0].aic)]
-    return Ranking(groups, notes, [messages.of_groups(unfitted, messages.NO_FAMILY)] if unfitted else [])
+    warnings = [messages.of_groups(unfitted, messages.NO_FAMILY)] if unfitted else []
+    return Ranking(groups, notes, warnings + failures, complete=not failures)
 
 
 def _fitted(family: str, sample: ValueSample) -> LikelihoodFit:

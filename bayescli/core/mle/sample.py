@@ -26,6 +26,8 @@ _SCALES: dict[str, tuple[Callable[[Array], Array], Callable[[Array], Array]]] = 
 }
 _BINS, _BINS_PER_QUARTILE_RANGE = 2_000, 300
 """Over the whole range of a group's values, and over its middle half; the finer holds."""
+_ROUNDED_LOGS = 1e-16
+"""Below this variance, the logs have lost more to rounding than they differ from a straight line in the values."""
 _VALUES_PER_BIN = 5
 """With fewer, merging saves nothing."""
 
@@ -85,6 +87,13 @@ class ValueSample:
         evened.add(Rows(codes, self.statistics.keys, np.where(event > 0, weight, weight * share[codes])), value)
         return evened
 
+    def relative_to(self, references: Array, relation: Callable[[Array, Array], Array]) -> ValueSample:
+        """With each value replaced by its `relation` to its group's reference."""
+        group, event, value, weight = self.rows
+        codes, relative = group.astype(int), ValueSample(self.transforms, keep=True)
+        relative.add(Rows(codes, self.statistics.keys, weight), relation(value, references[codes]), event)
+        return relative
+
     @property
     def events(self) -> Array:
         """How many of the values are not censored."""
@@ -102,7 +111,10 @@ class ValueSample:
         return self.statistics[f"{transform} mean"]
 
     def variance(self, transform: str) -> Array:
-        return np.asarray(self.statistics[f"{transform} squares"] / self.size)
+        variance: Array = self.statistics[f"{transform} squares"] / self.size
+        if transform == "log" and (rounded := variance < _ROUNDED_LOGS).any():
+            variance[rounded] = self.variance("x")[rounded] / self.mean("x")[rounded] ** 2
+        return variance
 
     @cached_property
     def rows(self) -> Array:
