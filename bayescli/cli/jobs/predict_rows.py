@@ -6,6 +6,7 @@ import numpy as np
 
 from bayescli import limits
 from bayescli.cli.commands.predict import Predict
+from bayescli.cli.jobs.regression_result import check_effective_size
 from bayescli.cli.jobs.results import note_reading, result_of
 from bayescli.cli.jobs.settings import questions_of, reading_of, sampling_of
 from bayescli.core.expressions.tree import Expression
@@ -66,7 +67,7 @@ def predicted_rows(options: Predict, saved: Saved, files: list[str], piped: bool
     if levels := _text_levels(model):
         result.notes.append(f"The levels are numbered in order: {listing(levels, 12)}.")
     result.warnings = [*model.warnings, *result.warnings]
-    _check_effective_size(result, model, sampling.ess)
+    check_effective_size(result, model, sampling.ess)
     return note_reading(result, table, uses=False), posterior
 
 
@@ -75,15 +76,3 @@ def _text_levels(model: RegressionFit) -> list[str]:
     summary = next((sampled.summary for sampled in model.sampled.values()), None)
     pairs = list(zip(summary.levels, summary.values)) if summary else []
     return [f"{exact(value)} {level}" for level, value in pairs] if any(n != exact(v) for n, v in pairs) else []
-
-
-def _check_effective_size(result: Result, model: RegressionFit, wanted: int) -> None:
-    """A prediction cannot know its mean better than the saved draws do, so more than they were asked for may fail."""
-    if "ess_bulk" not in result.columns or all(wanted <= sampled.ess for sampled in model.sampled.values()):
-        return
-    sizes = np.fmin(result.columns["ess_bulk"], result.columns["ess_tail"])
-    if (sizes < wanted).any():
-        result.converged = False
-        result.warnings.append(
-            f"the saved draws give an effective size of only {np.nanmin(sizes):.0f}; fit again with --ess {wanted}"
-        )

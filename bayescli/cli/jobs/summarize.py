@@ -43,7 +43,7 @@ def run(options: Summarize) -> Iterator[Result]:
     if first.is_saved_result():
         if len(words) > 1:
             raise BayesError("summarize takes one saved result; `bayes update --prior A --prior B` merges several")
-        yield _of_saved(load(first), questions, sampling)
+        yield _of_saved(load(first), questions, sampling, demands_ess="ess" in vars(options))
         return
     from bayescli.read.shapes.draws import read_draws
     from bayescli.read.tables.table import Table
@@ -62,7 +62,8 @@ def _of_draws(posterior: Posterior, questions: Questions, sampling: SamplerSetti
     return result
 
 
-def _of_saved(earlier: Saved, questions: Questions, sampling: SamplerSettings) -> Result:
+def _of_saved(earlier: Saved, questions: Questions, sampling: SamplerSettings, demands_ess: bool) -> Result:
+    """Saved draws are held to an effective size only if one was typed; they have met the fit's own."""
     if DISTRIBUTIONS.is_of(earlier):
         return result_of_stated("summarize", DISTRIBUTIONS.read(earlier), questions, sampling)
     if SURVEY.is_of(earlier):
@@ -70,10 +71,13 @@ def _of_saved(earlier: Saved, questions: Questions, sampling: SamplerSettings) -
 
         return result_of_survey("summarize", SURVEY.read(earlier), questions, sampling)
     if REGRESSION.is_of(earlier):
-        from bayescli.cli.jobs.regression_result import result_of_regressions
+        from bayescli.cli.jobs.regression_result import check_effective_size, result_of_regressions
 
         model = REGRESSION.read(earlier)
-        return result_of_regressions("summarize", model, model.posterior(sampling), questions, sampling)
+        result = result_of_regressions("summarize", model, model.posterior(sampling), questions, sampling)
+        if demands_ess:
+            check_effective_size(result, model, sampling.ess)
+        return result
     from bayescli.cli.jobs.conjugate_result import result_of_update
 
     fit = UPDATE.read(earlier)

@@ -45,3 +45,11 @@ def test_draws_of_stated_distributions(bayes, tmp_path):
     assert stats.kstest(draws[:, 1], LAW.cdf).pvalue > 0.001
     assert stats.kstest(draws[:, 2], stats.beta(1, 3).cdf).pvalue > 0.001
     assert draws[:, 2] + draws[:, 3] == pytest.approx(1)
+
+
+def test_saved_draws_are_held_only_to_an_effective_size_that_is_typed(bayes):
+    saved = bayes("regress 'y ~ 1' --family student --ess 400 --json", "y\n1\n2\n4\n3\n9\n2.5\n").out
+    assert [bayes(f"summarize {flag}", saved).status for flag in ("", "--ess 400")] == [0, 0]
+    short = bayes("summarize --ess 100000", saved)
+    assert short.status == 3
+    assert "fit again with --ess 100000" in short.err
