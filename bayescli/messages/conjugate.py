@@ -4,6 +4,9 @@ from bayescli.errors import suggestion
 from bayescli.text import counted, listing, show
 
 NO_EVIDENCE = "log_evidence is undefined, because the prior is improper."
+COMPARISON_NEEDS_NORMAL_PRIOR = (
+    "a comparison needs a flat or normal prior on mu; for others use `bayes regress 'y ~ 1'`"
+)
 NEEDS_EVIDENCE = "a Bayes factor needs the evidence, which an improper prior lacks; give a proper --prior"
 JOINT_MODE = "map is the joint mode of all the shares; there is none if an alpha is under 1, or all are 1."
 ONE_CATEGORY = "only one category is known, so its share is 1; name the others with a count of 0"
@@ -49,11 +52,6 @@ def wrong_prior(form: str, keywords: list[str], given: str) -> str:
 
 def wrong_prior_on_mu(given: str) -> str:
     return f"the prior on mu must be flat, auto or a distribution such as normal:0,2, not {given}"
-
-
-def needs_normal_prior(to_compare: bool) -> str:
-    what = "a comparison" if to_compare else "a prediction"
-    return f"{what} needs a flat or normal prior on mu; for others use `bayes regress 'y ~ 1'`"
 
 
 def wrong_future(measure: str, family: str) -> str:

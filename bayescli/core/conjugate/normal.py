@@ -221,10 +221,39 @@ class RegressedMean(MeanAndSpread):
         return side_by_side([blocks.get(key, blank) for key in self.statistics.keys])
 
     def _predictive(self, future: Future) -> Posterior:
-        raise BayesError(messages.needs_normal_prior(to_compare=False))
+        from bayescli.core.distributions.draws import Draws
+
+        fitted, random = self.posterior(), self.sampling.random()
+        assert fitted.draws
+        groups, drawn = len(self.statistics.keys), fitted.draws(random)
+        mu = drawn[:: len(self.rows)]
+        sigma = drawn[1::2] if "sigma" in self.rows else self.priors["sigma"].parameters[0]
+        values = mu + sigma * random.standard_normal(mu.shape)
+
+        parts: list[Marginal] = []
+        for chains, rows in zip(values, np.arange(len(fitted.names)).reshape(groups, -1).tolist()):
+            # A new value has the moments that mu and sigma both have.
+            tail_index = min(_tail_index(fitted.marginal(row)) for row in rows)
+            parts.append(Point(np.full(1, np.nan)) if np.isnan(chains).all() else Draws(chains[None], tail_index))
+        return Posterior(
+            [self.family.predicted] * groups,
+            parts,
+            groups=row_groups(self.statistics),
+            warnings=fitted.warnings,
+            method="sampled",
+            converged=fitted.converged,
+            draws=lambda _: values,
+        )
 
     def arms(self) -> Marginal:
-        raise BayesError(messages.needs_normal_prior(to_compare=True))
+        raise BayesError(messages.COMPARISON_NEEDS_NORMAL_PRIOR)
+
+
+def _tail_index(marginal: Marginal) -> float:
+    """As far as its mean and sd tell."""
+    if np.isnan(marginal.mean()).any():
+        return 1.0
+    return 2.0 if np.isnan(marginal.sd()).any() else np.inf
 
 
 FAMILY = NormalFamily()

@@ -55,3 +55,20 @@ def test_normal_with_unknown_sigma_matches_a_grid(bayes, priors, mu_prior, sigma
         )
     if exact:
         assert outcome.facts["log_evidence"] == pytest.approx(np.log(below[-1]), abs=1e-5)
+
+
+@pytest.mark.parametrize("noise", ["--sigma 1.5", "--prior sigma=lognormal:0,0.5"])
+def test_a_prediction_under_any_prior_on_the_mean(bayes, noise):
+    groups = {"a": [1, 2], "b": [7, 9, 8]}
+    text = "g,x\n" + "".join(f"{name},{x}\n" for name, values in groups.items() for x in values)
+    saved = bayes(f"update normal --value x --by g --prior mu=cauchy:0,1 {noise} --json", text).out
+    rows = bayes("predict --above 3 --ess 10000 --json", saved).rows
+    mu, sigma = np.linspace(-20, 30, 1001)[:, None], np.linspace(0.02, 12, 600) if "prior" in noise else 1.5
+    for name, values in groups.items():
+        weights = stats.cauchy.pdf(mu) * stats.lognorm.pdf(sigma, 0.5)
+        weights *= np.prod([stats.norm.pdf(x, mu, sigma) for x in values], axis=0)
+        weights /= weights.sum()
+        mean = (weights * mu).sum()
+        assert rows[name]["mean"] == pytest.approx(mean, abs=0.06)
+        assert rows[name]["sd"] == pytest.approx(np.sqrt((weights * ((mu - mean) ** 2 + sigma**2)).sum()), rel=0.04)
+        assert rows[name]["p_above"] == pytest.approx((weights * stats.norm.sf(3, mu, sigma)).sum(), abs=0.015)
