@@ -37,6 +37,10 @@ NULL_OF_A_RATIO = (
 BEYOND_DOUBLES = (
     "the likelihood overflows where the priors put the unknowns; check the units of the priors and of any --null"
 )
+INTERCEPT_MADE_PROPER = (
+    "the data are separated, and a flat intercept would leave no posterior under so heavy-tailed a prior; "
+    "it was given the prior of --prior auto, on which the slopes' tails depend"
+)
 NULL_NOT_CONVERGED = "the sampler did not converge on the model with the --null value, so there is no Bayes factor"
 ONE_LEVEL = "the response has only one level, so there is nothing to order; name the others with --levels"
 BOUNDED_CUTS = "the cuts' prior must reach over the whole line, as normal:0,5 or t:3,0,2.5 does"

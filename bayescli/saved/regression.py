@@ -240,4 +240,5 @@ def _summary_from(state: State) -> ResponseSummary:
     values, counts = (shaped(state[name], len(levels)) for name in ("values", "counts"))
     if (np.diff(values) <= 0).any() or (counts < 0).any():
         raise ValueError("its levels are out of order, or have a negative count")
-    return ResponseSummary(number(state["typical"]), levels, values.tolist(), counts.tolist())
+    needs_proper_intercept = flag(state.get("needs_proper_intercept", False))
+    return ResponseSummary(number(state["typical"]), levels, values.tolist(), counts.tolist(), needs_proper_intercept)

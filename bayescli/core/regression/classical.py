@@ -26,6 +26,10 @@ _DIFFERENCE = 1e-4  # in standard errors
 _HOLDING = 1e-5  # a row with less curvature is predicted perfectly, and holds no coefficient back
 
 
+class ImproperTailError(BayesError):
+    """A heavy-tailed prior on a separating slope cannot make up for the flat priors beside it."""
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Classical:
     least_squares: LeastSquares | None
@@ -139,7 +143,9 @@ def with_maximum(plan: Plan, rows: CodedRows, least_squares: LeastSquares | None
         # Each flat coefficient that is free to grow with this one multiplies the posterior by its size.
         indices[column] -= _free_directions(likelihood, extras.held(), np.sort(np.r_[flat, column]), plan.unit) - 1
         if indices[column] <= 0:
-            raise BayesError(messages.separated_beside_flat(design.names[column], [design.names[i] for i in flat]))
+            raise ImproperTailError(
+                messages.separated_beside_flat(design.names[column], [design.names[i] for i in flat])
+            )
     return replace(classical, separated=separated, separated_tail_index=min(indices.values(), default=np.inf))
 
 

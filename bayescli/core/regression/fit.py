@@ -14,7 +14,7 @@ from bayescli.core.inference.settings import SamplerSettings
 from bayescli.core.numerics.arrays import Array, quietly
 from bayescli.core.posterior import Posterior
 from bayescli.core.regression.after.checks import conflicts, dispersion
-from bayescli.core.regression.classical import Classical, with_maximum
+from bayescli.core.regression.classical import Classical, ImproperTailError, with_maximum
 from bayescli.core.regression.design.design import Design
 from bayescli.core.regression.design.formula import Formula, Observations
 from bayescli.core.regression.design.origins import far_pivots, refuse_lost_digits
@@ -74,9 +74,6 @@ def regress(
         raise BayesError(messages.NO_ROWS)
     rows = None if kind.is_normal else CodedRows.joined([design.code(batch) for batch in batches])
     plan = plan_of(design, kind.of(rows, levels) if rows else kind(), priors)
-    null_plan = request.null and plan_of(design, plan.response, priors, request.null)
-    if null_plan and request.as_ratios and (null_plan.known_values > 0).any():
-        raise BayesError(messages.NULL_OF_A_RATIO)
 
     squares = least_squares(design)
     dependent = [] if squares else dependent_columns(design, np.flatnonzero(plan.flat))
@@ -85,7 +82,10 @@ def regress(
     refuse_lost_digits(design, kind.observed is Observed.NUMBER, dependent)
     if dependent:
         raise BayesError(messages.dependent(dependent))
-    classical = with_maximum(plan, rows, squares) if rows else Classical(squares)
+    plan, classical = _with_proper_tails(plan, priors, rows, squares) if rows else (plan, Classical(squares))
+    null_plan = request.null and plan_of(design, plan.response, priors, request.null)
+    if null_plan and request.as_ratios and (null_plan.known_values > 0).any():
+        raise BayesError(messages.NULL_OF_A_RATIO)
     if request.map_only:
         solution = _mode_only(plan)
     else:
@@ -98,6 +98,18 @@ def regress(
     if null_plan:
         posterior = _with_bayes_factor(posterior, solution.evidence, evidence_of(null_plan, classical, sampling))
     return Regression(plan, posterior, solution.predictor, squares, solution.tails)
+
+
+def _with_proper_tails(
+    plan: Plan, priors: Priors, rows: CodedRows, squares: LeastSquares | None
+) -> tuple[Plan, Classical]:
+    """An intercept that is flat only by default gets its scaled prior, where it would make the posterior improper."""
+    try:
+        return plan, with_maximum(plan, rows, squares)
+    except ImproperTailError:
+        response = type(plan.response)(plan.response.summary._replace(needs_proper_intercept=True))
+        plan = plan_of(plan.design, response, priors)
+        return plan, with_maximum(plan, rows, squares)
 
 
 def _sizes(plan: Plan) -> Facts:
@@ -155,6 +167,8 @@ def _with_checks(plan: Plan, classical: Classical, solution: Solution, posterior
         facts["dispersion"], is_excessive = found = dispersion(plan, response, classical, chains)
         if is_excessive:
             warnings = [*warnings, messages.overdispersed(found.value, response.name, response.wider_family)]
+    if response.summary.needs_proper_intercept:
+        warnings = [*warnings, messages.INTERCEPT_MADE_PROPER]
     if conflicting := conflicts(plan, classical):
         warnings = [*warnings, messages.conflict(conflicting)]
     return replace(posterior, facts=facts | {"log_evidence": None}, warnings=warnings)

@@ -36,6 +36,10 @@ class Unknowns(NamedTuple):
     effects: list[Array]
     """For each grouping, on its centred slopes: (slopes, points, levels)."""
 
+    def take(self, points: Array | slice) -> Unknowns:
+        effects = [group[:, points] for group in self.effects]
+        return Unknowns(self.scales[points], self.coefficients[points], self.prior_mean[points], effects)
+
 
 class RowLayout(NamedTuple):
     """Where each kind of unknown stands among the result's rows."""

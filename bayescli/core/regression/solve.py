@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 
 _LEAST_NOISE = 1e-6  # of the response's spread: with group terms, the sums cannot resolve less
 _NO_NOISE = 1e-12  # of the response's spread: only rounding is left
-_MEDIAN_DRAWS, _NEAREST_DRAWS = 200, 60  # enough to start a search for the mode
+_MEDIAN_DRAWS, _NEAREST_DRAWS = 200, 41  # enough to start a search for the mode
 
 
 def has_closed_form(plan: Plan, classical: Classical) -> bool:
@@ -116,18 +116,8 @@ def _of_inference(plan: Plan, inference: Inference, tails: Array) -> Solution:
         notes=[inference_messages.far_hump(loose)] if loose else [],
     )
     of_scales = tracked[len(tracked) - len(plan.start) :]
-    scales = _middle(of_scales.reshape(len(of_scales), tracked[0].size), axis=1)[:, 0]
+    scales = np.sort(of_scales.reshape(len(of_scales), tracked[0].size), axis=1)[:, tracked[0].size // 2]
     few = tracked[..., :: max(1, tracked[0].size // _MEDIAN_DRAWS)]
     unknowns = plan.unknowns_of(few.reshape(len(few), -1).T)
-    # Of several humps, this picks the heaviest that has such scales.
     nearest = np.abs(unknowns.scales - scales).sum(axis=1).argsort()[:_NEAREST_DRAWS]
-    typical = unknowns._replace(
-        coefficients=_middle(unknowns.coefficients[nearest], axis=0),
-        effects=[_middle(group[:, nearest], axis=1) for group in unknowns.effects],
-    )
-    return Solution(posterior, scales, None, None if trouble else inference.evidence, tails, typical)
-
-
-def _middle(values: Array, axis: int) -> Array:
-    """A median that is one of the values, with the axis kept."""
-    return np.sort(values, axis=axis).take([values.shape[axis] // 2], axis=axis)
+    return Solution(posterior, scales, None, None if trouble else inference.evidence, tails, unknowns.take(nearest))

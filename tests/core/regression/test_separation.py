@@ -12,7 +12,16 @@ LOGISTIC = "regress 'y ~ x' --family binomial --json"
 
 def test_a_cauchy_slope_beside_a_flat_intercept_is_improper(bayes):
     """The intercept may be anywhere within half the slope of zero, so the slope's tail is 1 / slope."""
-    assert bayes(f"{LOGISTIC} --prior cauchy:0,2.5", WHOLLY).refused("Intercept=cauchy:0,10")
+    assert bayes(f"{LOGISTIC} --prior cauchy:0,2.5 --prior Intercept=flat", WHOLLY).refused("Intercept=cauchy:0,10")
+
+
+def test_a_default_intercept_gives_way_to_keep_the_posterior_proper(bayes):
+    result = bayes(f"{LOGISTIC} --prior cauchy:0,2.5 --above 20", WHOLLY)
+    slopes = stats.cauchy(0, 2.5).ppf((np.arange(4000) + 0.5) / 4000)
+    intercepts = stats.norm(0, 2.5).ppf((np.arange(200) + 0.5) / 200)[:, None, None]
+    masses = special.expit(np.sign(X) * (intercepts + slopes[:, None] * X)).prod(axis=2).sum(axis=0)
+    assert result.rows["x"]["p_above"] == pytest.approx(masses[slopes > 20].sum() / masses.sum(), abs=0.025)
+    assert "separated" in result.err
 
 
 def test_a_flat_intercept_costs_the_slope_one_moment(bayes):

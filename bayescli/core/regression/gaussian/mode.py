@@ -19,17 +19,23 @@ _LONGEST_STEP = 3.0
 
 @quietly
 def joint_mode(plan: Plan, classical: Classical, scales: Array, typical: Unknowns | None = None) -> Array:
-    """The value of every row. Newton's method starts from what is `typical` of the posterior, if that is known."""
-    specs, likelihood, unknowns = _special_priors(plan, scales), classical.rows, typical
+    """The value of every row. Newton's method starts from `typical` draws at about these scales, if there are any."""
+    specs, likelihood = _special_priors(plan, scales), classical.rows
+    unknowns = typical.take(slice(1)) if typical else None
     if likelihood is None:
-        return _rows(plan, specs, *_given_products(plan, plan.design.products(), scales, specs, typical))
+        return _rows(plan, specs, *_given_products(plan, plan.design.products(), scales, specs, unknowns))
 
-    def eta_at(point: Unknowns) -> Array:
-        return np.asarray(likelihood.rows.predictor(point.coefficients[:, :-1], point.effects)[0])
+    def eta_at(points: Unknowns) -> Array:
+        """Each row's median, which lies in the heaviest hump."""
+        etas = likelihood.rows.predictor(points.coefficients[:, :-1], points.effects)
+        return np.asarray(np.sort(etas, axis=0)[len(etas) // 2] if len(etas) > 1 else etas[0])
 
-    # Without priors that pull, the maximum is nearer the mode than the median of some draws is.
-    has_one_peak = classical.maximum and plan.response.is_log_concave and not plan.may_conflict
-    eta = eta_at(typical) if typical and not has_one_peak else classical.predictor()
+    if typical and not plan.response.is_log_concave:
+        eta: Array | None = eta_at(typical)
+    elif unknowns and (plan.may_conflict or not classical.maximum):
+        eta = eta_at(unknowns)
+    else:
+        eta = classical.predictor()
     assert eta is not None
     extras = plan.extra_values(scales[None])[0]
     converged = plan.unit * (_CONVERGED if plan.response.is_log_concave else _SLOWLY_CONVERGED)

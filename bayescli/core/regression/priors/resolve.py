@@ -115,7 +115,8 @@ def _intercept(
         return FLAT, extras.intercept_is_centred, True
     if written.has_prior("Intercept") and written.has_prior(CENTRED_INTERCEPT):
         raise BayesError(messages.TWO_INTERCEPT_PRIORS)
-    centred = written.location(CENTRED_INTERCEPT, response.intercept_prior(design, unit) if base == AUTO else FLAT)
+    is_scaled = base == AUTO or response.summary.needs_proper_intercept
+    centred = written.location(CENTRED_INTERCEPT, response.intercept_prior(design, unit) if is_scaled else FLAT)
     has_own_centred = written.has(CENTRED_INTERCEPT)
     spec = written.location("Intercept", centred)
     if written.has("Intercept"):

@@ -45,6 +45,8 @@ class ResponseSummary(NamedTuple):
     """The number that stands for each level."""
     counts: Sequence[float] = ()
     """The rows of each level."""
+    needs_proper_intercept: bool = False
+    """The rows are separated in such a way that a flat one leaves no posterior."""
 
 
 class Response(ABC):
