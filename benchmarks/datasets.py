@@ -31,6 +31,22 @@ def _grouped(random, levels, rows, slope_sd=0.0):
     return {"g": g, "h": random.integers(0, 50, rows), "x": x, "y": (eta + random.normal(size=rows)).round(4)} | counts
 
 
+def _skewed(random, rows):
+    """A response for each family that has further unknowns."""
+    x = _predictors(random, rows, 3)
+    eta = 1 + 0.5 * x["x1"] - 0.3 * x["x2"]
+    mean, latent = np.exp(eta), random.logistic(eta)
+    times, watched = mean * random.weibull(1.5, rows), random.exponential(10, rows)
+    return x | {
+        "visits": random.negative_binomial(1.5, 1.5 / (1.5 + mean)),
+        "cost": random.gamma(2.5, mean / 2.5).round(4),
+        "rating": 1 + np.digitize(latent, [-0.5, 0.6, 1.5, 2.8]),
+        "y": (eta + random.standard_t(3, rows)).round(4),
+        "time": np.minimum(times, watched).round(5),
+        "failed": (times <= watched).astype(int),
+    }
+
+
 def _events(random, rows):
     return {"arm": np.array(["a", "b", "c", "d"])[random.integers(0, 4, rows)], "won": random.binomial(1, 0.1, rows)}
 
@@ -46,6 +62,8 @@ DATASETS = {
     "wide": lambda random: _linear(random, 3_000, 1_000),
     "logistic": lambda random: _logistic(random, 3_020, 2),
     "logistic_tall": lambda random: _logistic(random, 1_000_000, 10),
+    "skewed": lambda random: _skewed(random, 500),
+    "skewed_tall": lambda random: _skewed(random, 20_000),
     "intercepts": lambda random: _grouped(random, 85, 919),
     "slopes": lambda random: _grouped(random, 18, 180, 0.5),
     "herds": lambda random: _grouped(random, 15, 56),

@@ -25,7 +25,7 @@ def python(code):
 def rstanarm(call, file):
     return r(
         f'library(rstanarm); d <- read.csv("{file}"); f <- {call}, data = d, cores = 2, refresh = 0, seed = 1); '
-        "cat(mean(as.matrix(f)[, 2]))"
+        "d <- as.matrix(f); cat(mean(d[, grep('^x1?$', colnames(d))]))"
     )
 
 
@@ -44,6 +44,7 @@ _QUANTILES = (
     "lower = qbeta(0.025, a, b), upper = qbeta(0.975, a, b))]; fwrite(d, 'out.csv'); cat(d[.N, upper])"
 )
 _LAST_UPPER = "--format csv > out.csv && tail -n 1 out.csv | cut -d, -f9"
+_THREE = "x1 + x2 + x3"
 _LOWER = "bayes update beta 3/10 --get lower"
 _LEAST_SQUARES = "bayes regress small.csv --target y --get x1.lower"
 
@@ -200,6 +201,38 @@ RACES = [
         5,
         0.02,
     ),
+    Race(
+        "Negative binomial, 500 x 3",
+        f"bayes regress 'visits ~ {_THREE}' skewed.csv --family negative-binomial --get x1.mean",
+        "rstanarm",
+        rstanarm(f"stan_glm(visits ~ {_THREE}, family = neg_binomial_2", "skewed.csv"),
+        10,
+        0.02,
+    ),
+    Race(
+        "Gamma, 500 x 3",
+        f"bayes regress 'cost ~ {_THREE}' skewed.csv --family gamma --get x1.mean",
+        "rstanarm",
+        rstanarm(f"stan_glm(cost ~ {_THREE}, family = Gamma('log')", "skewed.csv"),
+        10,
+        0.02,
+    ),
+    Race(
+        "Ordinal, 500 x 3",
+        f"bayes regress 'rating ~ {_THREE}' skewed.csv --family ordinal --get x1.mean",
+        "rstanarm",
+        rstanarm(f"stan_polr(factor(rating) ~ {_THREE}, prior = R2(0.25, 'mean')", "skewed.csv"),
+        10,
+        0.04,
+    ),
+    Race(
+        "Negative binomial, 85 random intercepts",
+        "bayes regress 'k ~ x + (1|g)' intercepts.csv --family negative-binomial --get x.mean",
+        "rstanarm",
+        rstanarm("stan_glmer(k ~ x + (1|g), family = neg_binomial_2", "intercepts.csv"),
+        10,
+        0.02,
+    ),
 ]
 
 WIDE = {
@@ -233,5 +266,10 @@ WIDE = {
     "5,000 levels, slopes": "bayes regress 'y ~ x + (x|g)' levels.csv",
     "5,000 levels crossed with 50": "bayes regress 'y ~ x + (1|g) + (1|h)' levels.csv",
     "Logistic, a million x 10": "bayes regress 'y ~ .' logistic_tall.csv --family binomial",
+    "Student, 500 x 3": f"bayes regress 'y ~ {_THREE}' skewed.csv --family student",
+    "Weibull, 500 x 3": f"bayes regress 'time ~ {_THREE}' skewed.csv --family weibull --event failed",
+    "Negative binomial, 20,000 x 3": f"bayes regress 'visits ~ {_THREE}' skewed_tall.csv --family negative-binomial",
+    "Ordinal, 20,000 x 3": f"bayes regress 'rating ~ {_THREE}' skewed_tall.csv --family ordinal",
+    "10 predictors, narrow Cauchy prior": "bayes regress small.csv --target y --prior cauchy:0,0.1",
     "`predict`, a million rows": "bayes regress 'y ~ x1 + x2' small.csv --json | bayes predict - tall.csv --format csv",
 }
