@@ -47,6 +47,12 @@ def _skewed(random, rows):
     }
 
 
+def _grouped_counts(random, levels, rows):
+    g, x = random.permutation(rows) % levels, random.normal(size=rows).round(4)
+    mean = np.exp(1 + 0.5 * x + random.normal(0, 0.7, levels)[g])
+    return {"g": g, "x": x, "visits": random.negative_binomial(1.5, 1.5 / (1.5 + mean))}
+
+
 def _events(random, rows):
     return {"arm": np.array(["a", "b", "c", "d"])[random.integers(0, 4, rows)], "won": random.binomial(1, 0.1, rows)}
 
@@ -64,6 +70,7 @@ DATASETS = {
     "logistic_tall": lambda random: _logistic(random, 1_000_000, 10),
     "skewed": lambda random: _skewed(random, 500),
     "skewed_tall": lambda random: _skewed(random, 20_000),
+    "clinics": lambda random: _grouped_counts(random, 85, 919),
     "intercepts": lambda random: _grouped(random, 85, 919),
     "slopes": lambda random: _grouped(random, 18, 180, 0.5),
     "herds": lambda random: _grouped(random, 15, 56),

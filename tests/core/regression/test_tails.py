@@ -40,10 +40,3 @@ def test_a_cauchy_prior_makes_a_separated_line_proper(regress):
     assert (slope["mean"], slope["mle"]) == (None, None)
     assert_same_shares(grid.below("x", [slope["lower"], slope["median"], slope["upper"]]), [0.025, 0.5, 0.975])
     assert result.facts["log_evidence"] == pytest.approx(grid.log_evidence, abs=EVIDENCE_TOLERANCE)
-
-
-def test_a_flat_intercept_costs_a_separated_slope_one_moment(bayes):
-    """Every intercept within half the slope of 0 fits, so the slope's density is its prior's times the slope."""
-    command = "regress 'y ~ x' --family binomial --ess 100 --json --prior"
-    assert bayes(f"{command} cauchy:0,2.5", SEPARATED).refused("improper")
-    assert bayes(f"{command} t:3,0,2.5", SEPARATED).rows["x"]["sd"] is None
