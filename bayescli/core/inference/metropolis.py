@@ -43,7 +43,7 @@ def metropolis_step(
 
 def independent_move(proposal: Proposal, points: Array, random: np.random.Generator) -> Move:
     fresh = proposal.draw(random, len(points))
-    before, after = np.split(proposal.log_density(np.vstack([points, fresh])), 2)
+    before, after = proposal.log_density(np.concatenate([points, fresh])).reshape(2, -1)
     return Move(fresh, before - after)
 
 

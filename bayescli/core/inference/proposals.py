@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import cache
 from typing import NamedTuple, Protocol, Self
 
 import numpy as np
@@ -34,30 +35,35 @@ class Proposal(Protocol):
     def fitted(self, points: Array, weights: Array) -> Self: ...
 
 
+@cache
 def _score_mixture(size: int) -> tuple[Array, Array]:
-    """The shares and degrees of freedom of two spherical t's. The first nears a normal as the dimensions grow."""
-    return np.array([1 - _DEFENSIVE_SHARE, _DEFENSIVE_SHARE]), np.array([_LEAST_BODY_DF + 2 * size, _DEFENSIVE_DF])
+    """The degrees of freedom and log heights of two spherical t's. The first nears a normal as the dimensions grow."""
+    shares, dfs = (
+        np.array([1 - _DEFENSIVE_SHARE, _DEFENSIVE_SHARE]),
+        np.array([_LEAST_BODY_DF + 2 * size, _DEFENSIVE_DF]),
+    )
+    heights = special.gammaln((dfs + size) / 2) - special.gammaln(dfs / 2) - size / 2 * np.log(dfs * np.pi)
+    return dfs, np.log(shares) + heights
 
 
 def draw_scores(random: np.random.Generator, count: int, size: int) -> Array:
     """Standard normals, with heavier tails."""
-    shares, dfs = _score_mixture(size)
-    chosen = random.choice(dfs, (count, 1), p=shares)
+    body, tail = _score_mixture(size)[0]
+    chosen = np.where(random.random((count, 1)) < _DEFENSIVE_SHARE, tail, body)
     return np.asarray(random.standard_normal((count, size)) * np.sqrt(chosen / random.chisquare(chosen)))
 
 
 def scores_log_density(scores: Array) -> Array:
     size, squares = scores.shape[1], np.einsum("nd,nd->n", scores, scores)
-    shares, dfs = _score_mixture(size)
-    heights = special.gammaln((dfs + size) / 2) - special.gammaln(dfs / 2) - size / 2 * np.log(dfs * np.pi)
-    body, tail = (np.log(shares) + heights - (dfs + size) / 2 * np.log1p(squares[:, None] / dfs)).T
+    dfs, heights = _score_mixture(size)
+    body, tail = (heights - (dfs + size) / 2 * np.log1p(squares[:, None] / dfs)).T
     return np.asarray(np.logaddexp(body, tail))
 
 
 def _broken_line(x: Array, knots: Array, values: Array) -> tuple[Array, Array]:
     """Column by column, continued straight past the ends; and its slopes."""
     piece = (x[:, None] > knots[1:-1]).sum(axis=1), np.arange(x.shape[1])
-    slopes = (np.diff(values, axis=0) / np.diff(knots, axis=0))[piece]
+    slopes = ((values[1:] - values[:-1]) / (knots[1:] - knots[:-1]))[piece]
     return values[piece] + slopes * (x - knots[piece]), slopes
 
 
@@ -108,7 +114,10 @@ class Bent(NamedTuple):
         return copula._replace(correlation=axes.fitted(copula._scores(points)[0], weights))
 
     def _knots(self) -> Array:
-        return np.broadcast_to(np.r_[self.knots[0] - 1, self.knots, self.knots[-1] + 1][:, None], self.quantiles.shape)
+        """With those of the tails, for each axis."""
+        knots = np.empty_like(self.quantiles)
+        knots[0], knots[1:-1], knots[-1] = self.knots[0] - 1, self.knots[:, None], self.knots[-1] + 1
+        return knots
 
     def _scores(self, points: Array) -> tuple[Array, Array]:
         """And the log of the bends' Jacobian."""
@@ -169,6 +178,8 @@ class Blend(NamedTuple):
         return Blend(parts, shares / shares.sum())
 
     def draw(self, random: np.random.Generator, count: int) -> Array:
+        if len(self.parts) == 1:
+            return self.parts[0].draw(random, count)
         owners = random.choice(len(self.parts), count, p=self.shares)
         points = np.empty((count, len(self.parts[0].frame.centre)))
         for index, part in enumerate(self.parts):
@@ -179,6 +190,8 @@ class Blend(NamedTuple):
         return np.asarray(np.log(self.shares)[:, None] + [part.log_density(points) for part in self.parts])
 
     def log_density(self, points: Array) -> Array:
+        if len(self.parts) == 1:
+            return self.parts[0].log_density(points)
         return log_sum_exp(self._log_terms(points), axis=0)
 
     def log_memberships(self, points: Array) -> Array:
