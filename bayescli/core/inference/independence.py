@@ -31,7 +31,6 @@ _CHAINS = 4
 _SHORTEST_CHAIN = 250
 _AUTOCORRELATION = 2.4  # a chain makes one effective draw in about this over the efficiency, less one, steps
 _FIRST_MARGIN = 1.15  # a first run is this much longer than should be needed, because a second costs more
-_LEAST_STEPS_PER_DRAW = 1.3
 _MOST_THINNING = 30
 _PATIENCE = 0.1  # a chain that sticks in a tail which the pilot missed would stay stuck; other samplers will not
 _NUMBERS_AT_ONCE = 4_000_000
@@ -113,7 +112,8 @@ class IndependenceSampler(Generic[_Proposal]):
             return None
         steps_per_draw = _AUTOCORRELATION / self.efficiency - 1
         thinning = int(np.clip(np.round(self._density.steps_per_report * steps_per_draw), 1, _MOST_THINNING))
-        length = _FIRST_MARGIN * max(steps_per_draw / thinning, _LEAST_STEPS_PER_DRAW) * sampling.ess / _CHAINS
+        reports_per_draw = max(steps_per_draw / thinning, self._density.reports_per_effective)
+        length = _FIRST_MARGIN * reports_per_draw * sampling.ess / _CHAINS
         advance = partial(self._advance, thinning)
         chains = run_chains(advance, max(int(length), _SHORTEST_CHAIN), sampling.ess, _PATIENCE)
         # The pilot may have missed a tail in which the weights are huge.

@@ -18,8 +18,8 @@ USUAL_ACCEPTANCE, CAREFUL_ACCEPTANCE = 0.8, 0.95
 _LEARNING_RATE = 0.4
 _SHORTEST_STEP = 1e-3
 
-_WALK_TURNS = 150
-_REFIT_EVERY = 40
+WALK_TURNS = 150
+_REFITS = 4
 _WALK_ACCEPTANCE = 0.35
 _FIRST_STRIDE = 1.5  # over the root of the dimensions
 _MEMORY = 0.1  # the weight of the latest turn in the independent moves' rate of success
@@ -34,15 +34,15 @@ def tuned_stride(stride: Stride, acceptance: Array, goal: float = USUAL_ACCEPTAN
 class AdaptiveWalk:
     """Proposes Metropolis moves for a few coordinates. While warming up it learns their shape, and which move suits."""
 
-    def __init__(self, proposal: Blend, random: np.random.Generator) -> None:
-        self.proposal, self._random, self._turn = proposal, random, 0
+    def __init__(self, proposal: Blend, random: np.random.Generator, turns: int = WALK_TURNS) -> None:
+        self.proposal, self._random, self._turn, self._turns = proposal, random, 0, turns
         self._stride = _FIRST_STRIDE / math.sqrt(max(len(proposal.heaviest().frame.centre), 1))
         self._success, self._was_independent = 0.5, False
         self._history: list[Array] = []
 
     @property
     def is_warming(self) -> bool:
-        return self._turn < _WALK_TURNS
+        return self._turn < self._turns
 
     def first_points(self, chains: int) -> Array:
         """Spread over the humps, and drawn halfway in from the proposal's heavy tails."""
@@ -68,6 +68,6 @@ class AdaptiveWalk:
         else:
             self._stride *= math.exp(_LEARNING_RATE * (float(taken.mean()) - _WALK_ACCEPTANCE))
         self._history.append(points)
-        if self._turn % _REFIT_EVERY == 0:
+        if self._turn % (self._turns // _REFITS) == 0:
             settled = np.concatenate(self._history[len(self._history) // 3 :])
             self.proposal = self.proposal.fitted(settled, np.ones(len(settled)))

@@ -12,16 +12,16 @@ from bayescli.core.regression.plan import Plan
 from bayescli.core.regression.priors.scales import Scales
 
 _SMALL, _LARGE = 0.02, 4.0  # multiples of the data's guess at a scale
-_MANY_UNKNOWNS, _STEPS_FOR_FEW, _STEPS_FOR_MANY = 500, 1.7, 3.0
-"""Reported points are kept as good as independent, the more so where a second round of diagnostics would be slow."""
+_MANY_UNKNOWNS, _STEPS_FOR_MANY, _REPORTS_FOR_MANY = 500, 1.2, 1.55
 
 
 class Collapsed(LogDensity):
-    is_collapsed = True
+    is_collapsed, steps_per_report = True, 1.7
 
     def __init__(self, system: System) -> None:
         self.system, self.size = system, len(system.plan.start)
-        self.steps_per_report = _STEPS_FOR_MANY if system.dimension > _MANY_UNKNOWNS else _STEPS_FOR_FEW
+        if system.dimension > _MANY_UNKNOWNS:
+            self.steps_per_report, self.reports_per_effective = _STEPS_FOR_MANY, _REPORTS_FOR_MANY
 
     def value(self, points: Array) -> Array:
         return log_density(self.system, points)

@@ -16,7 +16,7 @@ from bayescli.core.inference.hamiltonian import Stride, hamiltonian_step
 from bayescli.core.inference.metropolis import accepts
 from bayescli.core.inference.proposals import Blend, scores_log_density
 from bayescli.core.inference.run import stepwise
-from bayescli.core.inference.warm_up import AdaptiveWalk, tuned_stride
+from bayescli.core.inference.warm_up import WALK_TURNS, AdaptiveWalk, tuned_stride
 from bayescli.core.numerics.arrays import Array, in_parallel, quietly
 from bayescli.core.regression.gaussian.dual import DualFactor, few_rows
 from bayescli.core.regression.gaussian.factor import Factor
@@ -27,6 +27,8 @@ _CHAINS_BY_WORK = ((1_500, 16, 1), (15_000, 8, 1), (100_000, 4, 1), (np.inf, 2, 
 """Up to so much arithmetic in a chain's turn: the chains in a team, and the teams. More chains cost nothing while
 the interpreter takes the time; once arithmetic does, two threads share them."""
 _WORK_PER_NUMBER = 10  # an unknown or a row, against an entry of the dense matrix
+_MOVES_FOR_FEW_ROWS, _TURNS_FOR_FEW_ROWS = 2, 400
+"""With more slopes than rows the noise may be near zero, and that long tail is what mixes slowest."""
 _STRETCHES, _STRETCH_SD = 2, 1.2
 
 _Factor = TypeVar("_Factor", Factor, DualFactor)
@@ -41,8 +43,8 @@ class GibbsSampler:
         numbers = system.dimension + (density.rows.rows.size if density.rows else 0)
         work = (system.size if few is None else len(few)) ** 2 + _WORK_PER_NUMBER * numbers
         size, teams = next((size, teams) for most, size, teams in _CHAINS_BY_WORK if work < most)
-        self.chains = size * teams
-        self._teams = [_Team(density, proposal, size, own) for own in random.spawn(teams)]
+        self.chains, turns = size * teams, WALK_TURNS if few is None else _TURNS_FOR_FEW_ROWS
+        self._teams = [_Team(density, AdaptiveWalk(proposal, own, turns), size, own) for own in random.spawn(teams)]
         steps = [team.exact_steps(few) if plan.is_normal else team.steps(may_run_off) for team in self._teams]
         self._members = list(map(stepwise, steps))
         self.advance(1)  # the warm-up
@@ -69,9 +71,9 @@ class GibbsSampler:
 class _Team:
     """Chains that share a thread."""
 
-    def __init__(self, density: Whitened, proposal: Blend, chains: int, random: np.random.Generator) -> None:
+    def __init__(self, density: Whitened, walk: AdaptiveWalk, chains: int, random: np.random.Generator) -> None:
         self._density, self._system, self._plan, self._random = density, density.system, density.plan, random
-        self._walk = AdaptiveWalk(proposal, random)
+        self._walk = walk
         self._start = self._walk.first_points(chains)
         self.stride = Stride()
         self.record: list[Array] = []
@@ -98,7 +100,9 @@ class _Team:
             if few is None:
                 factor: Factor | DualFactor = self._move_scales(Factor(system, scales, variances))[0]
             else:
-                factor = self._move_scales(DualFactor(system, few, scales, variances))[0]
+                factor = DualFactor(system, few, scales, variances)
+                for _ in range(_MOVES_FOR_FEW_ROWS):
+                    factor = self._move_scales(factor)[0]
             solved, scales = factor.draw(self._random), factor.points
             if not self._walk.is_warming:
                 yield plan.tracked(system.unknowns(scales, solved))
