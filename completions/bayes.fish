@@ -333,7 +333,7 @@ complete -c bayes -n '__bayes_is "regress"' -l event -x -d '1 where a time ended
 complete -c bayes -n '__bayes_is "regress"' -l levels -x -d 'The levels of an ordered response, lowest first.'
 complete -c bayes -n '__bayes_is "regress"' -l null -x -d 'Add the Bayes factor against that row being fixed.'
 complete -c bayes -n '__bayes_is "regress"' -l map-only -d 'Find only the posterior'\''s mode.'
-complete -c bayes -n '__bayes_is "regress"' -l exp -d 'Report odds ratios or rate ratios.'
+complete -c bayes -n '__bayes_is "regress"' -l exp -d 'Report ratios: of odds, rates, means or times.'
 complete -c bayes -n '__bayes_is "regress"' -l loo -d 'Add the leave-one-out score, to choose between models.'
 complete -c bayes -n '__bayes_is "regress"' -l help -d 'Show the help.'
 complete -c bayes -n '__bayes_is "predict"' -F
