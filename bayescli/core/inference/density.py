@@ -35,7 +35,8 @@ class Leap(Protocol):
 
     def move(self, points: Array, random: np.random.Generator) -> Move: ...
 
-    def landings(self, point: Array, random: np.random.Generator) -> Landings: ...
+    def landings(self, point: Array, tried: set[bytes], random: np.random.Generator) -> Landings:
+        """`tried` lasts for one search, and is where to note the landings that need not be given again."""
 
 
 class Shift(NamedTuple):
@@ -47,7 +48,7 @@ class Shift(NamedTuple):
         lengths = random.choice([-1, 1], (len(points), 1)) * random.normal(1, _SHIFT_JITTER, (len(points), 1))
         return Move(points + lengths * self.vector, np.zeros(len(points)))
 
-    def landings(self, point: Array, random: np.random.Generator) -> Landings:
+    def landings(self, point: Array, tried: set[bytes], random: np.random.Generator) -> Landings:
         return Landings(np.array([point + self.vector, point - self.vector]), are_all=False)
 
 

@@ -39,13 +39,13 @@ def find_humps(density: LogDensity, random: np.random.Generator) -> list[Hump]:
     The search goes on from the heaviest few, by the density's leaps.
     """
     humps = _with_peaks(density, [], *density.starts(), random)
-    searched, are_all = list[Frame](), True
+    searched, tried, are_all = list[Frame](), set[bytes](), True
     while density.leaps and humps and len(searched) < _MOST_SEARCHES:
         frame = next((hump.frame for hump in weighty(humps) if hump.frame not in searched), None)
         if frame is None:
             break
         searched.append(frame)
-        landings = [leap.landings(frame.centre, random) for leap in density.leaps]
+        landings = [leap.landings(frame.centre, tried, random) for leap in density.leaps]
         starts = np.vstack([landing.points for landing in landings])
         if len(starts):
             humps = _with_peaks(density, humps, starts, np.linalg.norm(frame.root, axis=1), random)

@@ -73,13 +73,20 @@ class ResponseColumn(NamedTuple):
         if not self.levels:
             return batch
         codes, texts = as_levels(batch.labels[formula.response.text])
-        positions = np.array([self.levels.index(text) + 1.0 if text in self.levels else 0.0 for text in texts])[codes]
+        positions = np.array(list(map(self._position, texts)), dtype=float)[codes]
 
         def stranger(row: int) -> str:
             return f"'{texts[codes[row]]}' is not among --levels; {suggestion(texts[codes[row]], self.levels)}"
 
         batch.refuse(positions == 0, stranger)
         return batch._replace(numbers=batch.numbers | {formula.response.text: positions})
+
+    def _position(self, text: str) -> int:
+        """0 for a stranger. Letter case counts only where it tells two levels apart."""
+        if text in self.levels:
+            return self.levels.index(text) + 1
+        alike = [position for position, level in enumerate(self.levels, 1) if level.casefold() == text.casefold()]
+        return alike[0] if len(alike) == 1 else 0
 
     def check(self, batch: Batch, formula: Formula) -> None:
         if self.observed is Observed.NUMBER:

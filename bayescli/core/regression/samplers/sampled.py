@@ -133,11 +133,9 @@ class _Attempts:
         plan, valleys = self._plan, np.empty(0)
         if not plan.response.is_log_concave:
             valleys = self._valleys_of_rivals(self._points_of(found[0].tracked_centre(self._random)[None])[0])
-        spikes = (
-            min(found[0].spike_count(), len(self._joint.coordinates.spiked))
-            if self._engine_can and plan.irregular.size
-            else 0
-        )
+        spikes = 0
+        if self._engine_can and plan.irregular.size:
+            spikes = min(found[0].spike_count(), len(self._joint.coordinates.spiked))
 
         # With groups, the stand-ins sample each hump far better than the engine can, if all humps are listed.
         if len(found) > 1 and plan.design.groups and not plan.local_shrinkage and spikes <= 1 and not valleys.size:

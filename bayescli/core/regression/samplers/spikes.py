@@ -28,7 +28,7 @@ class SpikeLeap:
     @quietly
     def __init__(self, joint: Joint) -> None:
         plan, coordinates = joint.plan, joint.coordinates
-        self._joint, self._seen = joint, set[bytes]()
+        self._joint = joint
         priors = FixedPriors([plan.located[index] for index in coordinates.fixed])
         is_open, is_heavy = np.isinf(priors.low), np.isfinite(priors.tail_indices)
         is_spike, (centres, widths) = is_open & is_heavy, priors.centres_and_widths
@@ -84,7 +84,7 @@ class SpikeLeap:
         return Move(landed, height(before, points) - height(after, landed))
 
     @quietly
-    def landings(self, point: Array, random: np.random.Generator) -> Landings:
+    def landings(self, point: Array, tried: set[bytes], random: np.random.Generator) -> Landings:
         """One for each new pattern of free coefficients: those that scouts meet, and those that differ by one.
 
         The scouts keep this point's noise, whereas a pattern that fits worse may be a hump at a larger one.
@@ -101,8 +101,8 @@ class SpikeLeap:
         flipped = np.where(np.eye(variances.size, dtype=bool), np.where(usual > _FREE, 0, variances.highest), usual)
 
         fresh = {(u > _FREE).tobytes(): u for u in [*flipped[:_MOST_PATTERNS], *commonest]}
-        u = np.reshape([fresh[pattern] for pattern in fresh if pattern not in self._seen], (-1, variances.size))
-        self._seen |= fresh.keys()
+        u = np.reshape([fresh[pattern] for pattern in fresh if pattern not in tried], (-1, variances.size))
+        tried.update(fresh)
         means = np.linalg.solve(*variances.factor(Quadratic(*(part[: len(u)] for part in stand_in)), u))[..., 0]
         landed = self._joint.relocated(points[: len(u)], located[0] + (means - moved[0]) @ self._basis.T)
         return Landings(self._joint.with_suitable_extras(landed), are_all=len(examples) <= _MOST_PATTERNS)

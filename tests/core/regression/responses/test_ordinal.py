@@ -74,3 +74,8 @@ def test_levels_that_cannot_be_placed_are_refused(regress, flags, words):
 
 def test_one_level_has_no_order(regress):
     assert regress("y ~ x", FRAME.assign(y=2), "--family ordinal").refused("only one level")
+
+
+def test_levels_match_in_any_letter_case(bayes):
+    rows = bayes("regress 'y ~ 1' --family ordinal --levels low,high --ess 100 --json", "y\nLow\nlow\nLOW\nHigh\n").rows
+    assert rows["cut[low]"]["mle"] == pytest.approx(np.log(3))
