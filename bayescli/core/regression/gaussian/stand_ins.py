@@ -91,12 +91,14 @@ class Fitting:
         longest = np.maximum(_LONGEST_STEP * plan.unit, sd)
         self._eta = eta = self._eta + np.clip(step, -longest, longest)
 
-        narrow_sd = np.minimum(sd, _WIDE * plan.unit)
+        narrow_sd, system = np.minimum(sd, _WIDE * plan.unit), factor.system
+        coefficients = system.values(system.centred, factor.transport(np.zeros((1, system.dimension))))
 
         def of_extras(points: Array) -> Array:
-            return np.asarray(
-                likelihood.expected(eta, narrow_sd, plan.extras.values(points)) + plan.extras.log_prior(points)
-            )
+            heights = likelihood.expected(eta, narrow_sd, plan.extras.values(points)) + plan.extras.log_prior(points)
+            if plan.extras.absorbs_intercept:
+                heights += plan.intercept_log_prior(points, coefficients)
+            return np.asarray(heights)
 
         if scales.size:
             before = scales.copy()

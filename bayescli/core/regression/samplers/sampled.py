@@ -186,13 +186,15 @@ class _Attempts:
         count = max(_POINTS_PER_DIMENSION * self._plan.size, _FEWEST_POINTS)
         return Hump(_frame_of(self._points_of(hump.draws(count, self._random))), hump.log_mass, bool(self._joint.leaps))
 
-    def _humps_of_chains(self, chains: Chains) -> list[Hump]:
+    def _humps_of_chains(self, chains: Chains) -> list[Hump] | None:
         """Chains that disagree may be in different humps, so each of the two that are furthest apart gets a frame."""
-        by_chain = chains.chains.transpose(1, 2, 0)
-        if chains.trouble is Trouble.DISAGREEMENT:
-            order = np.argsort(by_chain[:, :, chains.worst()].mean(axis=1))
-            return [Hump(_frame_of(self._points_of(by_chain[chain])), 0.0) for chain in order[[0, -1]]]
-        return [Hump(_frame_of(self._points_of(np.vstack(list(by_chain)))), 0.0)]
+        order = np.argsort(chains.chains[chains.worst()].mean(axis=1))
+        by_chain = [self._points_of(chains.chains[:, chain].T) for chain in order]
+        by_chain = [points for points in by_chain if np.isfinite(points).all()]
+        if not by_chain:
+            return None
+        lots = [by_chain[0], by_chain[-1]] if chains.trouble is Trouble.DISAGREEMENT else [np.vstack(by_chain)]
+        return [Hump(_frame_of(points), 0.0, bool(self._joint.leaps)) for points in lots]
 
     def _by_gibbs(self, density: Whitened, proposal: Blend, may_run_off: bool, with_evidence: bool) -> Inference:
         plan, ess = self._plan, self._sampling.ess

@@ -12,6 +12,7 @@ import numpy as np
 from bayescli.core.numerics.arrays import Array, nan_as_impossible
 from bayescli.core.regression.gaussian.factor import cholesky
 
+_OUT_OF_THE_SPIKE = 3.0
 _LOWEST = -4.0  # of the u that a step reaches
 _MOST_LATTICE_POINTS = 96
 _SPACING = 1.2  # in the sd of u within a hump
@@ -41,6 +42,11 @@ class SpikeVariances:
     def given(self, coefficients: Array, random: np.random.Generator) -> Array:
         squares = self._dfs + (coefficients / self._scales) ** 2
         return np.asarray(np.log(squares / random.chisquare(self._dfs + 1, coefficients.shape)))
+
+    def threshold(self, likelihood: Quadratic) -> Array:
+        """The u above which a coefficient is free: out of the spike, and held more by the data than by its prior."""
+        information = np.diag(likelihood.precision[0])[-self.size :]
+        return np.asarray(np.clip(-np.log(information * self._scales**2), _OUT_OF_THE_SPIKE, self.highest))
 
     def _precisions(self, u: Array, which: int | slice = slice(None)) -> Array:
         return np.asarray(np.exp(-u) / self._scales[which] ** 2)

@@ -18,7 +18,6 @@ _WORK_PER_LEAP, _FEWEST_STEPS = 1e6, 2  # a step's work is the cube of the coeff
 _MEMORIES = (0.0, 0.8, 0.97)
 """How much of the old draw a new one keeps, where the stand-in is rough."""
 _SCOUTS, _SCOUTING_TURNS, _STEPS_PER_SPIKE = 128, 12, 2
-_FREE = 3.0  # a u above this is out of the spike
 _MOST_PATTERNS = 64
 
 
@@ -95,12 +94,14 @@ class SpikeLeap:
         usual = np.median(visits[0], axis=0)
         for _ in range(_SCOUTING_TURNS):
             visits.append(variances.stepped(stand_in, visits[-1], _STEPS_PER_SPIKE * self._steps, random))
-        met = np.vstack(visits)
-        examples, patterns = distinct_rows((met > _FREE).astype(float))
-        commonest = met[examples[np.argsort(-np.bincount(patterns))[:_MOST_PATTERNS]]]
-        flipped = np.where(np.eye(variances.size, dtype=bool), np.where(usual > _FREE, 0, variances.highest), usual)
+        met, threshold = np.vstack(visits), variances.threshold(stand_in)
+        examples, patterns = distinct_rows((met > threshold).astype(float))
+        commonest = np.argsort(-np.bincount(patterns))[:_MOST_PATTERNS]
+        typical = [np.median(met[patterns == pattern], axis=0) for pattern in commonest]
+        opposite = np.where(usual > threshold, 0, np.maximum(variances.highest, threshold + 1))
+        flipped = np.where(np.eye(variances.size, dtype=bool), opposite, usual)
 
-        fresh = {(u > _FREE).tobytes(): u for u in [*flipped[:_MOST_PATTERNS], *commonest]}
+        fresh = {(u > threshold).tobytes(): u for u in [*typical, *flipped[:_MOST_PATTERNS]]}
         u = np.reshape([fresh[pattern] for pattern in fresh if pattern not in tried], (-1, variances.size))
         tried.update(fresh)
         means = np.linalg.solve(*variances.factor(Quadratic(*(part[: len(u)] for part in stand_in)), u))[..., 0]

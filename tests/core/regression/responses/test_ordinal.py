@@ -79,3 +79,12 @@ def test_one_level_has_no_order(regress):
 def test_levels_match_in_any_letter_case(bayes):
     rows = bayes("regress 'y ~ 1' --family ordinal --levels low,high --ess 100 --json", "y\nLow\nlow\nLOW\nHigh\n").rows
     assert rows["cut[low]"]["mle"] == pytest.approx(np.log(3))
+
+
+def test_a_top_level_that_no_row_has_is_left_to_the_prior(bayes):
+    """Group effects that are held near zero leave the model without them."""
+    rows = "y,g\n" + "a,p\na,q\nb,p\n" * 5
+    command = "--family ordinal --levels a,b,c --json"
+    plain = bayes(f"regress 'y ~ 1' {command}", rows).rows["cut[b]"]
+    grouped = bayes(f"regress 'y ~ 1 + (1|g)' --prior sd_g=halfnormal:0.01 {command}", rows).rows["cut[b]"]
+    assert grouped["median"] == pytest.approx(plain["median"], abs=0.15 * plain["sd"])

@@ -79,7 +79,7 @@ def test_each_of_several_slopes_may_be_in_its_spike_or_out(bayes, slopes):
     for column, estimate in enumerate(estimates):
         nodes, lengths = around((0, 1e-4), (estimate, 1))
         masses = stats.cauchy.pdf(nodes, 0, 1e-4) * stats.norm.pdf(nodes, estimate) * lengths
-        assert result.rows[f"x{column}"]["p_above"] == pytest.approx(masses[nodes > 1].sum() / masses.sum(), abs=0.04)
+        assert result.rows[f"x{column}"]["p_above"] == pytest.approx(masses[nodes > 1].sum() / masses.sum(), abs=0.025)
         evidence += np.log(masses.sum())
     assert result.facts["log_evidence"] == pytest.approx(evidence, abs=0.06)
 
