@@ -106,4 +106,13 @@ def _half(whole: Density, tail: Callable[[Array, bool], Any]) -> Density:
 
 
 HALF_NORMAL = _half(NORMAL, lambda z, upper: (special.erfc if upper else special.erf)(z / np.sqrt(2)))
-HALF_CAUCHY = _half(CAUCHY, lambda z, upper: np.arctan(1 / z if upper else z) * 2 / np.pi)
+
+
+def _half_cauchy_of_log(u: Array, scale: Array) -> Array:
+    distance = u - np.log(scale)
+    return np.asarray(np.log(2 / np.pi) - np.logaddexp(distance, -distance))
+
+
+HALF_CAUCHY = _half(CAUCHY, lambda z, upper: np.arctan(1 / z if upper else z) * 2 / np.pi)._replace(
+    on_link=_half_cauchy_of_log
+)

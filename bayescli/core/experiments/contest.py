@@ -33,7 +33,7 @@ _FAR_HEAVY_TAILS = np.r_[np.logspace(-15, -40, 26), _FAR_TAILS[_FAR_TAILS < 1e-4
 """A power's quantiles spread out fast, so they are taken closer together."""
 _NODES_FOR_RARE = 4
 """In each panel. They give a rare chance about three digits, which is more than any model deserves there."""
-_TAILS_AT_ONCE = 30_000
+_TAILS_AT_ONCE, _RARE_TAILS_AT_ONCE = 30_000, 8_000
 _FEWEST_FOR_THREADS = 5
 
 
@@ -103,7 +103,11 @@ def _rare_chances(free: Unbounded, marks: Array, rare: Array, terms: ContestTerm
     possible = sign * u >= (sign * retreat[:, :-1]).min(axis=0).max()
     nodes, owners = np.nonzero(possible[:, None] & (sign * u[:, None] <= (sign * marks).max(axis=0)))
     log_worse = np.zeros((len(u), len(free)))
-    log_worse[nodes, owners] = np.log(free.take(owners).tail(u[nodes], terms.minimize))
+
+    def fill(span: slice) -> None:
+        log_worse[nodes[span], owners[span]] = np.log(free.take(owners[span]).tail(u[nodes[span]], terms.minimize))
+
+    in_parallel(fill, spans(len(nodes), _RARE_TAILS_AT_ONCE))
     others_worse = possible[:, None] * np.exp(others(log_worse)[:, losers])
 
     nodes, owners = np.nonzero((u[:, None] >= reach[0]) & (u[:, None] <= reach[-1]))

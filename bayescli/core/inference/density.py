@@ -64,6 +64,8 @@ class LogDensity(ABC):
     """Most unknowns have been integrated out, and `quantities` draws them, which is what takes the time."""
     steps_per_report = 0.5
     """How many effective draws' worth of steps to take for each point that is reported. More, where that is costly."""
+    pilot_per_dimension = 150
+    """Points to which a proposal is fitted. More, where they are cheap, reach further into the tails."""
     reports_per_effective = 1.3
     """At least. More, where the least of very many noisy effective sizes must be enough."""
     leaps: Sequence[Leap] = ()

@@ -24,8 +24,8 @@ LEAST_EFFICIENCY = 0.12
 _COLLAPSED_ALLOWANCE = 3  # a collapsed density is cheap, and has no gradient to follow
 _GOOD_EFFICIENCY, _HOPELESS_EFFICIENCY = 0.72, 0.02
 _WORTHWHILE_GAIN = 1.1
-_PILOT, _PILOT_PER_DIMENSION = 400, 150
-_FEWEST_ROUNDS, _MOST_ROUNDS = 3, 8
+_PILOT = 400
+_SKEWED_ROUNDS, _FEWEST_ROUNDS, _MOST_ROUNDS = 2, 3, 8
 _HEAVIEST_WEIGHT = 10  # in mean weights: the cap while fitting, so that one lucky point cannot collapse the proposal
 _CHAINS = 4
 _SHORTEST_CHAIN = 250
@@ -83,10 +83,10 @@ class IndependenceSampler(Generic[_Proposal]):
         self.efficiency = efficiency_of(self.pilot.log_weights)
         for turn in range(1, _MOST_ROUNDS if fitted else 0):
             # The logs of scales are always skewed, and a collapsed density is cheap enough to fit to that.
-            if self.efficiency > _GOOD_EFFICIENCY and (turn > 1 or not density.is_collapsed):
+            if self.efficiency > _GOOD_EFFICIENCY and (turn > _SKEWED_ROUNDS or not density.is_collapsed):
                 break
             before = self.efficiency
-            self._refit(max(_PILOT, _PILOT_PER_DIMENSION * fitted) * parts)
+            self._refit(max(_PILOT, density.pilot_per_dimension * fitted) * parts)
             if turn >= _FEWEST_ROUNDS and self.efficiency < _WORTHWHILE_GAIN * before:
                 break
             if fitted < density.size and self.efficiency < _HOPELESS_EFFICIENCY:

@@ -28,6 +28,7 @@ _MOST_SHARPNESS = 1e6  # and shrinks at most a thousandfold, since a cliff says 
 _STEADY = 4.0  # a frame fits when the curvature along it is within this factor of 1
 _RETREAT = 0.1  # how a frame shrinks when its probes leave the function's domain
 _TRUSTED_STEP = 1e-3  # in standard deviations: a shorter step gains too little for a line search to see
+_ROUNDING = 4e-15  # of a value: what it may be out by, which blurs the differences of very large ones
 _LOG_SCALE_WIDEST = 5.0
 
 
@@ -106,7 +107,8 @@ def maximize(
 
         fits = sharpness.max(axis=1) < _STEADY
         is_round = fits & (sharpness.min(axis=1) > 1 / _STEADY)
-        settled[active] = is_round & (distance < stencil.tolerance)
+        blur = np.minimum(_ROUNDING * np.abs(values[active]) * np.abs(stencil.slope).sum(), _TRUSTED_STEP)
+        settled[active] = is_round & (distance < np.maximum(stencil.tolerance, blur))
         stalled = fits & (reached - values[active] <= stencil.tolerance**2 / 4) & (distance > _TRUSTED_STEP)
         if np.isfinite(widest):
             # A frame that a cliff has shrunk makes any step gain little, until it has grown again.

@@ -13,6 +13,7 @@ from bayescli.core.regression.priors.scales import Scales
 
 _SMALL, _LARGE = 0.02, 4.0  # multiples of the data's guess at a scale
 _MANY_UNKNOWNS, _STEPS_FOR_MANY, _REPORTS_FOR_MANY = 500, 1.2, 1.55
+_PILOT_FOR_FEW = 600
 
 
 class Collapsed(LogDensity):
@@ -22,6 +23,8 @@ class Collapsed(LogDensity):
         self.system, self.size = system, len(system.plan.start)
         if system.dimension > _MANY_UNKNOWNS:
             self.steps_per_report, self.reports_per_effective = _STEPS_FOR_MANY, _REPORTS_FOR_MANY
+        else:
+            self.pilot_per_dimension = _PILOT_FOR_FEW
 
     def value(self, points: Array) -> Array:
         return log_density(self.system, points)

@@ -23,7 +23,7 @@ from bayescli.core.regression.gaussian.factor import Factor
 from bayescli.core.regression.samplers.local_scales import first_variances, redraw_local_scales
 from bayescli.core.regression.samplers.whitened import Whitened, standard_log_density
 
-_CHAINS_BY_WORK = ((1_500, 16, 1), (15_000, 8, 1), (100_000, 4, 1), (np.inf, 2, 2))
+_CHAINS_BY_WORK = ((500, 24, 1), (1_500, 16, 1), (15_000, 8, 1), (100_000, 4, 1), (np.inf, 2, 2))
 """Up to so much arithmetic in a chain's turn: the chains in a team, and the teams. More chains cost nothing while
 the interpreter takes the time; once arithmetic does, two threads share them."""
 _WORK_PER_NUMBER = 10  # an unknown or a row, against an entry of the dense matrix
