@@ -1,7 +1,7 @@
 """Simulation-based calibration of every way to a posterior.
 
 Draw the unknowns from their priors and data from the model. If the posterior is right, its cdf at the true
-values is uniform. The test suite runs a few replications; `python tests/calibration.py 1000` runs many.
+values is uniform. The test suite runs a few replications; `python tests/calibration.py 300` runs many.
 """
 
 import sys
