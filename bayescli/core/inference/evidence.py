@@ -104,4 +104,5 @@ def evidence_from_draws(density: LogDensity, proposal: Proposal, draws: Array, r
         fresh = fresh_log_weights(density, fitted, len(testing), random)
         estimates.append(bridge_evidence(log_weights_of(density, fitted, testing), fresh))
     first, second = estimates
-    return Evidence((first.log_value + second.log_value) / 2, float(np.hypot(first.error, second.error) / 2))
+    # Each half trains the other's proposal, so their errors go together and do not average out.
+    return Evidence((first.log_value + second.log_value) / 2, (first.error + second.error) / 2)

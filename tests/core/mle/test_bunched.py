@@ -82,6 +82,7 @@ def test_a_small_spread_far_from_zero(bayes, term, limit, centre):
 def test_a_failed_search_is_not_taken_for_a_missing_maximum(bayes, monkeypatch):
     for name in ("_STENCIL", "_WIDE_STENCIL"):
         monkeypatch.setattr(profile, name, Stencil.fourth_order(0.01, tolerance=0))
+    monkeypatch.setattr("bayescli.core.numerics.optimize._ROUNDING", 0)
     assert bayes("mle weibull 1 2 4 9").refused("did not settle")
     ranking = bayes("mle auto 1 2 4 9")
     assert ranking.status == 3
