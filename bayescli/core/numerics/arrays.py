@@ -1,5 +1,6 @@
 """Array types, and the two ways in which we spread work over arrays."""
 
+import itertools
 import os
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -27,6 +28,12 @@ def quietly(function: _Function) -> _Function:
 def spans(length: int, size: int) -> list[slice]:
     size = max(1, size)
     return [slice(start, min(start + size, length)) for start in range(0, length, size)]
+
+
+def consecutive(sizes: list[int], start: int = 0) -> list[slice]:
+    """Slices of these sizes, end to end."""
+    ends = itertools.accumulate(sizes, initial=start)
+    return [slice(first, last) for first, last in itertools.pairwise(ends)]
 
 
 def in_parallel(function: Callable[[_In], _Out], items: Sequence[_In]) -> list[_Out]:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import itertools
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -10,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from bayescli.core.densities import DENSITIES
-from bayescli.core.numerics.arrays import Array
+from bayescli.core.numerics.arrays import Array, consecutive
 from bayescli.core.regression.design.design import Design
 from bayescli.core.regression.design.shear import Shear
 from bayescli.core.regression.priors.block import Block, Extras
@@ -148,7 +147,7 @@ class Plan:
     @cached_property
     def spans(self) -> list[slice]:
         """Of each block, among the scales' coordinates."""
-        return _consecutive([block.size for block in self.blocks])
+        return consecutive([block.size for block in self.blocks])
 
     @cached_property
     def start(self) -> Array:
@@ -207,7 +206,7 @@ class Plan:
         prior_mean = ["prior_mean"] if self.prior_mean else []
         effects = [name for group in self.design.groups for name in group.effect_names()]
         parts = [coefficients, prior_mean, self._in_row_order([block.names for block in self.blocks]), effects]
-        at_coefficients, at_mean, at_scales, at_effects = _consecutive(list(map(len, parts)))
+        at_coefficients, at_mean, at_scales, at_effects = consecutive(list(map(len, parts)))
         at_extras = slice(at_scales.start, at_scales.start + len(self.extras.names))
         names = [name for part in parts for name in part]
         return RowLayout(names, at_coefficients, at_mean, at_extras, at_scales, at_effects)
@@ -257,7 +256,7 @@ class Plan:
     def effects_of(self, rows: Array) -> list[Array]:
         sizes = [len(group.cells) * len(group.levels) for group in self.design.groups]
         effects = []
-        for group, span in zip(self.design.groups, _consecutive(sizes, self.layout.effects.start)):
+        for group, span in zip(self.design.groups, consecutive(sizes, self.layout.effects.start)):
             reported = rows[:, span].reshape(len(rows), len(group.cells), -1).swapaxes(0, 1)
             effects.append(np.tensordot(np.linalg.inv(group.uncentring), reported, axes=1))
         return effects
@@ -272,8 +271,3 @@ class Plan:
         if self.extras.absorbs_intercept:
             coefficients[:, 0], rest = rest[:, 0], rest[:, 1:]
         return Unknowns(rest, coefficients, tracked[:, self.layout.prior_mean], self.effects_of(tracked))
-
-
-def _consecutive(sizes: list[int], start: int = 0) -> list[slice]:
-    ends = (start + np.cumsum([0, *sizes])).tolist()
-    return [slice(first, last) for first, last in itertools.pairwise(ends)]

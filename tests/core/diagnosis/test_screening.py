@@ -2,19 +2,7 @@
 
 import numpy as np
 import pytest
-
-SHARES = [0.025, 0.5, 0.975]
-
-
-def ends(row):
-    return [row["lower"], row["median"], row["upper"]]
-
-
-def rate(random, text, size):
-    if "/" not in text:
-        return float(text)
-    k, n = map(int, text.split("/"))
-    return random.beta(k + 1, n - k + 1, size)
+from rates import SHARES, ends, rate
 
 
 def test_a_study_without_false_positives_is_not_certainty(bayes):

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from rates import SHARES, ends, rate
 from scipy import special, stats
 
 EDGE = 40.0
@@ -49,20 +50,6 @@ def test_priors_of_small_shape(bayes, prior, positives, tested, sensitivity, spe
     assert row["mean"] == pytest.approx(mean, rel=1e-4, abs=0)
     assert row["sd"] == pytest.approx(np.sqrt(weights @ (values - mean) ** 2), rel=1e-4, abs=0)
     assert row["p_above"] == pytest.approx(weights[values > cut].sum(), rel=5e-3, abs=0)
-
-
-SHARES = [0.025, 0.5, 0.975]
-
-
-def ends(row):
-    return [row["lower"], row["median"], row["upper"]]
-
-
-def rate(random, text, size):
-    if "/" not in text:
-        return float(text)
-    k, n = map(int, text.split("/"))
-    return random.beta(k + 1, n - k + 1, size)
 
 
 @pytest.mark.parametrize(

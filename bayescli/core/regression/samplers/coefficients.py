@@ -66,7 +66,7 @@ class CoefficientCoordinates:
         self.information = np.insert(information, [size] * (count - size), 0, axis=1)
         self.fixed = np.flatnonzero([bool(spec.parameters) for spec in plan.located] & ~self._padded(plan.known))
         self.flat = np.flatnonzero([spec == FLAT for spec in plan.located])
-        self._all_priors = FixedPriors([plan.located[index] for index in self.fixed])
+        self.fixed_priors = FixedPriors([plan.located[index] for index in self.fixed])
         self._learned = np.flatnonzero(plan.learned)
         if plan.prior_mean:
             self.priored[self._learned, size] = -1
@@ -87,7 +87,7 @@ class CoefficientCoordinates:
 
     def prior_rows(self) -> Array:
         """Every prior as a normal one, in the form of rows of data."""
-        plan, (centres, widths) = self._plan, self._all_priors.centres_and_widths
+        plan, (centres, widths) = self._plan, self.fixed_priors.centres_and_widths
         fixed = (self.priored[self.fixed] + centres[:, None] * self.priored[-1]) / widths[:, None]
         return np.vstack([fixed, self.priored[self._learned] / self._learned_widths(plan.start[None]).T])
 
@@ -103,7 +103,7 @@ class CoefficientCoordinates:
 
     def _needing_links(self, errors: Array) -> Array:
         """The narrowest spike first. Given it, another coefficient may be too well known to have one."""
-        priors, widths = self._all_priors, self._all_priors.centres_and_widths[1]
+        priors, widths = self.fixed_priors, self.fixed_priors.centres_and_widths[1]
         linked = np.isfinite(priors.low)
         errors, candidates = errors[self.fixed], np.isfinite(priors.tail_indices) & ~linked
         while candidates.any():

@@ -6,13 +6,12 @@ where the rows say much and non-centred where they say little (Gorinova, Moore a
 
 from __future__ import annotations
 
-import itertools
 from typing import NamedTuple
 
 import numpy as np
 
 from bayescli.core.inference.density import LogDensity, Starts
-from bayescli.core.numerics.arrays import Array, nan_as_impossible, quietly
+from bayescli.core.numerics.arrays import Array, consecutive, nan_as_impossible, quietly
 from bayescli.core.numerics.optimize import maximize
 from bayescli.core.numerics.special import LOG_ROOT_TWO_PI
 from bayescli.core.regression.design.rows import CodedRows, Products
@@ -62,8 +61,14 @@ class Joint(LogDensity):
         self.data_rows = self.coordinates.information * widest / rough.noise
         self._informations = [np.einsum("gii->ig", own)[:, None] for own in rough.products.own]
         sizes = [len(plan.start), self.coordinates.size, *(information.size for information in self._informations)]
-        ends = itertools.pairwise(np.cumsum([0, *sizes]).tolist())
-        self._scales, self._coefficients, *self._effects = (slice(*pair) for pair in ends)
+        self._scales, self._coefficients, *self._effects = consecutive(sizes)
+
+    def _without_mean(self, located: Array) -> Array:
+        return np.delete(located, len(self.plan.specs), axis=1) if self.plan.prior_mean else located
+
+    def _with_mean(self, force: Array) -> Array:
+        """The likelihood does not pull on a prior_mean."""
+        return np.insert(force, len(self.plan.specs), 0, axis=1) if self.plan.prior_mean else force
 
     def _spreads(self, grouping: int, scales: Array) -> Array:
         sds = np.linalg.norm(self.plan.root(grouping, scales), axis=1)[..., None]
@@ -74,7 +79,7 @@ class Joint(LogDensity):
     def _place(self, points: Array) -> _Placed:
         plan, scales, size = self.plan, points[:, self._scales], len(self.plan.specs)
         located, log_prior = self.coordinates.place(points[:, self._coefficients], scales)
-        coefficients = np.delete(located, size, axis=1) if plan.prior_mean else located
+        coefficients = self._without_mean(located)
         log_prior += plan.log_prior(scales)
         if plan.extras.absorbs_intercept:
             log_prior += plan.intercept_log_prior(scales, coefficients)
@@ -134,7 +139,7 @@ class Joint(LogDensity):
         force = forces.coefficients
         if plan.extras.absorbs_intercept:
             force = force + plan.intercept_force(scales, at.coefficients)
-        force = np.insert(force, -1, 0, axis=1) if plan.prior_mean else force
+        force = self._with_mean(force)
         own = points[:, self._coefficients]
         gradient[:, self._coefficients] = self.coordinates.gradient(own, scales, placed.located[:count], force)
         return gradient
@@ -169,11 +174,8 @@ class Joint(LogDensity):
 
     def likelihood_force(self, points: Array, located: Array) -> Array:
         """The likelihood's gradient at other coefficients, with these points' scales and effects."""
-        size, has_mean = len(self.plan.specs), bool(self.plan.prior_mean)
-        coefficients = np.delete(located, size, axis=1) if has_mean else located
-        at = self._predictors(self.unknowns(points)._replace(coefficients=coefficients))
-        force = self.likelihood.gradient(at).coefficients
-        return np.insert(force, size, 0, axis=1) if has_mean else force
+        at = self._predictors(self.unknowns(points)._replace(coefficients=self._without_mean(located)))
+        return self._with_mean(self.likelihood.gradient(at).coefficients)
 
     def relative_noise(self, points: Array) -> Array:
         """As a multiple of that in `data_rows`."""

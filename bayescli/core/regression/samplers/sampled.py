@@ -97,7 +97,6 @@ class _Attempts:
         self._random, self._engine_can = sampling.random(), plan.size <= _MOST_FOR_THE_ENGINE
         self._has_heavy_tails = bool(np.isfinite(plan.prior_tail_indices).any())
         self._working: Working | None = None
-        self._shifts: list[Array] = []
 
     @cached_property
     def _joint(self) -> Joint:
@@ -126,7 +125,7 @@ class _Attempts:
         if self._plan.response.is_log_concave or self._classical.rows is None:
             return np.empty(0)
         shifts, valleys = rival_rows(self._joint, self._classical.rows.rows, point)
-        self._shifts, self._joint.leaps = list(shifts), [*self._joint.leaps, *map(Shift, shifts)]
+        self._joint.leaps = [*self._joint.leaps, *map(Shift, shifts)]
         return valleys
 
     def _from_stand_ins(self, found: list[StandInHump]) -> Inference:
@@ -145,7 +144,8 @@ class _Attempts:
         if self._engine_can and (len(found) > 1 or spikes or valleys.size or plan.extras.size > _MOST_WALKED_EXTRAS):
             if not (plan.design.groups or plan.shrinkage):
                 return self._by_engine(None)
-            return self._by_engine(with_shifted([self._hump_of(hump) for hump in found], self._shifts))
+            shifts = [leap.vector for leap in self._joint.leaps if isinstance(leap, Shift)]
+            return self._by_engine(with_shifted([self._hump_of(hump) for hump in found], shifts))
 
         inference = self._in_one_hump(found[0].density, found[0], is_alone=True)
         if len(found) > 1 or (valleys > _IMPASSABLE).any():

@@ -28,7 +28,7 @@ class SpikeLeap:
     def __init__(self, joint: Joint) -> None:
         plan, coordinates = joint.plan, joint.coordinates
         self._joint = joint
-        priors = FixedPriors([plan.located[index] for index in coordinates.fixed])
+        priors = coordinates.fixed_priors
         is_open, is_heavy = np.isinf(priors.low), np.isfinite(priors.tail_indices)
         is_spike, (centres, widths) = is_open & is_heavy, priors.centres_and_widths
         spikes, smooth = coordinates.fixed[is_spike], coordinates.fixed[is_open & ~is_heavy]
