@@ -11,14 +11,15 @@ _bayes() {
       words='diagnose update compare regress predict summarize mle prior completion' files=0
       ;;
     'diagnose')
-      flags='--format --json --digits --get --require --quiet --explain --plot --plot-file --seed --ess --draws-file --level --interval --above --below --between --quantiles --at --by --where --count --missing --allow-empty --delimiter --decimal --thousands --encoding --header --no-header --skip --prior --prevalence --sens --sensitivity --tpr --spec --specificity --fpr --result --tp --fp --fn --tn --lr --likelihood --evidence --survey --help'
+      flags='--format --json --digits --get --require --quiet --explain --plot --plot-file --seed --ess --draws-file --level --interval --above --below --between --quantiles --at --by --where --count --missing --allow-empty --delimiter --decimal --thousands --encoding --header --no-header --skip --lines --sheet --na --totals --prior --prevalence --sens --sensitivity --tpr --spec --specificity --fpr --result --tp --fp --fn --tn --lr --likelihood --evidence --survey --help'
       words='' files=1
       case $previous in
         --format) words='table csv tsv json markdown' files=0 flags= ;;
-        --digits|--get|--require|--seed|--ess|--level|--above|--below|--between|--quantiles|--at|--by|--where|--count|--delimiter|--decimal|--thousands|--encoding|--skip|--sens|--sensitivity|--tpr|--spec|--specificity|--fpr|--result|--tp|--fp|--fn|--tn|--lr|--likelihood|--evidence|--survey) words='' files=0 flags= ;;
+        --digits|--get|--require|--seed|--ess|--level|--above|--below|--between|--quantiles|--at|--by|--where|--count|--delimiter|--decimal|--thousands|--encoding|--skip|--lines|--sheet|--na|--sens|--sensitivity|--tpr|--spec|--specificity|--fpr|--result|--tp|--fp|--fn|--tn|--lr|--likelihood|--evidence|--survey) words='' files=0 flags= ;;
         --plot-file|--draws-file) words='' files=1 flags= ;;
         --interval) words='eti hdi' files=0 flags= ;;
         --missing) words='drop zero' files=0 flags= ;;
+        --totals) words='drop keep' files=0 flags= ;;
         --prior|--prevalence) words='study' files=0 flags= ;;
       esac ;;
     'update')
@@ -26,135 +27,147 @@ _bayes() {
       words='beta dirichlet gamma normal' files=0
       ;;
     'update beta')
-      flags='--successes --failures --trials --outcome --success --format --json --digits --get --require --quiet --explain --plot --plot-file --seed --ess --draws-file --state --discount --steps --follow --level --interval --above --below --between --quantiles --at --by --where --count --missing --allow-empty --delimiter --decimal --thousands --encoding --header --no-header --skip --each-row --prior --null --help'
+      flags='--successes --failures --trials --outcome --success --format --json --digits --get --require --quiet --explain --plot --plot-file --seed --ess --draws-file --state --discount --steps --follow --level --interval --above --below --between --quantiles --at --by --where --count --missing --allow-empty --delimiter --decimal --thousands --encoding --header --no-header --skip --lines --sheet --na --totals --each-row --prior --null --help'
       words='' files=1
       case $previous in
-        --successes|--failures|--trials|--outcome|--success|--digits|--get|--require|--seed|--ess|--discount|--level|--above|--below|--between|--quantiles|--at|--by|--where|--count|--delimiter|--decimal|--thousands|--encoding|--skip|--null) words='' files=0 flags= ;;
+        --successes|--failures|--trials|--outcome|--success|--digits|--get|--require|--seed|--ess|--discount|--level|--above|--below|--between|--quantiles|--at|--by|--where|--count|--delimiter|--decimal|--thousands|--encoding|--skip|--lines|--sheet|--na|--null) words='' files=0 flags= ;;
         --format) words='table csv tsv json markdown' files=0 flags= ;;
         --plot-file|--draws-file|--state) words='' files=1 flags= ;;
         --interval) words='eti hdi' files=0 flags= ;;
         --missing) words='drop zero' files=0 flags= ;;
+        --totals) words='drop keep' files=0 flags= ;;
         --prior) words='uniform jeffreys empirical hierarchical' files=1 flags= ;;
       esac ;;
     'update dirichlet')
-      flags='--category --format --json --digits --get --require --quiet --explain --plot --plot-file --seed --ess --draws-file --state --discount --steps --follow --level --interval --above --below --between --quantiles --at --by --where --count --missing --allow-empty --delimiter --decimal --thousands --encoding --header --no-header --skip --each-row --prior --null --help'
+      flags='--category --format --json --digits --get --require --quiet --explain --plot --plot-file --seed --ess --draws-file --state --discount --steps --follow --level --interval --above --below --between --quantiles --at --by --where --count --missing --allow-empty --delimiter --decimal --thousands --encoding --header --no-header --skip --lines --sheet --na --totals --each-row --prior --null --help'
       words='' files=1
       case $previous in
-        --category|--digits|--get|--require|--seed|--ess|--discount|--level|--above|--below|--between|--quantiles|--at|--by|--where|--count|--delimiter|--decimal|--thousands|--encoding|--skip|--null) words='' files=0 flags= ;;
+        --category|--digits|--get|--require|--seed|--ess|--discount|--level|--above|--below|--between|--quantiles|--at|--by|--where|--count|--delimiter|--decimal|--thousands|--encoding|--skip|--lines|--sheet|--na|--null) words='' files=0 flags= ;;
         --format) words='table csv tsv json markdown' files=0 flags= ;;
         --plot-file|--draws-file|--state) words='' files=1 flags= ;;
         --interval) words='eti hdi' files=0 flags= ;;
         --missing) words='drop zero' files=0 flags= ;;
+        --totals) words='drop keep' files=0 flags= ;;
         --prior) words='uniform jeffreys empirical hierarchical' files=1 flags= ;;
       esac ;;
     'update gamma')
-      flags='--value --exposure --format --json --digits --get --require --quiet --explain --plot --plot-file --seed --ess --draws-file --state --discount --steps --follow --level --interval --above --below --between --quantiles --at --by --where --count --missing --allow-empty --delimiter --decimal --thousands --encoding --header --no-header --skip --each-row --prior --null --help'
+      flags='--value --exposure --format --json --digits --get --require --quiet --explain --plot --plot-file --seed --ess --draws-file --state --discount --steps --follow --level --interval --above --below --between --quantiles --at --by --where --count --missing --allow-empty --delimiter --decimal --thousands --encoding --header --no-header --skip --lines --sheet --na --totals --each-row --prior --null --help'
       words='' files=1
       case $previous in
-        --value|--exposure|--digits|--get|--require|--seed|--ess|--discount|--level|--above|--below|--between|--quantiles|--at|--by|--where|--count|--delimiter|--decimal|--thousands|--encoding|--skip|--null) words='' files=0 flags= ;;
+        --value|--exposure|--digits|--get|--require|--seed|--ess|--discount|--level|--above|--below|--between|--quantiles|--at|--by|--where|--count|--delimiter|--decimal|--thousands|--encoding|--skip|--lines|--sheet|--na|--null) words='' files=0 flags= ;;
         --format) words='table csv tsv json markdown' files=0 flags= ;;
         --plot-file|--draws-file|--state) words='' files=1 flags= ;;
         --interval) words='eti hdi' files=0 flags= ;;
         --missing) words='drop zero' files=0 flags= ;;
+        --totals) words='drop keep' files=0 flags= ;;
         --prior) words='uniform jeffreys empirical hierarchical' files=1 flags= ;;
       esac ;;
     'update normal')
-      flags='--value --format --json --digits --get --require --quiet --explain --plot --plot-file --seed --ess --draws-file --state --discount --steps --follow --level --interval --above --below --between --quantiles --at --by --where --count --missing --allow-empty --delimiter --decimal --thousands --encoding --header --no-header --skip --each-row --prior --null --sigma --help'
+      flags='--value --format --json --digits --get --require --quiet --explain --plot --plot-file --seed --ess --draws-file --state --discount --steps --follow --level --interval --above --below --between --quantiles --at --by --where --count --missing --allow-empty --delimiter --decimal --thousands --encoding --header --no-header --skip --lines --sheet --na --totals --each-row --prior --null --sigma --help'
       words='' files=1
       case $previous in
-        --value|--digits|--get|--require|--seed|--ess|--discount|--level|--above|--below|--between|--quantiles|--at|--by|--where|--count|--delimiter|--decimal|--thousands|--encoding|--skip|--null|--sigma) words='' files=0 flags= ;;
+        --value|--digits|--get|--require|--seed|--ess|--discount|--level|--above|--below|--between|--quantiles|--at|--by|--where|--count|--delimiter|--decimal|--thousands|--encoding|--skip|--lines|--sheet|--na|--null|--sigma) words='' files=0 flags= ;;
         --format) words='table csv tsv json markdown' files=0 flags= ;;
         --plot-file|--draws-file|--state) words='' files=1 flags= ;;
         --interval) words='eti hdi' files=0 flags= ;;
         --missing) words='drop zero' files=0 flags= ;;
+        --totals) words='drop keep' files=0 flags= ;;
         --prior) words='flat auto' files=1 flags= ;;
       esac ;;
     'compare')
-      flags='--format --json --digits --get --require --quiet --explain --plot --plot-file --seed --ess --draws-file --state --discount --level --interval --above --below --between --quantiles --at --successes --failures --trials --outcome --success --value --exposure --by --where --count --missing --allow-empty --delimiter --decimal --thousands --encoding --header --no-header --skip --arm --prior --sigma --control --min-lift --minimize --model --help'
+      flags='--format --json --digits --get --require --quiet --explain --plot --plot-file --seed --ess --draws-file --state --discount --level --interval --above --below --between --quantiles --at --successes --failures --trials --outcome --success --value --exposure --by --where --count --missing --allow-empty --delimiter --decimal --thousands --encoding --header --no-header --skip --lines --sheet --na --totals --arm --prior --sigma --control --min-lift --minimize --model --help'
       words='' files=1
       case $previous in
         --format) words='table csv tsv json markdown' files=0 flags= ;;
-        --digits|--get|--require|--seed|--ess|--discount|--level|--above|--below|--between|--quantiles|--at|--successes|--failures|--trials|--outcome|--success|--value|--exposure|--by|--where|--count|--delimiter|--decimal|--thousands|--encoding|--skip|--arm|--sigma|--control|--min-lift) words='' files=0 flags= ;;
+        --digits|--get|--require|--seed|--ess|--discount|--level|--above|--below|--between|--quantiles|--at|--successes|--failures|--trials|--outcome|--success|--value|--exposure|--by|--where|--count|--delimiter|--decimal|--thousands|--encoding|--skip|--lines|--sheet|--na|--arm|--sigma|--control|--min-lift) words='' files=0 flags= ;;
         --plot-file|--draws-file|--state) words='' files=1 flags= ;;
         --interval) words='eti hdi' files=0 flags= ;;
         --missing) words='drop zero' files=0 flags= ;;
+        --totals) words='drop keep' files=0 flags= ;;
         --prior) words='uniform jeffreys empirical hierarchical' files=1 flags= ;;
         --model) words='beta gamma normal revenue' files=0 flags= ;;
       esac ;;
     'regress')
-      flags='--format --json --digits --get --require --quiet --explain --plot --plot-file --seed --ess --draws-file --state --discount --level --interval --above --below --between --quantiles --at --by --where --count --missing --allow-empty --delimiter --decimal --thousands --encoding --header --no-header --skip --target --prior --sigma --family --event --levels --null --map-only --exp --loo --help'
+      flags='--format --json --digits --get --require --quiet --explain --plot --plot-file --seed --ess --draws-file --state --discount --level --interval --above --below --between --quantiles --at --by --where --count --missing --allow-empty --delimiter --decimal --thousands --encoding --header --no-header --skip --lines --sheet --na --totals --target --prior --sigma --family --event --levels --null --map-only --exp --loo --help'
       words='' files=1
       case $previous in
         --format) words='table csv tsv json markdown' files=0 flags= ;;
-        --digits|--get|--require|--seed|--ess|--discount|--level|--above|--below|--between|--quantiles|--at|--by|--where|--count|--delimiter|--decimal|--thousands|--encoding|--skip|--target|--sigma|--event|--levels|--null) words='' files=0 flags= ;;
+        --digits|--get|--require|--seed|--ess|--discount|--level|--above|--below|--between|--quantiles|--at|--by|--where|--count|--delimiter|--decimal|--thousands|--encoding|--skip|--lines|--sheet|--na|--target|--sigma|--event|--levels|--null) words='' files=0 flags= ;;
         --plot-file|--draws-file|--state) words='' files=1 flags= ;;
         --interval) words='eti hdi' files=0 flags= ;;
         --missing) words='drop zero' files=0 flags= ;;
+        --totals) words='drop keep' files=0 flags= ;;
         --prior) words='flat auto ridge lasso horseshoe hierarchical' files=1 flags= ;;
         --family) words='gaussian binomial poisson student negative-binomial gamma weibull ordinal' files=0 flags= ;;
       esac ;;
     'predict')
-      flags='--format --json --digits --get --require --quiet --explain --plot --plot-file --seed --ess --draws-file --level --interval --above --below --between --quantiles --at --by --where --count --missing --allow-empty --delimiter --decimal --thousands --encoding --header --no-header --skip --trials --exposure --sigma --mean-only --pmf --help'
+      flags='--format --json --digits --get --require --quiet --explain --plot --plot-file --seed --ess --draws-file --level --interval --above --below --between --quantiles --at --by --where --count --missing --allow-empty --delimiter --decimal --thousands --encoding --header --no-header --skip --lines --sheet --na --totals --trials --exposure --sigma --mean-only --pmf --help'
       words='' files=1
       case $previous in
         --format) words='table csv tsv json markdown' files=0 flags= ;;
-        --digits|--get|--require|--seed|--ess|--level|--above|--below|--between|--quantiles|--at|--by|--where|--count|--delimiter|--decimal|--thousands|--encoding|--skip|--trials|--exposure|--sigma) words='' files=0 flags= ;;
+        --digits|--get|--require|--seed|--ess|--level|--above|--below|--between|--quantiles|--at|--by|--where|--count|--delimiter|--decimal|--thousands|--encoding|--skip|--lines|--sheet|--na|--trials|--exposure|--sigma) words='' files=0 flags= ;;
         --plot-file|--draws-file) words='' files=1 flags= ;;
         --interval) words='eti hdi' files=0 flags= ;;
         --missing) words='drop zero' files=0 flags= ;;
+        --totals) words='drop keep' files=0 flags= ;;
       esac ;;
     'summarize')
-      flags='--format --json --digits --get --require --quiet --explain --plot --plot-file --seed --ess --draws-file --level --interval --above --below --between --quantiles --at --by --where --count --missing --allow-empty --delimiter --decimal --thousands --encoding --header --no-header --skip --value --weight --help'
+      flags='--format --json --digits --get --require --quiet --explain --plot --plot-file --seed --ess --draws-file --level --interval --above --below --between --quantiles --at --by --where --count --missing --allow-empty --delimiter --decimal --thousands --encoding --header --no-header --skip --lines --sheet --na --totals --value --weight --help'
       words='' files=1
       case $previous in
         --format) words='table csv tsv json markdown' files=0 flags= ;;
-        --digits|--get|--require|--seed|--ess|--level|--above|--below|--between|--quantiles|--at|--by|--where|--count|--delimiter|--decimal|--thousands|--encoding|--skip|--value|--weight) words='' files=0 flags= ;;
+        --digits|--get|--require|--seed|--ess|--level|--above|--below|--between|--quantiles|--at|--by|--where|--count|--delimiter|--decimal|--thousands|--encoding|--skip|--lines|--sheet|--na|--value|--weight) words='' files=0 flags= ;;
         --plot-file|--draws-file) words='' files=1 flags= ;;
         --interval) words='eti hdi' files=0 flags= ;;
         --missing) words='drop zero' files=0 flags= ;;
+        --totals) words='drop keep' files=0 flags= ;;
       esac ;;
     'mle')
-      flags='--format --json --digits --get --require --quiet --explain --plot --plot-file --level --value --exposure --successes --failures --trials --outcome --success --category --by --where --count --missing --allow-empty --delimiter --decimal --thousands --encoding --header --no-header --skip --each-row --event --discrete --at --help'
+      flags='--format --json --digits --get --require --quiet --explain --plot --plot-file --level --value --exposure --successes --failures --trials --outcome --success --category --by --where --count --missing --allow-empty --delimiter --decimal --thousands --encoding --header --no-header --skip --lines --sheet --na --totals --each-row --event --discrete --at --help'
       words='auto binomial multinomial poisson negative-binomial exponential normal lognormal gamma weibull beta' files=1
       case $previous in
         --format) words='table csv tsv json markdown' files=0 flags= ;;
-        --digits|--get|--require|--level|--value|--exposure|--successes|--failures|--trials|--outcome|--success|--category|--by|--where|--count|--delimiter|--decimal|--thousands|--encoding|--skip|--event|--at) words='' files=0 flags= ;;
+        --digits|--get|--require|--level|--value|--exposure|--successes|--failures|--trials|--outcome|--success|--category|--by|--where|--count|--delimiter|--decimal|--thousands|--encoding|--skip|--lines|--sheet|--na|--event|--at) words='' files=0 flags= ;;
         --plot-file) words='' files=1 flags= ;;
         --missing) words='drop zero' files=0 flags= ;;
+        --totals) words='drop keep' files=0 flags= ;;
       esac ;;
     'prior')
       flags='--help'
       words='beta dirichlet gamma normal lognormal' files=0
       ;;
     'prior beta')
-      flags='--successes --failures --trials --outcome --success --format --json --digits --get --require --quiet --explain --plot --plot-file --level --interval --mean --median --mode --sd --above --below --between --sure --quantile --by --where --count --missing --allow-empty --delimiter --decimal --thousands --encoding --header --no-header --skip --strength --help'
+      flags='--successes --failures --trials --outcome --success --format --json --digits --get --require --quiet --explain --plot --plot-file --level --interval --mean --median --mode --sd --above --below --between --sure --quantile --by --where --count --missing --allow-empty --delimiter --decimal --thousands --encoding --header --no-header --skip --lines --sheet --na --totals --strength --help'
       words='' files=1
       case $previous in
-        --successes|--failures|--trials|--outcome|--success|--digits|--get|--require|--level|--mean|--median|--mode|--sd|--above|--below|--between|--sure|--quantile|--by|--where|--count|--delimiter|--decimal|--thousands|--encoding|--skip|--strength) words='' files=0 flags= ;;
+        --successes|--failures|--trials|--outcome|--success|--digits|--get|--require|--level|--mean|--median|--mode|--sd|--above|--below|--between|--sure|--quantile|--by|--where|--count|--delimiter|--decimal|--thousands|--encoding|--skip|--lines|--sheet|--na|--strength) words='' files=0 flags= ;;
         --format) words='table csv tsv json markdown' files=0 flags= ;;
         --plot-file) words='' files=1 flags= ;;
         --interval) words='eti hdi' files=0 flags= ;;
         --missing) words='drop zero' files=0 flags= ;;
+        --totals) words='drop keep' files=0 flags= ;;
       esac ;;
     'prior dirichlet')
-      flags='--category --format --json --digits --get --require --quiet --explain --plot --plot-file --level --interval --by --where --count --missing --allow-empty --delimiter --decimal --thousands --encoding --header --no-header --skip --strength --mean --help'
+      flags='--category --format --json --digits --get --require --quiet --explain --plot --plot-file --level --interval --by --where --count --missing --allow-empty --delimiter --decimal --thousands --encoding --header --no-header --skip --lines --sheet --na --totals --strength --mean --help'
       words='' files=1
       case $previous in
-        --category|--digits|--get|--require|--level|--by|--where|--count|--delimiter|--decimal|--thousands|--encoding|--skip|--strength|--mean) words='' files=0 flags= ;;
+        --category|--digits|--get|--require|--level|--by|--where|--count|--delimiter|--decimal|--thousands|--encoding|--skip|--lines|--sheet|--na|--strength|--mean) words='' files=0 flags= ;;
         --format) words='table csv tsv json markdown' files=0 flags= ;;
         --plot-file) words='' files=1 flags= ;;
         --interval) words='eti hdi' files=0 flags= ;;
         --missing) words='drop zero' files=0 flags= ;;
+        --totals) words='drop keep' files=0 flags= ;;
       esac ;;
     'prior gamma')
-      flags='--value --exposure --format --json --digits --get --require --quiet --explain --plot --plot-file --level --interval --mean --median --mode --sd --above --below --between --sure --quantile --by --where --count --missing --allow-empty --delimiter --decimal --thousands --encoding --header --no-header --skip --strength --help'
+      flags='--value --exposure --format --json --digits --get --require --quiet --explain --plot --plot-file --level --interval --mean --median --mode --sd --above --below --between --sure --quantile --by --where --count --missing --allow-empty --delimiter --decimal --thousands --encoding --header --no-header --skip --lines --sheet --na --totals --strength --help'
       words='' files=1
       case $previous in
-        --value|--exposure|--digits|--get|--require|--level|--mean|--median|--mode|--sd|--above|--below|--between|--sure|--quantile|--by|--where|--count|--delimiter|--decimal|--thousands|--encoding|--skip|--strength) words='' files=0 flags= ;;
+        --value|--exposure|--digits|--get|--require|--level|--mean|--median|--mode|--sd|--above|--below|--between|--sure|--quantile|--by|--where|--count|--delimiter|--decimal|--thousands|--encoding|--skip|--lines|--sheet|--na|--strength) words='' files=0 flags= ;;
         --format) words='table csv tsv json markdown' files=0 flags= ;;
         --plot-file) words='' files=1 flags= ;;
         --interval) words='eti hdi' files=0 flags= ;;
         --missing) words='drop zero' files=0 flags= ;;
+        --totals) words='drop keep' files=0 flags= ;;
       esac ;;
     'prior normal')
       flags='--format --json --digits --get --require --quiet --explain --plot --plot-file --level --interval --mean --median --mode --sd --above --below --between --sure --quantile --help'

@@ -69,7 +69,7 @@ class Summary(Level):
 
 class Files(Options):
     by: Annotated[Texts, in_data("--by COL", "Repeat the analysis for each group.")] = None
-    where: Annotated[Texts, in_data("--where COL=VALUE", "Keep only the rows that match.")] = None
+    where: Annotated[Texts, in_data("--where COL=VALUE", "Keep rows that match; also =A,B != < <= > >=.")] = None
     count: Annotated[Text, in_data("--count COL", "How many times each row occurred.")] = None
     missing: Annotated[
         Literal["drop", "zero"] | None, in_data("--missing drop|zero", "What a missing outcome or revenue means.")
@@ -81,6 +81,12 @@ class Files(Options):
     encoding: Annotated[Text, _reading("--encoding NAME", "If not UTF-8: cp1252, utf-16, ...")] = None
     header: Annotated[bool | None, _reading("--header/--no-header", "Whether the first row names the columns.")] = None
     skip: Annotated[Text, _reading("--skip N", "Pass over the first N lines.")] = None
+    lines: Annotated[Text, _reading("--lines A-B", "Keep only these lines as data; also A- or -B.")] = None
+    sheet: Annotated[Text, _reading("--sheet NAME", "The sheet of a workbook.")] = None
+    na: Annotated[Texts, _reading("--na TEXT", "Another spelling of a missing value, or none.")] = None
+    totals: Annotated[
+        Literal["drop", "keep"] | None, _reading("--totals drop|keep", "What to do with rows labelled as totals.")
+    ] = None
 
 
 class Trials(Options):

@@ -1,6 +1,26 @@
 """What the user has said about how to read files."""
 
+import re
+import sys
 from typing import NamedTuple
+
+from bayescli.errors import BayesError
+
+
+class LineRange(NamedTuple):
+    """Counted from 1, with both ends included."""
+
+    first: int = 1
+    last: int = sys.maxsize
+
+
+def line_range(text: str) -> LineRange:
+    """The value of --lines."""
+    if ends := re.fullmatch(r"([0-9]{0,18})-([0-9]{0,18})", text.strip()):
+        lines = LineRange(int(ends[1] or 1), int(ends[2] or sys.maxsize))
+        if any(ends.groups()) and 1 <= lines.first <= lines.last:
+            return lines
+    raise BayesError(f"--lines needs the first and last line, counted from 1, such as 3-40, 3- or -40; not {text}")
 
 
 class Reading(NamedTuple):
@@ -18,6 +38,11 @@ class Reading(NamedTuple):
     allow_empty: bool = False
     follow: bool = False
     each_row: bool = False
+    lines: LineRange = LineRange()
+    sheet: str | None = None
+    na: tuple[str, ...] = ()
+    """Further spellings of a missing value; `none` takes the usual ones away."""
+    totals: str | None = None
 
 
 class Roles(NamedTuple):

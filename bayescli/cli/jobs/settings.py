@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from bayescli.cli import options as shared
 from bayescli.errors import BayesError
 from bayescli.read.arguments.numbers import number, numbers, probability, whole
-from bayescli.read.settings import Reading, Roles
+from bayescli.read.settings import LineRange, Reading, Roles, line_range
 
 if TYPE_CHECKING:
     from bayescli.core.inference.settings import SamplerSettings
@@ -43,6 +43,10 @@ def reading_of(options: shared.Files) -> Reading:
         options.allow_empty,
         getattr(options, "follow", False),
         each_row,
+        line_range(options.lines) if options.lines is not None else LineRange(),
+        options.sheet,
+        tuple(options.na or ()),
+        options.totals,
     )
 
 
