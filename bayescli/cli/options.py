@@ -105,6 +105,10 @@ class Values(Options):
     value: Annotated[Text, in_data("--value COL", "The column of values or event counts.")] = None
 
 
+class Means(Values):
+    sd: Annotated[Text, in_data("--sd COL", "Each row is the mean of --count values with this sd.")] = None
+
+
 class Exposure(Values):
     exposure: Annotated[Text, in_data("--exposure N|COL", "The time or size in which events were counted.")] = None
 

@@ -49,15 +49,30 @@ class Rows(NamedTuple):
         return [count, mean, self.total((values - self.spread(mean)) ** 2)]
 
 
+class Product(NamedTuple):
+    """Where a sum of products of two quantities' deviations stands, and where their two triples start."""
+
+    column: int
+    first: int
+    second: int
+
+
 class Statistics:
     """A row of numbers for each group. Both are matched by name, and both may grow.
 
     Columns add, except that each triple starting at a position in `moments` is a count, a mean and a sum
-    of squared deviations.
+    of squared deviations, and `products` are the like for two quantities.
     """
 
-    def __init__(self, keys: list[str], columns: Sequence[str], values: Array, moments: Sequence[int] = ()) -> None:
-        self.keys, self.columns, self.moments = keys, list(columns), tuple(moments)
+    def __init__(
+        self,
+        keys: list[str],
+        columns: Sequence[str],
+        values: Array,
+        moments: Sequence[int] = (),
+        products: Sequence[Product] = (),
+    ) -> None:
+        self.keys, self.columns, self.moments, self.products = keys, list(columns), tuple(moments), tuple(products)
         self.values = np.asarray(values, dtype=float).reshape(len(keys), len(self.columns))
         self._positions: dict[str, int] = {}
 
@@ -74,7 +89,32 @@ class Statistics:
         return self.keys not in ([], [UNGROUPED])
 
     def with_values(self, keys: list[str], values: Array) -> Statistics:
-        return Statistics(keys, self.columns, values, self.moments)
+        return Statistics(keys, self.columns, values, self.moments, self.products)
+
+    def only(self, columns: Sequence[str]) -> Statistics:
+        """These columns, of which any that it lacks are zeros."""
+        if list(columns) == self.columns:
+            return self
+        kept = {self.columns.index(name): place for place, name in enumerate(columns) if name in self.columns}
+        values = np.zeros((len(self.keys), len(columns)))
+        values[:, list(kept.values())] = self.values[:, list(kept)]
+        return Statistics(self.keys, columns, values, *self._layout_at(kept))
+
+    def beside(self, other: Statistics) -> Statistics:
+        """With further columns of the same groups."""
+        moments, products = other._layout_at(
+            dict(enumerate(range(len(self.columns), len(self.columns + other.columns))))
+        )
+        values = np.hstack([self.values, other.values])
+        return Statistics(
+            self.keys, self.columns + other.columns, values, self.moments + moments, self.products + products
+        )
+
+    def _layout_at(self, places: dict[int, int]) -> tuple[tuple[int, ...], tuple[Product, ...]]:
+        """Its moments and products, once its columns have moved to these places."""
+        moments = tuple(places[count] for count in self.moments if count in places)
+        products = (Product(*(places[at] for at in product)) for product in self.products if product.column in places)
+        return moments, tuple(products)
 
     def copy(self) -> Statistics:
         return self.with_values(self.keys.copy(), self.values.copy())
@@ -85,7 +125,7 @@ class Statistics:
     def add(self, other: Statistics) -> None:
         if not self.keys and self.columns in ([], other.columns):
             self.keys, self.columns, self.values = other.keys.copy(), other.columns.copy(), other.values.copy()
-            self.moments = other.moments
+            self.moments, self.products = other.moments, other.products
             return
         self._positions = self._positions or {key: row for row, key in enumerate(self.keys)}
         rows = _positions(self._positions, self.keys, other.keys)
@@ -94,14 +134,23 @@ class Statistics:
         limits.check(len(self.keys) * len(self.columns), 2 * limits.RESULT_ROWS, "cells of groups by categories")
         if (shape := (len(self.keys), len(self.columns))) != self.values.shape:
             self.values = np.pad(self.values, [(0, new - old) for new, old in zip(shape, self.values.shape)])
+        if other.moments:
+            moments, products = other._layout_at(dict(enumerate(columns.tolist())))
+            self.moments, self.products = (
+                tuple(sorted({*self.moments, *moments})),
+                tuple(sorted({*self.products, *products})),
+            )
         cells = np.ix_(rows, columns)
-        self.values[cells] = self._merged(self.values[cells], other.values)
+        self.values[cells] = other._merged(self.values[cells], other.values)
 
     @quietly
     def _merged(self, first: Array, second: Array) -> Array:
         merged: Array = first + second
+        # Chan, Golub and LeVeque (1979).
+        for column, one, other in self.products:
+            gaps = second[:, [one + 1, other + 1]] - first[:, [one + 1, other + 1]]
+            merged[:, column] += first[:, one] * np.nan_to_num(second[:, one] / merged[:, one]) * gaps.prod(axis=1)
         for count in self.moments:
-            # Chan, Golub and LeVeque (1979).
             share = np.nan_to_num(second[:, count] / merged[:, count])
             gap = second[:, count + 1] - first[:, count + 1]
             merged[:, count + 1] = first[:, count + 1] + share * gap

@@ -46,6 +46,14 @@ def null_for_now(refusal: str) -> str:
     return f"{refusal}; its figures are null until more data come"
 
 
+def overdispersed(family: str, groups: list[str]) -> str:
+    rows = f"the rows of {listing(groups)}" if groups else "the rows"
+    return (
+        f"{rows} differ more than one {family} rate allows (see dispersion), so the interval is too narrow; "
+        "give each row its own rate with --each-row --prior hierarchical, or use `bayes compare` for arms"
+    )
+
+
 def wrong_prior(form: str, keywords: list[str], given: str) -> str:
     return f"the prior must be a {form} distribution, or {', '.join(keywords)}; not {given}"
 

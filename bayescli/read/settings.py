@@ -57,6 +57,7 @@ class Roles(NamedTuple):
     value: str | None = None
     exposure: str | None = None
     event: str | None = None
+    sd: str | None = None
 
     def given(self) -> dict[str, str]:
         return {role: text for role, text in zip(self._fields, self) if text is not None}

@@ -7,13 +7,18 @@ import numpy as np
 from bayescli.core.conjugate import family_named
 from bayescli.core.conjugate.family import Family
 from bayescli.core.conjugate.fit import ConjugateFit
-from bayescli.core.statistics import Statistics
+from bayescli.core.dispersion import ROW_COLUMNS, row_spreads
+from bayescli.core.statistics import Product, Rows, Statistics
 from bayescli.saved.document import State
-from bayescli.saved.fields import finite, flag, priors_from, priors_state, texts
+from bayescli.saved.fields import finite, flag, number, priors_from, priors_state, texts
 
 
 def encode(fit: ConjugateFit) -> State:
     statistics = fit.statistics
+    # A group's only row is its totals, which need not be written twice.
+    single_rows = _has_single_rows(fit)
+    if single_rows:
+        statistics = statistics.only([name for name in statistics.columns if name not in ROW_COLUMNS])
     return {
         "family": fit.family.name,
         "priors": priors_state(fit.priors),
@@ -21,7 +26,15 @@ def encode(fit: ConjugateFit) -> State:
         "groups": statistics.keys,
         "columns": statistics.columns,
         "values": statistics.values,
+        "moments": list(statistics.moments),
+        "products": [list(product) for product in statistics.products],
+        "single_rows": single_rows,
     } | _rules_state(fit.family)
+
+
+def _has_single_rows(fit: ConjugateFit) -> bool:
+    rows, size = fit.statistics.only(ROW_COLUMNS[:2]).values.T
+    return bool((rows == 1).all() and (size == fit.family.sizes(fit.statistics)).all())
 
 
 def _rules_state(family: Family) -> State:
@@ -44,9 +57,17 @@ def _family_from(state: State) -> Family:
 
 def decode(state: State) -> ConjugateFit:
     empty = ConjugateFit.start(_family_from(state), priors_from(state["priors"]))
-    moments = empty.statistics.moments
-    statistics = Statistics(texts(state["groups"]), texts(state["columns"]), finite(state["values"]), moments)
-    all_but_means = np.delete(statistics.values, [count + 1 for count in moments], axis=1)
-    if (all_but_means < 0).any() or set(empty.statistics.columns) - set(statistics.columns) or not statistics.keys:
+    # The first release saved its family's columns alone.
+    moments = [int(number(count, 0)) for count in state.get("moments", empty.statistics.moments)]
+    products = [Product(*(int(number(at, 0)) for at in product)) for product in state.get("products", [])]
+    statistics = Statistics(texts(state["groups"]), texts(state["columns"]), finite(state["values"]), moments, products)
+    signed = [count + 1 for count in moments] + [product.column for product in products]
+    unsigned = np.delete(statistics.values, signed, axis=1)
+    if (unsigned < 0).any() or set(empty.statistics.columns) - set(statistics.columns) or not statistics.keys:
         raise ValueError("its counts are impossible")
+    if any(count + 2 >= len(statistics.columns) for count in moments) or any({*p[1:]} - {*moments} for p in products):
+        raise ValueError("its sums are out of place")
+    if flag(state.get("single_rows", False)):
+        each = Rows(np.arange(len(statistics.keys)), statistics.keys)
+        statistics = statistics.beside(row_spreads(each, statistics.values[:, 0], empty.family.sizes(statistics)))
     return replace(empty, statistics=statistics, history=frozenset(texts(state["history"])))

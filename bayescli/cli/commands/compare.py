@@ -4,6 +4,7 @@ from bayescli.cli.options import (
     Exposure,
     Files,
     Learning,
+    Means,
     Output,
     Sampling,
     Summary,
@@ -16,7 +17,7 @@ from bayescli.cli.options import (
 )
 
 
-class Compare(Files, Exposure, Trials, Summary, Learning, Sampling, Output):
+class Compare(Files, Exposure, Means, Trials, Summary, Learning, Sampling, Output):
     """Examples:
     bayes compare A=50/1000 B=65/1000 C=58/1000
     bayes compare events.csv --arm variant --outcome converted --require 'B.p_best>=0.95'

@@ -6,6 +6,7 @@ from bayescli.cli.options import (
     Exposure,
     Files,
     Learning,
+    Means,
     Output,
     Sampling,
     Stream,
@@ -13,7 +14,6 @@ from bayescli.cli.options import (
     Text,
     Texts,
     Trials,
-    Values,
     arguments,
     in_model,
 )
@@ -69,11 +69,12 @@ class UpdateGamma(Update, Exposure):
     family = "gamma"
 
 
-class UpdateNormal(Update, Values):
+class UpdateNormal(Update, Means):
     """Examples:
     bayes update normal 4.1 5.3 4.8
     bayes update normal 4.1 5.3 4.8 --sigma 1 --prior normal:0,2
     bayes update normal timings.csv --value ms --by build
+    bayes update normal days.csv --value mean --sd sd --count n
 
     The prior is flat in mu and in log sigma, unless it is auto, a distribution for mu such as normal:MEAN,SD,
     or sigma=DISTRIBUTION.

@@ -115,7 +115,7 @@ def _opened(options: Compare, data: Data) -> tuple[Family, Iterator[Batch]]:
 def _implied_model(options: Compare) -> str:
     if options.exposure:
         return "gamma"
-    return "normal" if options.value or options.sigma else "beta"
+    return "normal" if options.value or options.sigma or options.sd else "beta"
 
 
 def _in_arm(batch: Batch, arms: list[str]) -> Batch:

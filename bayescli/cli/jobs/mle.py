@@ -58,6 +58,8 @@ def _of_counts(options: Mle, family: str, data: Data) -> Result:
             raise
         binomial, batches = False, data.open(SHAPES["categories"])
     statistics = data.statistics(SHAPES["trials" if binomial else "categories"], batches)
+    if binomial:
+        statistics = statistics.only(("successes", "failures"))
     return _result(options, fit_shares(statistics, binomial, level_of(options)))
 
 

@@ -51,7 +51,9 @@ def reading_of(options: shared.Files) -> Reading:
 
 
 def roles_of(options: shared.Options) -> Roles:
-    return Roles(*(getattr(options, role, None) for role in Roles._fields))
+    roles = Roles(*(getattr(options, role, None) for role in Roles._fields))
+    # Elsewhere --sd states a belief, and names no column.
+    return roles if isinstance(options, shared.Means) else roles._replace(sd=None)
 
 
 def level_of(options: shared.Level) -> float:

@@ -41,6 +41,9 @@ class BetaFamily(TwoCountFamily):
     def size(self, first: Array, second: Array) -> Array:
         return np.asarray(first + second)
 
+    def variance(self, rates: Array) -> Array:
+        return np.asarray(rates * (1 - rates))
+
     def log_evidence(self, first: Array, second: Array, prior: tuple[float, ...]) -> Array:
         return beta_binomial_log_probability(first, second, *np.array(prior))
 
@@ -60,7 +63,7 @@ class BetaFamily(TwoCountFamily):
     def pool(self, statistics: Statistics) -> Pool:
         from bayescli.core.conjugate.pooling import BinomialPool
 
-        return BinomialPool(statistics.values, self.sizes(statistics))
+        return BinomialPool(statistics.only(self.columns).values, self.sizes(statistics))
 
 
 FAMILY = BetaFamily()

@@ -30,6 +30,10 @@ class CountModel(Family, ABC):
         """The trials, or the exposure, that a pair amounts to."""
 
     @abstractmethod
+    def variance(self, rates: Array) -> Array:
+        """Of the count in one trial, or in one unit of exposure."""
+
+    @abstractmethod
     def log_evidence(self, first: Array, second: Array, prior: tuple[float, ...]) -> Array: ...
 
     @abstractmethod

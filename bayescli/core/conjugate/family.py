@@ -50,7 +50,7 @@ class ImproperError(BayesError):
 class Family(ABC):
     name: ClassVar[str]
     data: ClassVar[str]
-    """The kind of data that it reads: trials, categories, events, values or amounts."""
+    """The kind of data that it reads: trials, categories, events, means or amounts."""
     keywords: ClassVar[dict[str, Spec]]
     """Priors by name. The first is the default."""
     prior_form: ClassVar[str]

@@ -42,6 +42,9 @@ class GammaFamily(TwoCountFamily):
     def size(self, first: Array, second: Array) -> Array:
         return second
 
+    def variance(self, rates: Array) -> Array:
+        return rates
+
     def log_evidence(self, first: Array, second: Array, prior: tuple[float, ...]) -> Array:
         return gamma_poisson_log_probability(first, second, *np.array(prior))
 
@@ -64,7 +67,7 @@ class GammaFamily(TwoCountFamily):
     def pool(self, statistics: Statistics) -> Pool:
         from bayescli.core.conjugate.pooling import PoissonPool
 
-        return PoissonPool(statistics.values, self.sizes(statistics))
+        return PoissonPool(statistics.only(self.columns).values, self.sizes(statistics))
 
 
 FAMILY = GammaFamily()

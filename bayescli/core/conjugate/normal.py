@@ -33,7 +33,7 @@ _WEIGHING_FACTS = ("log_evidence", "log_evidence_se", "log10_bayes_factor", "log
 
 class NormalFamily(Family):
     name = prior_form = "normal"
-    data, predicted = "values", "value"
+    data, predicted = "means", "value"
     named_rows = ("mu", "sigma")
     keywords: ClassVar = {"flat": FLAT, "auto": AUTO}
 
@@ -53,6 +53,7 @@ class NormalFamily(Family):
         return statistics["count"]
 
     def update(self, priors: Priors, statistics: Statistics, sampling: SamplerSettings) -> Updated:
+        statistics = statistics.only(COLUMNS)
         if priors[""].name in ("flat", "auto", "normal"):
             noise = priors.get("sigma", FLAT)
             least_spread = noise.parameters[0] if noise.name == KNOWN and self.heeds_known_noise else 0.0

@@ -39,7 +39,7 @@ class RevenueFamily(Family):
         return np.asarray(statistics["zeros"] + statistics["count"])
 
     def update(self, priors: Priors, statistics: Statistics, sampling: SamplerSettings) -> Updated:
-        return ShareTimesAmount(self, priors, statistics, sampling)
+        return ShareTimesAmount(self, priors, statistics.only(COLUMNS), sampling)
 
 
 class ShareTimesAmount(Updated):

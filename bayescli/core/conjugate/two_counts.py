@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from abc import abstractmethod
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from bayescli.core.conjugate.count_model import CountModel
 from bayescli.core.conjugate.family import EMPIRICAL, HIERARCHICAL, Future, ImproperError, Updated, with_evidence
+from bayescli.core.dispersion import row_scatter
 from bayescli.core.distributions.marginal import Marginal
 from bayescli.core.numerics.arrays import Array, distinct_rows, quietly
 from bayescli.core.posterior import Posterior, independent_chains
@@ -20,6 +22,9 @@ if TYPE_CHECKING:
     from bayescli.core.conjugate.pooling import Pool
     from bayescli.core.inference.settings import SamplerSettings
 
+_WORRYING_DISPERSION, _WORRYING_CHANCE = 1.2, 1e-3
+"""Rows deny the model if their variance is so many times its own, and it would so seldom give that in any group."""
+
 
 class TwoCountFamily(CountModel):
     @abstractmethod
@@ -29,13 +34,13 @@ class TwoCountFamily(CountModel):
         return Statistics([UNGROUPED], self.columns, np.zeros(2))
 
     def sizes(self, statistics: Statistics) -> Array:
-        return self.size(*statistics.values.T)
+        return self.size(*(statistics[column] for column in self.columns))
 
     def update(self, priors: Priors, statistics: Statistics, sampling: SamplerSettings) -> Updated:
         if priors[""] == HIERARCHICAL:
             from bayescli.core.conjugate.hierarchy import Hierarchy
 
-            return Hierarchy(self, priors, statistics, sampling, self.pool(statistics))
+            return Hierarchy(self, priors, statistics.only(self.columns), sampling, self.pool(statistics))
         return AddedCounts(self, priors, statistics, sampling)
 
 
@@ -45,10 +50,11 @@ class AddedCounts(Updated):
     def __init__(
         self, family: TwoCountFamily, priors: Priors, statistics: Statistics, sampling: SamplerSettings
     ) -> None:
-        super().__init__(family, priors, statistics, sampling)
+        super().__init__(family, priors, statistics.only(family.columns), sampling)
+        self._with_rows = statistics
         if self.prior == EMPIRICAL:
             self.prior = Spec(family.name, family.pool(statistics).empirical())
-        self.parameters: Array = statistics.values + self.prior.parameters
+        self.parameters: Array = self.statistics.values + self.prior.parameters
         if (improper := np.asarray((self.parameters <= 0).any(axis=1))).any():
             lacking = family.columns[int(self.parameters[improper][0].argmin())]
             raise ImproperError(statistics, improper, messages.needs_count(str(self.prior), lacking))
@@ -68,9 +74,21 @@ class AddedCounts(Updated):
             draws=self._draws,
         )
         if min(self.prior.parameters) <= 0:
-            return with_evidence(posterior, None)
+            return self._with_dispersion(with_evidence(posterior, None))
         first, second = counts[kept].T
-        return with_evidence(posterior, family.log_evidence(first, second, self.prior.parameters)[order])
+        evidence = family.log_evidence(first, second, self.prior.parameters)[order]
+        return self._with_dispersion(with_evidence(posterior, evidence))
+
+    def _with_dispersion(self, posterior: Posterior) -> Posterior:
+        """The model stays the one that was named, and a warning says where the rows deny it."""
+        if not (self._with_rows.only(["rows"]).values > 1).any():
+            return posterior
+        scatter = row_scatter(self._with_rows, self.family.variance)
+        excessive = (scatter.pearson > _WORRYING_DISPERSION) & (scatter.chance() < _WORRYING_CHANCE / len(scatter.df))
+        if excessive.any():
+            groups = row_groups(self.statistics.take(np.flatnonzero(excessive))) or []
+            posterior = replace(posterior, warnings=[messages.overdispersed(self.family.name, groups)])
+        return posterior.with_group_values("dispersion", scatter.pearson)
 
     def _draws(self, random: np.random.Generator) -> Array:
         return independent_chains(lambda count: self.arms().sample(random, count), len(self.parameters), self.sampling)

@@ -13,6 +13,7 @@ from bayescli.core.statistics import Statistics
 from bayescli.errors import BayesError
 from bayescli.read.settings import Reading, Roles
 from bayescli.read.shapes.categories import CategoriesShape
+from bayescli.read.shapes.means import MeansShape
 from bayescli.read.shapes.measurements import AmountsShape, EventsShape, ValuesShape
 from bayescli.read.shapes.shape import ColumnChoice, Shape
 from bayescli.read.shapes.trials import TrialsShape
@@ -27,6 +28,7 @@ SHAPES: dict[str, Shape] = {
     "categories": CategoriesShape(),
     "events": EventsShape(),
     "values": ValuesShape(),
+    "means": MeansShape(),
     "amounts": AmountsShape(),
 }
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
+from bayescli.core.dispersion import row_spreads
 from bayescli.core.statistics import Statistics
 from bayescli.errors import BayesError
 from bayescli.read.arguments import numbers
@@ -147,4 +148,6 @@ class EventsShape(Shape):
     def reduce(self, batch: Batch) -> Statistics:
         self.check(batch)
         rows, columns = rows_of(batch), ("events", "exposure")
-        return Statistics(rows.keys, columns, np.stack([rows.total(batch.numbers[name]) for name in columns], axis=1))
+        events, exposure = (batch.numbers[name] for name in columns)
+        totals = Statistics(rows.keys, columns, np.stack([rows.total(events), rows.total(exposure)], axis=1))
+        return totals.beside(row_spreads(rows, events, exposure))

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from bayescli.core.dispersion import row_spreads
 from bayescli.core.numerics.arrays import Array
 from bayescli.core.statistics import Statistics
 from bayescli.errors import BayesError
@@ -47,11 +48,12 @@ class TrialsShape(Shape):
 
     def reduce(self, batch: Batch) -> Statistics:
         rows = rows_of(batch)
-        successes = rows.total(batch.numbers["successes"])
-        failures = (
-            rows.total(batch.numbers["failures"]) if "failures" in batch.numbers else rows.size(batch.rows) - successes
-        )
-        return Statistics(rows.keys, ("successes", "failures"), np.stack([successes, failures], axis=1))
+        columns, each = ("successes", "failures"), batch.numbers
+        successes = rows.total(each["successes"])
+        if "failures" not in each:
+            return Statistics(rows.keys, columns, np.stack([successes, rows.size(batch.rows) - successes], axis=1))
+        totals = Statistics(rows.keys, columns, np.stack([successes, rows.total(each["failures"])], axis=1))
+        return totals.beside(row_spreads(rows, each["successes"], each["successes"] + each["failures"]))
 
     def from_arguments(self, words: list[str], roles: Roles) -> Batch | None:
         flags = {role: text for role, text in roles.given().items() if role in _USUAL_NAMES}

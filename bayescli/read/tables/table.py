@@ -62,6 +62,8 @@ class Table:
         self.rows = self.rows_dropped = self._seen = 0
         self.warnings: list[str] = []
         self.groups_with_gaps: set[str] = set()
+        self.claimed: set[str] = set()
+        """Columns that have a role already, so that no other is guessed for them."""
         self._uses: dict[str, str] = {}
         self._dropped: Counter[str] = Counter()
         self._matchers: dict[str, Matcher] = {}
@@ -99,7 +101,7 @@ class Table:
 
     def free(self, *taken: str | None) -> list[str]:
         """The named columns that no flag has claimed."""
-        claimed = {*self.by, self.count, *(name for name, _ in self._filters), *taken}
+        claimed = {*self.by, self.count, *(name for name, _ in self._filters), *self.claimed, *taken}
         return [name for name in self.first.names if name and name not in claimed]
 
     def sample(self, name: str) -> list[str]:

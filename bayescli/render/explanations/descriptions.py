@@ -15,12 +15,12 @@ _LONGEST_PRIOR = 200
 
 
 def _trials(statistics: Statistics) -> str:
-    successes, failures = statistics.values.sum(axis=0)
+    successes, failures = statistics["successes"].sum(), statistics["failures"].sum()
     return f"{counted(successes, 'success', 'successes')} in {counted(successes + failures, 'trial')}"
 
 
 def _events(statistics: Statistics) -> str:
-    events, exposure = statistics.values.sum(axis=0)
+    events, exposure = statistics["events"].sum(), statistics["exposure"].sum()
     return f"{counted(events, 'event')} in {counted(exposure, 'unit')} of exposure"
 
 
@@ -42,7 +42,7 @@ _BY_KIND: dict[str, Callable[[Statistics], str]] = {
     "trials": _trials,
     "events": _events,
     "categories": _categories,
-    "values": _values,
+    "means": _values,
     "amounts": _amounts,
 }
 

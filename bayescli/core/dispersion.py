@@ -1,0 +1,80 @@
+"""How much a group's rows of counts differ, against what one shared rate allows.
+
+A row has k events in a size n. With the group's rate r, and the model's variance v for one unit of size:
+
+    Pearson's chi-square = sum of (k - r n)^2 / (n v)
+    variance of r        = sum of (k - r n)^2 / N^2 / (1 - sum of (n / N)^2), where the model says v / N
+
+The second is the delta method for a ratio (Deng, Knoblich and Lu 2018), made unbiased for few or unequal rows.
+Both sums are spreads of the rows' own rates, weighted by n and by n^2, so they add over batches.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+from scipy import special
+
+from bayescli.core.numerics.arrays import Array, quietly
+from bayescli.core.statistics import Rows, Statistics
+
+_BY_SIZE = ("rows' size", "rate by size", "squares by size")
+_BY_SQUARE = ("rows' squared size", "rate by squared size", "squares by squared size")
+ROW_COLUMNS = ("rows", *_BY_SIZE, *_BY_SQUARE)
+_LEAST_DF = 1e-6
+"""Under this, one row is the whole group, and what seems a spread is rounding."""
+
+
+@quietly
+def row_spreads(rows: Rows, events: Array, sizes: Array) -> Statistics:
+    """A row of no size has no rate, and is not counted."""
+    size, squared_size = rows.total(sizes), rows.total(sizes * sizes)
+    rate = np.nan_to_num(rows.total(events) / size)
+    excess = events - rows.spread(rate) * sizes
+    squares = excess * excess
+    shift = np.nan_to_num(rows.total(excess * sizes) / squared_size)
+    by_size = size, rate, rows.total(squares / np.where(sizes > 0, sizes, 1))
+    by_square = squared_size, rate + shift, np.maximum(rows.total(squares) - squared_size * shift**2, 0)
+    values = np.stack([rows.total(sizes > 0), *by_size, *by_square], axis=1)
+    return Statistics(rows.keys, ROW_COLUMNS, values, moments=(1, 1 + len(_BY_SIZE)))
+
+
+class RowScatter(NamedTuple):
+    """For each group. It covers the rows that came as counts: not single outcomes, nor the first release's totals."""
+
+    rows: Array
+    row_size: Array
+    """The size of the row that a typical trial is in."""
+    pearson: Array
+    """Pearson's chi-square over its degrees of freedom."""
+    factor: Array
+    """The variance of the group's rate, over what the model says."""
+    df: Array
+    """Of the factor, which is NaN where this is 0."""
+
+    def chance(self) -> Array:
+        return chance_of_factor(self.factor, self.df)
+
+
+def chance_of_factor(factor: Array | float, df: Array | float) -> Array:
+    """How often the model itself gives a factor this large."""
+    return np.asarray(special.chdtrc(df, factor * df))
+
+
+@quietly
+def row_scatter(statistics: Statistics, variance_at: Callable[[Array], Array]) -> RowScatter:
+    """`variance_at` gives the model's variance for one unit of size, at each rate."""
+    spreads = statistics.only(ROW_COLUMNS).values.T
+    rows, size, rate, squares, squared_size, heavy_rate, heavy_squares = spreads
+    variance, largeness = variance_at(rate), squared_size / size**2
+    df = np.where((1 / largeness - 1 > _LEAST_DF) & (variance > 0), 1 / largeness - 1, 0)
+    scatter = (heavy_squares + squared_size * (heavy_rate - rate) ** 2) / (1 - largeness)
+    return RowScatter(
+        rows,
+        np.nan_to_num(squared_size / size),
+        np.where((rows > 1) & (df > 0), squares / variance / (rows - 1), np.nan),
+        np.where(df > 0, scatter / (size * variance), np.nan),
+        df,
+    )
