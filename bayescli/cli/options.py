@@ -1,14 +1,16 @@
 """Options that commands share. A command is a class that inherits the groups it needs."""
 
 from functools import partial
-from typing import Annotated, Any, ClassVar, Literal
+from typing import Annotated, Any, Literal
 
 import typer
 
+from bayescli.cli.declarations import Options, Remembered
 from bayescli.render.formats.registry import FORMATS
 
 Text = str | None
 Texts = list[str] | None
+MEASURED, LAYOUT, LABEL, CHOICE = Remembered
 
 
 def option(section: str, names: str, text: str) -> Any:
@@ -31,13 +33,6 @@ _learning = partial(option, "Learning over time")
 _sampling = partial(option, "Sampling")
 
 SECTIONS = ["Data", "Model", "Posterior", "Learning over time", "Sampling", "Output", "Reading files"]
-
-
-class Options:
-    """A command's docstring is its help: what follows 'Examples:' up to an empty line, then prose."""
-
-    words: ClassVar[tuple[str, ...]] = ()
-    """Arguments that Tab completes, beside file names."""
 
 
 class Output(Options):
@@ -68,9 +63,9 @@ class Summary(Level):
 
 
 class Files(Options):
-    by: Annotated[Texts, in_data("--by COL", "Repeat the analysis for each group.")] = None
+    by: Annotated[Texts, in_data("--by COL", "Repeat the analysis for each group."), LAYOUT] = None
     where: Annotated[Texts, in_data("--where COL=VALUE", "Keep rows that match; also =A,B != < <= > >=.")] = None
-    count: Annotated[Text, in_data("--count COL", "How many times each row occurred.")] = None
+    count: Annotated[Text, in_data("--count COL", "How many times each row occurred."), LAYOUT] = None
     missing: Annotated[
         Literal["drop", "zero"] | None, in_data("--missing drop|zero", "What a missing outcome or revenue means.")
     ] = None
@@ -90,19 +85,21 @@ class Files(Options):
 
 
 class Trials(Options):
-    successes: Annotated[Text, in_data("--successes N|COL", "The number of successes.")] = None
-    failures: Annotated[Text, in_data("--failures N|COL", "The number of failures.")] = None
-    trials: Annotated[Text, in_data("--trials N|COL", "The number of trials.")] = None
-    outcome: Annotated[Text, in_data("--outcome COL[=VALUE]", "A column of 0/1, yes/no, true/false or H/T.")] = None
-    success: Annotated[Text, in_data("--success LABEL", "Which label counts as a success.")] = None
+    successes: Annotated[Text, in_data("--successes N|COL", "The number of successes."), MEASURED] = None
+    failures: Annotated[Text, in_data("--failures N|COL", "The number of failures."), MEASURED] = None
+    trials: Annotated[Text, in_data("--trials N|COL", "The number of trials."), MEASURED] = None
+    outcome: Annotated[
+        Text, in_data("--outcome COL[=VALUE]", "A column of 0/1, yes/no, true/false or H/T."), MEASURED
+    ] = None
+    success: Annotated[Text, in_data("--success LABEL", "Which label counts as a success."), LABEL] = None
 
 
 class Categories(Options):
-    category: Annotated[Text, in_data("--category COL", "The column of category labels.")] = None
+    category: Annotated[Text, in_data("--category COL", "The column of category labels."), MEASURED] = None
 
 
 class Values(Options):
-    value: Annotated[Text, in_data("--value COL", "The column of values or event counts.")] = None
+    value: Annotated[Text, in_data("--value COL", "The column of values or event counts."), MEASURED] = None
 
 
 class Means(Values):
@@ -110,7 +107,9 @@ class Means(Values):
 
 
 class Exposure(Values):
-    exposure: Annotated[Text, in_data("--exposure N|COL", "The time or size in which events were counted.")] = None
+    exposure: Annotated[
+        Text, in_data("--exposure N|COL", "The time or size in which events were counted."), MEASURED
+    ] = None
 
 
 class EachRow(Options):
@@ -120,6 +119,8 @@ class EachRow(Options):
 class Learning(Options):
     state: Annotated[Text, _learning("--state FILE", "Continue from this file, and replace it safely.")] = None
     discount: Annotated[Text, _learning("--discount P", "Keep this share of the earlier data's weight.")] = None
+    half_life: Annotated[Text, _learning("--half-life N", "Halve a group's past for every N of its new data.")] = None
+    batch_id: Annotated[Text, _learning("--batch-id TEXT", "Name this batch, so that a retry counts once.")] = None
 
 
 class Stream(Options):

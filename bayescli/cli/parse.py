@@ -4,13 +4,13 @@ import inspect
 import os
 import re
 from collections.abc import Collection
-from typing import Annotated, get_args, get_origin
+from typing import get_args
 
 import typer
 from typer.core import TyperCommand, TyperOption
 from typer.models import OptionInfo
 
-from bayescli.cli.options import Options
+from bayescli.cli.declarations import Options
 from bayescli.cli.tree import options_class
 from bayescli.errors import BayesError, suggestion
 
@@ -22,8 +22,7 @@ _MAY_BE_EMPTY = ("--delimiter", "--by", "--arm", "--category")
 def build(path: str, only: Collection[str] | None = None) -> TyperCommand:
     """Running the command only fills in its class. Building `only` the flags typed saves a twentieth of a one-liner."""
     declared = options_class(path)
-    hints = {name: hint for base in declared.__mro__[::-1] for name, hint in inspect.get_annotations(base).items()}
-    hints = {name: hint for name, hint in hints.items() if get_origin(hint) is Annotated and _is_wanted(hint, only)}
+    hints = {name: hint for name, hint in declared.declared().items() if _is_wanted(hint, only)}
 
     def fill(**values: object) -> Options:
         options = declared()
@@ -60,10 +59,13 @@ def parse(path: str, words: list[str]) -> Options:
     command = build(path, typed)
     if typed - {name for flag in flags(command) for name in flag.opts + flag.secondary_opts} - {"-"}:
         command = build(path)  # a suggestion needs them all
+    ordered, given = _flags_first(command, words)
     try:
-        parsed: Options = command.main(_flags_first(command, words), f"bayes {path}", standalone_mode=False)
+        parsed: Options = command.main(ordered, f"bayes {path}", standalone_mode=False)
     except typer.TyperException as error:
         raise BayesError(error.format_message()) from error
+    for flag in set(flags(command)) - given:
+        delattr(parsed, str(flag.name))
     return parsed
 
 
@@ -86,8 +88,8 @@ def _chosen(flag: TyperOption, value: str) -> str:
     return value.lower()
 
 
-def _flags_first(command: TyperCommand, words: list[str]) -> list[str]:
-    """Put the arguments after `--`, or Typer would take -1.5 for a flag."""
+def _flags_first(command: TyperCommand, words: list[str]) -> tuple[list[str], set[TyperOption]]:
+    """Put the arguments after `--`, or Typer would take -1.5 for a flag. Also gives the flags that were typed."""
     known = {name: flag for flag in flags(command) for name in flag.opts + flag.secondary_opts}
     options: list[str] = []
     arguments: list[str] = []
@@ -102,6 +104,7 @@ def _flags_first(command: TyperCommand, words: list[str]) -> list[str]:
         elif name not in known:
             raise BayesError(f"no such option {name}; {suggestion(name, known)}")
         elif known[name].is_flag:
+            seen.add(known[name])
             options.append(word)
         else:
             value = attached if has_value else next(remaining, None)
@@ -112,4 +115,4 @@ def _flags_first(command: TyperCommand, words: list[str]) -> list[str]:
                 raise BayesError(f"{name} is given twice; give it once")
             seen.add(known[name])
             options += [name, _chosen(known[name], value)]
-    return [*options, "--", *arguments]
+    return [*options, "--", *arguments], seen

@@ -24,17 +24,15 @@ def read_priors(
     keywords: Mapping[str, Spec],
     form: str,
     row_of: Callable[[str], str] | None = None,
-) -> tuple[Priors, list[saved.Saved]]:
+) -> Priors:
     """`form` is the distribution that bare numbers stand for; `row_of` checks a row's name, if rows have priors."""
     priors: Priors = {}
-    results = []
     for text in texts:
         row, named = "", _NAMED.fullmatch(text) if row_of else None
         if text.strip().lower() in keywords:
             spec = keywords[text.strip().lower()]
         elif result := loaded.get(text):
             if not DISTRIBUTIONS.is_of(result):
-                results.append(result)
                 continue
             spec, *more = DISTRIBUTIONS.read(result).values()
             if more:
@@ -51,4 +49,4 @@ def read_priors(
         if row in priors:
             raise BayesError(f"{row or 'the model'} is given two priors, {priors[row]} and {spec}; give one")
         priors[row] = spec
-    return priors, results
+    return priors

@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
-    from bayescli.cli.options import Options
+    from bayescli.cli.declarations import Options
 
 
 class Entry(NamedTuple):

@@ -157,10 +157,14 @@ class Statistics:
             merged[:, count + 2] += first[:, count] * share * gap * gap
         return merged
 
-    def discounted(self, share: float) -> Statistics:
-        factors = np.full(len(self.columns), share)
-        factors[[count + 1 for count in self.moments]] = float(share > 0)
-        return self.with_values(self.keys.copy(), self.values * factors)
+    def discounted(self, share: float | Array) -> Statistics:
+        """At one share of their weight, or at one for each group."""
+        return self.with_values(self.keys.copy(), self._discounted(self.values, share))
+
+    def _discounted(self, values: Array, share: float | Array) -> Array:
+        shares = np.reshape(share, (-1, 1))
+        is_mean = [column - 1 in self.moments for column in range(len(self.columns))]
+        return np.asarray(values * np.where(is_mean, shares > 0, shares))
 
     def total(self) -> Statistics:
         """All the groups as one."""

@@ -24,6 +24,7 @@ from bayescli.saved.document import State
 from bayescli.saved.early_sums import shift_tables
 from bayescli.saved.fields import flag, number, priors_from, priors_state, shaped, texts
 from bayescli.saved.formulas import formula_from_terms, formula_of, have_same_columns, reading_of_text, terms_state
+from bayescli.saved.past import history_from, measurement_from, past_state
 
 _FIRST_RELEASE_ESS = 2000
 # Draws are thinned to keep a file near 40 MB, but never to fewer than a chain's diagnostics need.
@@ -43,9 +44,9 @@ def encode(fit: RegressionFit) -> State:
         "priors": priors_state(fit.priors),
         "noise_column": fit.noise_column,
         "exp": fit.exp,
-        "history": sorted(fit.history),
         "sums": {key: _sums_state(sums) for key, sums in fit.sums.items()},
         "sampled": {key: _draws_state(sampled) for key, sampled in fit.sampled.items()},
+        **past_state(fit),
     }
 
 
@@ -73,7 +74,8 @@ def decode(state: State) -> RegressionFit:
         noise_column=None if state["noise_column"] is None else texts([state["noise_column"]])[0],
         exp=bool(state["exp"]),
         warnings=warnings,
-        history=frozenset(texts(state["history"])),
+        history=history_from(state),
+        measured=measurement_from(state),
         sums={key: _sums_from(formula, part) for key, part in state["sums"].items()},
         sampled={key: _draws_from(part, family) for key, part in state["sampled"].items()},
     )

@@ -11,6 +11,7 @@ from bayescli.core.dispersion import ROW_COLUMNS, row_spreads
 from bayescli.core.statistics import Product, Rows, Statistics
 from bayescli.saved.document import State
 from bayescli.saved.fields import finite, flag, number, priors_from, priors_state, texts
+from bayescli.saved.past import history_from, measurement_from, past_state
 
 
 def encode(fit: ConjugateFit) -> State:
@@ -22,14 +23,15 @@ def encode(fit: ConjugateFit) -> State:
     return {
         "family": fit.family.name,
         "priors": priors_state(fit.priors),
-        "history": sorted(fit.history),
         "groups": statistics.keys,
         "columns": statistics.columns,
         "values": statistics.values,
         "moments": list(statistics.moments),
         "products": [list(product) for product in statistics.products],
         "single_rows": single_rows,
-    } | _rules_state(fit.family)
+        **_rules_state(fit.family),
+        **past_state(fit),
+    }
 
 
 def _has_single_rows(fit: ConjugateFit) -> bool:
@@ -70,4 +72,4 @@ def decode(state: State) -> ConjugateFit:
     if flag(state.get("single_rows", False)):
         each = Rows(np.arange(len(statistics.keys)), statistics.keys)
         statistics = statistics.beside(row_spreads(each, statistics.values[:, 0], empty.family.sizes(statistics)))
-    return replace(empty, statistics=statistics, history=frozenset(texts(state["history"])))
+    return replace(empty, statistics=statistics, history=history_from(state), measured=measurement_from(state))

@@ -37,8 +37,8 @@ def test_results_of_one_line_are_not_merged(bayes, tmp_path, command, data, key,
 
 @every_kind
 def test_a_result_seeds_only_the_state_that_began_from_it(bayes, tmp_path, command, data, key, once, twice):
-    for name in ("a.json", "b.json"):
-        save(bayes, tmp_path, name, command, data)
+    save(bayes, tmp_path, "a.json", command, data)
+    save(bayes, tmp_path, "b.json", f"{command} --prior a.json", data)
     seeded = f"{command} --state s.json --json --prior"
     assert bayes(f"{seeded} a.json", data).facts[key] == twice
     assert bayes(f"{seeded} a.json --discount 0.5", data).facts[key] == twice

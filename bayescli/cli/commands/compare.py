@@ -1,6 +1,8 @@
 from typing import Annotated, Literal
 
 from bayescli.cli.options import (
+    CHOICE,
+    LAYOUT,
     Exposure,
     Files,
     Learning,
@@ -29,12 +31,12 @@ class Compare(Files, Exposure, Means, Trials, Summary, Learning, Sampling, Outpu
     one file each. expected_loss is what choosing an arm costs on average, in the metric's units.
     """
 
-    arm: Annotated[Text, in_data("--arm COL", "The column that names the arms.")] = None
+    arm: Annotated[Text, in_data("--arm COL", "The column that names the arms."), LAYOUT] = None
     prior: Annotated[Texts, in_model("--prior PRIOR", "Each arm's prior, or an earlier --json result.")] = None
     sigma: Annotated[Text, in_model("--sigma SD", "The normal model's noise, if it is known.")] = None
-    control: Annotated[Text, in_model("--control ARM", "The arm that lift is measured against.")] = None
+    control: Annotated[Text, in_model("--control ARM", "The arm that lift is measured against."), CHOICE] = None
     min_lift: Annotated[Text, in_model("--min-lift P", "Add p_min_lift, the chance of at least this gain.")] = None
-    minimize: Annotated[bool, in_model("--minimize", "Lower is better.")] = False
+    minimize: Annotated[bool, in_model("--minimize", "Lower is better."), CHOICE] = False
     model: Annotated[
         Literal["beta", "gamma", "normal", "revenue"] | None,
         in_model("--model beta|gamma|normal|revenue", "Proportions, rates, means, or amounts with zeros."),

@@ -1,6 +1,7 @@
 from typing import Annotated
 
-from bayescli.cli.options import Options, arguments
+from bayescli.cli.declarations import Options
+from bayescli.cli.options import arguments
 
 
 class Completion(Options):

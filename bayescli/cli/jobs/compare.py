@@ -5,10 +5,10 @@ from functools import partial
 import numpy as np
 
 from bayescli.cli.commands.compare import Compare
-from bayescli.cli.jobs.conjugate_start import start
-from bayescli.cli.jobs.learning import input_is_offered
+from bayescli.cli.jobs.conjugate_start import data_of, measured_in, start
+from bayescli.cli.jobs.learning import Learner
 from bayescli.cli.jobs.results import note_reading, overlaid, result_of, stacked
-from bayescli.cli.jobs.settings import questions_of, reading_of, roles_of, sampling_of
+from bayescli.cli.jobs.settings import questions_of, roles_of, sampling_of
 from bayescli.core.conjugate import family_named
 from bayescli.core.conjugate.family import Family
 from bayescli.core.conjugate.fit import ConjugateFit
@@ -25,33 +25,37 @@ from bayescli.read.tables.chunks import Batch, Coded
 from bayescli.render.explanations import verdict
 from bayescli.render.explanations.descriptions import data_in_words, prior_in_words
 from bayescli.result import Result
-from bayescli.saved.document import names_a_file
 from bayescli.saved.kinds import UPDATE
 
 _ARM_COLUMNS = ("arm", "variant", "version", "group", "treatment")
 
 
 def run(options: Compare) -> Iterator[Result]:
-    questions, sampling, reading = questions_of(options), sampling_of(options), reading_of(options)
+    questions, sampling = questions_of(options), sampling_of(options)
     min_lift = None if options.min_lift is None else number(options.min_lift, "--min-lift")
-    reading = reading._replace(by=(*reading.by, options.arm)) if options.arm else reading
-    data = Data(options.data or [], reading, roles_of(options))
-    if _only_shows_earlier(options, data):
-        family = family_named(options.model) if options.model else None
-        statistics, segmented = Statistics.none(), True
-    else:
-        (family, statistics), segmented = _read(options, data), bool(options.arm and options.by)
-    learner, asked = start(family, options, options.prior or [], options.sigma)
-    table = data.used_table()
-    terms = ComparisonTerms(
-        label(options.control) if options.control else None,
-        options.minimize,
-        min_lift,
-        in_given_order=table is None or not table.by,
-    )
+    family = family_named(options.model or _implied_model(options))
+    learner = Learner(UPDATE, options, options.prior or [], family.keywords)
+    if learner.template and not options.model:
+        family = learner.template.family
+        options.take("model", [family.name])
+    data, statistics = None, Statistics.none()
+    if options.data or roles_of(options).given() or not learner.only_shows():
+        data = data_of(options, options.data or [], learner.memory)
+        family, statistics = _read(options, data)
+    start(family, learner, options.sigma)
+    table = data.used_table() if data else None
+    if data and table and len(table.by) > 1:
+        data.inferred["arm"] = []  # without --arm, all the columns together name the arms
 
-    def advance(before: ConjugateFit) -> tuple[ConjugateFit, Result]:
-        fit = before.updated(statistics)
+    def report(fit: ConjugateFit, _: ConjugateFit | None) -> Result:
+        settings = fit.measured.settings
+        terms = ComparisonTerms(
+            label(options.control) if options.control else None,
+            options.minimize,
+            min_lift,
+            in_given_order=not settings.get("by"),
+        )
+        segmented = bool(settings["arm"]) if "arm" in settings else table is None
         comparisons = compare_segments(
             fit, segmented, table.groups_with_gaps if table else (), terms, questions, sampling
         )
@@ -62,15 +66,9 @@ def run(options: Compare) -> Iterator[Result]:
             }
         )
         result.state = partial(UPDATE.state, fit)
-        return fit, note_reading(result, table)
+        return note_reading(result, table)
 
-    yield from learner.reports(asked, advance)
-
-
-def _only_shows_earlier(options: Compare, data: Data) -> bool:
-    earlier = [text for text in options.prior or [] if names_a_file(text)]
-    has_earlier = bool(earlier or (options.state and os.path.exists(options.state)))
-    return has_earlier and not data.words and not data.roles.given() and ("-" in earlier or not input_is_offered())
+    yield from learner.reports(statistics if statistics.keys else None, measured_in(data, learner.memory), report)
 
 
 def _read(options: Compare, data: Data) -> tuple[Family, Statistics]:

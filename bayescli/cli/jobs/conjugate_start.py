@@ -1,38 +1,48 @@
-"""From the options of `update` and `compare` to the model that they ask for."""
+"""From the options of `update` and `compare` to the model and the data that they ask for."""
 
 from functools import partial
 
 from bayescli.cli.jobs.learning import Learner
-from bayescli.cli.options import Learning
-from bayescli.cli.priors import load_results, read_priors
+from bayescli.cli.jobs.memory import Memory
+from bayescli.cli.jobs.settings import reading_of, roles_of
+from bayescli.cli.options import Files
+from bayescli.cli.priors import read_priors
 from bayescli.core.conjugate.family import Family
 from bayescli.core.conjugate.fit import ConjugateFit
+from bayescli.core.fit import Measurement
 from bayescli.core.spec import Spec
 from bayescli.errors import BayesError, suggestion
 from bayescli.read.arguments.numbers import positive
-from bayescli.saved.document import load
-from bayescli.saved.kinds import UPDATE
+from bayescli.read.shapes.data import Data
 
 
-def start(
-    family: Family | None, options: Learning, texts: list[str], sigma: str | None
-) -> tuple[Learner[ConjugateFit], ConjugateFit]:
-    """The learner, and the call's own model. Without a family, it is that of the earlier result."""
-    loaded = load_results(texts, family.keywords if family else {})
-    if family is None:
-        earlier = next(filter(UPDATE.is_of, loaded.values()), None)
-        if earlier is None:
-            earlier = load(options.state) if options.state else next(iter(loaded.values()))
-        family = UPDATE.read(earlier).family
+def data_of(options: Files, words: list[str], memory: Memory, allow_empty: bool = False) -> Data:
+    """New data, read as the earlier ones were. The options gain the flags that come back."""
+    reading = reading_of(options)._replace(allow_empty=options.allow_empty or allow_empty)
+    data = Data(words, reading, roles_of(options), memory.column_names())
+    if memory.column_names() and not data.is_typed():
+        memory.give_back_columns(data.table)
+    if not data.names_its_outcomes():
+        memory.give_back_label()
+    data.reread(reading_of(options)._replace(allow_empty=reading.allow_empty), roles_of(options))
+    return data
+
+
+def measured_in(data: Data | None, memory: Memory) -> Measurement:
+    return memory.measured(data.used_table(), data.inferred) if data else memory.measured(None, {})
+
+
+def start(family: Family, learner: Learner[ConjugateFit], sigma: str | None) -> ConjugateFit:
+    """Begin with the call's own model."""
     row_of = partial(_row_of, family) if family.named_rows else None
-    priors, results = read_priors(texts, loaded, family.keywords, family.prior_form, row_of)
+    priors = read_priors(learner.texts, learner.loaded, family.keywords, family.prior_form, row_of)
     if sigma is not None:
         if "sigma" in priors or "sigma" not in family.named_rows:
             raise BayesError("--sigma fixes the noise of a normal model, which then has no prior")
         priors["sigma"] = Spec("known", (positive(sigma, "--sigma"),))
-    asked, learner = ConjugateFit.start(family, priors), Learner(UPDATE, options, results, priors)
-    learner.check(asked)
-    return learner, asked
+    asked = ConjugateFit.start(family, priors)
+    learner.begin(asked, priors)
+    return asked
 
 
 def _row_of(family: Family, name: str) -> str:

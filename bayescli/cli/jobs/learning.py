@@ -1,86 +1,139 @@
-"""The one path through --prior FILE, --state and --discount, for every kind of fit."""
+"""The one path through --prior FILE, --state, --batch-id and forgetting, for every kind of fit."""
+
+from __future__ import annotations
 
 import os
 import select
 import stat
 import sys
-from collections.abc import Callable, Iterator
-from functools import cached_property
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
+from functools import reduce
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
-from bayescli.cli.jobs.settings import discount_of
+from bayescli.cli.jobs.memory import Memory, agreed
 from bayescli.cli.options import Learning
-from bayescli.core.fit import Fit
-from bayescli.core.spec import Priors
+from bayescli.cli.priors import load_results
+from bayescli.core.fit import Fit, Measurement
+from bayescli.core.spec import Priors, Spec
 from bayescli.errors import BayesError
+from bayescli.read.arguments.numbers import positive, probability
 from bayescli.result import Result
 from bayescli.saved.document import Saved
-from bayescli.saved.kinds import Kind
+from bayescli.saved.kinds import DISTRIBUTIONS, Kind
+from bayescli.saved.past import seed_of
+from bayescli.text import quoted
 
 if TYPE_CHECKING:
     from bayescli.cli.state import StateFile
 
 AnyFit = TypeVar("AnyFit", bound=Fit[Any, Any, Any])
+Report = Callable[[AnyFit, AnyFit | None], Result]
+"""From the fit after the new data, and the one that they were added to; None if nothing was added."""
 
 
 class Learner(Generic[AnyFit]):
-    """Finds the fit that a call continues, and keeps or saves the one that it makes."""
+    """Finds the fit that a call continues, adds the new data, and keeps or saves what comes of it."""
 
-    def __init__(self, kind: Kind[AnyFit], options: Learning, results: list[Saved], stated: Priors) -> None:
-        """`results` and `stated` are the files and the priors that --prior gave."""
-        self._kind, self._stated, self._discount = kind, stated, discount_of(options)
+    def __init__(self, kind: Kind[AnyFit], options: Learning, texts: list[str], keywords: Mapping[str, Spec]) -> None:
+        """`texts` are the values of --prior, among which `keywords` name no file."""
+        self._kind, self._batch_id, self.texts = kind, options.batch_id, texts
+        self._discount = None if options.discount is None else probability(options.discount, "--discount")
+        self.half_life = None if options.half_life is None else positive(options.half_life, "--half-life")
+        self.loaded = load_results(texts, keywords)
+        files = [self.loaded[text] for text in texts if text in self.loaded]
+        self._seeds = [file for file in files if not DISTRIBUTIONS.is_of(file)]
+        self.seed = self._merged_seeds() if self._seeds else None
+        """The results given as --prior, as one."""
         self._file: StateFile | None = None
         if options.state:
             from bayescli.cli import state
 
             self._file = state.StateFile(options.state)
-        if self._discount is not None and not (results or self._file):
+        if self._discount is not None and not self.continues():
             raise BayesError("--discount weighs an earlier result; give one as --prior, or give --state")
-        self.seed: AnyFit | None = None
-        """The results given as --prior, merged."""
-        if results:
-            first, *others = map(kind.read, results)
-            self.seed, self._seed_name = first.merged(others), results[0].name
-        self._latest: AnyFit | None = None
-        self._peeked: Saved | None = None
-
-    def has_earlier(self) -> bool:
-        return self.seed is not None or bool(self._file and self._file.holds_result())
-
-    @cached_property
-    def template(self) -> AnyFit | None:
-        """An earlier fit, to tell how new data must be read. A state's data count only once it is locked."""
         self._peeked = self._file.peek() if self._file else None
-        return self._kind.read(self._peeked) if self._peeked else self.seed
+        self.template = kind.read(self._peeked) if self._peeked else self.seed
+        """An earlier fit, to tell how new data must be read. A state's data are added to only once it is locked."""
+        self._holder = next((saved.name for saved in (self._peeked, *self._seeds) if saved), "")
+        self.memory = Memory(options, self.template.measured if self.template else Measurement.none(), self._holder)
+        self._latest: AnyFit | None = None
 
-    def reports(self, asked: AnyFit, advance: Callable[[AnyFit], tuple[AnyFit, Result]]) -> Iterator[Result]:
-        """One report. `asked` is the call's own model, without data; `advance` adds the new data to a fit."""
-        if self._file is None:
-            self._latest, result = advance(self._latest or self._discounted(self._seeded(asked)))
+    def _merged_seeds(self) -> AnyFit:
+        first, *others = fits = list(map(self._kind.read, self._seeds))
+        merged = first.merged(others)
+        measured = reduce(lambda both, fit: agreed(self._seeds[0].name, both, fit.measured), fits, first.measured)
+        # A result without groups may become the prior of any.
+        settings = {flag: words for flag, words in measured.settings.items() if words or flag != "by"}
+        return replace(merged, measured=measured._replace(settings=settings), history=merged.history._replace(seed=""))
+
+    def continues(self) -> bool:
+        """Whether the call takes up an earlier result, or leaves one for the next."""
+        return bool(self._seeds or self._file)
+
+    def only_shows(self) -> bool:
+        """For a call that names no data. An empty pipe into a state is more likely a failed job than a wish to look."""
+        return self.template is not None and ("-" in self.texts or not _input_is_offered())
+
+    def begin(self, asked: AnyFit, stated: Priors) -> None:
+        """`asked` is the call's own model, without data. What does not suit it is refused before data are read."""
+        self._asked, self._stated = asked, stated
+        self._seeded()
+        if self._peeked:
+            self._resumed(self._peeked)
+
+    def reports(
+        self, data: Any | None, measured: Measurement, report: Report[AnyFit], elapsed: Any | None = None
+    ) -> Iterator[Result]:
+        """One report. Where `data` have faded among themselves, `elapsed` is the same at full weight."""
+        if self._file is None or (data is None and self._peeked):
+            earlier = self._latest or (self._resumed(self._peeked) if self._peeked else self._seeded())
+            self._latest, result, _ = self._advanced(earlier, bool(self._peeked), data, elapsed, measured, report)
             yield result
             return
         with self._file.locked() as stored:
-            fit = self._resumed(stored, asked) if stored else self._seeded(asked)
-            _, result = advance(self._discounted(fit))
-            yield from self._file.saving(result)
+            earlier = self._resumed(stored) if stored else self._seeded()
+            _, result, added = self._advanced(earlier, bool(stored), data, elapsed, measured, report)
+            yield from self._file.saving(result) if added or not stored else [result]
 
-    def check(self, asked: AnyFit) -> None:
-        """Refuse a --prior that does not suit the model now, before any data are read."""
-        self._seeded(asked)
+    def _advanced(
+        self, fit: AnyFit, is_state: bool, data: Any, elapsed: Any, measured: Measurement, report: Report[AnyFit]
+    ) -> tuple[AnyFit, Result, bool]:
+        """The next fit, its result, and whether the data were added."""
+        fit = replace(fit, measured=agreed(self._holder or "the state", fit.measured, measured))
+        if data is not None and self._batch_id and fit.history.has_batch(self._batch_id):
+            result = report(fit, None)
+            result.warnings.append(f"the batch {quoted(self._batch_id)} was counted already, so nothing has changed")
+            return fit, result, False
+        if data is None and is_state:
+            result = report(fit, None)
+            if self._discount is not None:
+                result.notes.append("There are no new data, so nothing was discounted.")
+            return fit, result, False
+        # Once in a call, however many reports it makes.
+        share, self._discount = self._discount, None
+        fit = fit if share is None else fit.discounted(share)
+        if data is None:
+            return fit, report(fit, None), False
+        faded = fit.faded(data if elapsed is None else elapsed, self.half_life) if self.half_life else fit
+        updated = faded.updated(data, self._batch_id)
+        return updated, report(updated, fit), True
 
-    def _seeded(self, asked: AnyFit) -> AnyFit:
+    def _seeded(self) -> AnyFit:
         if self.seed is None:
-            return asked
-        _check_model(self._seed_name, self.seed, asked)
+            return self._asked
+        _check_model(self._seeds[0].name, self.seed, self._asked)
         if not self._has_stated_priors(self.seed):
-            raise BayesError(f"{self._seed_name} has its own first prior, so give no other")
-        return self.seed
+            raise BayesError(f"{self._seeds[0].name} has its own first prior, so give no other")
+        if self._file is None:
+            return self.seed
+        return replace(self.seed, history=self.seed.history._replace(seed=seed_of(self._seeds)))
 
-    def _resumed(self, stored: Saved, asked: AnyFit) -> AnyFit:
+    def _resumed(self, stored: Saved) -> AnyFit:
         fit = self.template if stored is self._peeked else self._kind.read(stored)
         assert fit is not None
-        _check_model(stored.name, fit, asked)
-        if self.seed is not None and not fit.descends_from(self.seed):
+        _check_model(stored.name, fit, self._asked)
+        if not self._began_from_seed(fit):
             raise BayesError(f"{stored.name} did not begin from that result, and --prior only seeds a missing file")
         if not self._has_stated_priors(fit):
             first = " ".join(f"{row}={spec}".lstrip("=") for row, spec in fit.priors.items())
@@ -88,13 +141,14 @@ class Learner(Generic[AnyFit]):
             raise BayesError(f"{stored.name} began from {prior}, and --prior only seeds a missing file")
         return fit
 
+    def _began_from_seed(self, fit: AnyFit) -> bool:
+        """A state that was copied from a result, or written by the first release, has no record of its seed."""
+        if self.seed is None:
+            return True
+        return fit.history.seed == seed_of(self._seeds) if fit.history.seed else fit.descends_from(self.seed)
+
     def _has_stated_priors(self, fit: AnyFit) -> bool:
         return fit.has_priors(fit.priors | self._stated)
-
-    def _discounted(self, fit: AnyFit) -> AnyFit:
-        """Once in a call, however many reports it makes."""
-        share, self._discount = self._discount, None
-        return fit if share is None else fit.discounted(share)
 
 
 def _check_model(name: str, earlier: AnyFit, asked: AnyFit) -> None:
@@ -102,7 +156,7 @@ def _check_model(name: str, earlier: AnyFit, asked: AnyFit) -> None:
         raise BayesError(f"{name} holds {difference}")
 
 
-def input_is_offered() -> bool:
+def _input_is_offered() -> bool:
     """Whether standard input is a pipe or a file, as against a terminal or /dev/null."""
     try:
         mode = os.fstat(sys.stdin.fileno()).st_mode

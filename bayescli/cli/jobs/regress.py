@@ -3,11 +3,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from bayescli.cli.commands.regress import Regress
-from bayescli.cli.jobs.learning import Learner, input_is_offered
+from bayescli.cli.jobs.learning import Learner
 from bayescli.cli.jobs.regression_result import result_of_regressions
 from bayescli.cli.jobs.results import note_reading
 from bayescli.cli.jobs.settings import questions_of, reading_of, sampling_of
-from bayescli.cli.priors import load_results, read_priors
+from bayescli.cli.priors import read_priors
 from bayescli.core.regression.fit import Request
 from bayescli.core.regression.model import RegressionFit
 from bayescli.core.regression.priors import KEYWORDS
@@ -30,20 +30,23 @@ from bayescli.saved.kinds import REGRESSION
 
 def run(options: Regress) -> Iterator[Result]:
     questions, sampling, texts = questions_of(options), sampling_of(options), options.prior or []
-    priors, results = read_priors(texts, load_results(texts, KEYWORDS), KEYWORDS, "", row_of=str)
+    learner = Learner(REGRESSION, options, texts, KEYWORDS)
+    priors = read_priors(texts, learner.loaded, KEYWORDS, "", row_of=str)
     priors |= _known_noise(options, priors)
     request = _request(options)
-    learner = Learner(REGRESSION, options, results, priors)
     text, files = _formula_and_files(options, learner.template)
     table = None
-    if files or not results or ("-" not in texts and input_is_offered()):
+    if files or not learner.only_shows():
         reading = reading_of(options)
-        reading = reading._replace(allow_empty=reading.allow_empty or bool(results and not files))
-        table = Table(files, reading, [*names_in(text), *filter(None, [_noise_column(options)])])
+        reading = reading._replace(allow_empty=reading.allow_empty or bool(learner.seed and not files))
+        mentioned = [*names_in(text), *filter(None, [_noise_column(options)]), *learner.memory.column_names()]
+        table = Table(files, reading, mentioned)
+        learner.memory.give_back_columns(table)
+        table.group(reading_of(options))
     asked = _asked(options, text, priors, table, learner.template)
-    if results or options.state:
+    if learner.continues():
         asked.check_continuable()
-    learner.check(asked)
+    learner.begin(asked, priors)
     response = ResponseColumn(response_named(asked.family).observed, options.event, asked.levels)
     batches = observations(table, asked.formula, response, asked.noise_column) if table else ()
     if not learner.template:
@@ -51,15 +54,14 @@ def run(options: Regress) -> Iterator[Result]:
         batches = refusing_identifiers(batches, asked.formula)
     data = asked.reduced(batches, keep_rows=options.loo)
 
-    def advance(before: RegressionFit) -> tuple[RegressionFit, Result]:
-        if before.has_data() and options.loo:
+    def report(fit: RegressionFit, earlier: RegressionFit | None) -> Result:
+        if (earlier or fit).has_data() and options.loo:
             raise BayesError("--loo needs every row, and a saved result keeps none; give all the files at once")
-        fit = replace(before, exp=asked.exp, noise_column=asked.noise_column).updated(data)
-        regressions = fit.posterior(sampling, request)
-        result = result_of_regressions("regress", fit, regressions, questions, sampling)
-        return fit, note_reading(result, table, uses=False)
+        fit = replace(fit, exp=asked.exp, noise_column=asked.noise_column)
+        result = result_of_regressions("regress", fit, fit.posterior(sampling, request), questions, sampling)
+        return note_reading(result, table, uses=False)
 
-    yield from learner.reports(asked, advance)
+    yield from learner.reports(data if data.sums or data.rows else None, learner.memory.measured(table, {}), report)
 
 
 def _request(options: Regress) -> Request:

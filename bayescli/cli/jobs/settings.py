@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from bayescli.cli import options as shared
+from bayescli.cli.declarations import Options
 from bayescli.errors import BayesError
 from bayescli.read.arguments.numbers import number, numbers, probability, whole
 from bayescli.read.settings import LineRange, Reading, Roles, line_range
@@ -36,7 +37,7 @@ def reading_of(options: shared.Files) -> Reading:
         options.encoding,
         options.header,
         whole(options.skip or "0", "--skip"),
-        tuple(options.by or ()),
+        _grouping(options),
         tuple(options.where or ()),
         options.count,
         options.missing,
@@ -50,7 +51,17 @@ def reading_of(options: shared.Files) -> Reading:
     )
 
 
-def roles_of(options: shared.Options) -> Roles:
+def _grouping(options: shared.Files) -> tuple[str, ...]:
+    """The columns of a group's key, of which any arm's is the last."""
+    arm = getattr(options, "arm", None)
+    if not arm:
+        return tuple(options.by or ())
+    from bayescli.read.tables.cells import column_key
+
+    return (*(name for name in options.by or () if column_key(name) != column_key(arm)), arm)
+
+
+def roles_of(options: Options) -> Roles:
     roles = Roles(*(getattr(options, role, None) for role in Roles._fields))
     # Elsewhere --sd states a belief, and names no column.
     return roles if isinstance(options, shared.Means) else roles._replace(sd=None)
@@ -83,7 +94,3 @@ def sampling_of(options: shared.Sampling) -> SamplerSettings:
     from bayescli.core.inference.settings import SamplerSettings
 
     return SamplerSettings(whole(options.seed, "--seed"), whole(options.ess, "--ess", 1, _LARGEST_ESS))
-
-
-def discount_of(options: shared.Learning) -> float | None:
-    return None if options.discount is None else probability(options.discount, "--discount")

@@ -3,10 +3,10 @@ from functools import partial
 
 from bayescli.cli.commands.update import Update
 from bayescli.cli.jobs.conjugate_result import result_of_update
-from bayescli.cli.jobs.conjugate_start import start
-from bayescli.cli.jobs.learning import input_is_offered
+from bayescli.cli.jobs.conjugate_start import data_of, measured_in, start
+from bayescli.cli.jobs.learning import Learner
 from bayescli.cli.jobs.results import note_reading
-from bayescli.cli.jobs.settings import questions_of, reading_of, roles_of, sampling_of
+from bayescli.cli.jobs.settings import questions_of, roles_of, sampling_of
 from bayescli.core.conjugate import family_named
 from bayescli.core.conjugate.family import EMPIRICAL, HIERARCHICAL
 from bayescli.core.conjugate.fit import ConjugateFit
@@ -15,52 +15,55 @@ from bayescli.core.statistics import Statistics
 from bayescli.errors import BayesError
 from bayescli.figure import Figure
 from bayescli.read.arguments.numbers import number
-from bayescli.read.shapes.data import SHAPES, Data
+from bayescli.read.shapes.data import SHAPES
 from bayescli.read.tables.cells import label
 from bayescli.result import Result
+from bayescli.saved.kinds import UPDATE
 from bayescli.text import counted
 
 
 def run(options: Update) -> Iterator[Result]:
     family, questions, sampling = family_named(options.family), questions_of(options), sampling_of(options)
-    learner, asked = start(family, options, options.prior or [], getattr(options, "sigma", None))
+    learner = Learner(UPDATE, options, options.prior or [], family.keywords)
+    asked, shape = start(family, learner, getattr(options, "sigma", None)), SHAPES[family.data]
     if options.steps and (options.follow or (learner.seed or asked).priors[""] in (EMPIRICAL, HIERARCHICAL)):
         raise BayesError("--steps cannot go with --follow, or with a prior learned from groups")
-    reading, roles, shape = reading_of(options), roles_of(options), SHAPES[family.data]
-    unnamed = not options.data and not roles.given()
-    data = Data(
-        options.data or [],
-        reading._replace(allow_empty=reading.allow_empty or (learner.seed is not None and unnamed)),
-        roles,
-    )
-    no_data = Statistics.none()
+    if options.follow and options.batch_id:
+        raise BayesError("--batch-id names data that are added whole or not at all, so it cannot go with --follow")
+    unnamed = not options.data and not roles_of(options).given()
+    only_shows = unnamed and learner.only_shows()
+    data = None if only_shows else data_of(options, options.data or [], learner.memory, unnamed and bool(learner.seed))
 
-    def advance(statistics: Statistics, earlier: ConjugateFit) -> tuple[ConjugateFit, Result]:
-        fit = earlier.updated(statistics.total() if options.steps else statistics)
-        shown = earlier.steps(statistics) if options.steps else fit
+    def report(batches: Statistics, fit: ConjugateFit, earlier: ConjugateFit | None) -> Result:
+        shown = earlier.steps(batches) if options.steps and earlier else fit
         updated = shown.solved(sampling, patient=bool(options.steps or options.follow or options.state))
         posterior = updated.posterior() if options.null is None else updated.tested(_point(options.null))
         result = result_of_update(f"update {family.name}", fit, updated, posterior, questions)
-        if earlier.has_data():
+        if (earlier or fit).has_data():
             result.lead["data"] += " so far"
         elif fit.statistics.grouped:
             result.lead["data"] += f", in {counted(len(fit.statistics.keys), 'group')}"
-        if options.steps:
+        if shown is not fit:
             result.figure = partial(_path, result)
-        return fit, note_reading(result, data.used_table())
+        return note_reading(result, data.used_table() if data else None)
 
-    # An empty pipe into a state file is more likely a failed job than a wish to see the state.
-    if unnamed and learner.has_earlier() and ("-" in (options.prior or []) or not input_is_offered()):
-        yield from learner.reports(asked, partial(advance, no_data))
+    def reports(statistics: Statistics) -> Iterator[Result]:
+        new = statistics.total() if options.steps else statistics
+        return learner.reports(
+            new if new.keys else None, measured_in(data, learner.memory), partial(report, statistics)
+        )
+
+    if data is None:
+        yield from reports(Statistics.none())
     elif options.follow:
         reported = False
         for batch in data.open(shape):
             reported = True
-            yield from learner.reports(asked, partial(advance, shape.reduce(batch)))
+            yield from reports(shape.reduce(batch))
         if not reported:
-            yield from learner.reports(asked, partial(advance, no_data))
+            yield from reports(Statistics.none())
     else:
-        yield from learner.reports(asked, partial(advance, data.statistics(shape)))
+        yield from reports(data.statistics(shape))
 
 
 def _point(text: str) -> Spec:

@@ -32,6 +32,9 @@ class ConjugateFit(Fit[Statistics, Posterior, Future]):
     def has_data(self) -> bool:
         return self.statistics.grouped or bool(self.statistics.values.any())
 
+    def has_observations(self) -> bool:
+        return bool(self.statistics.values.any())
+
     def has_priors(self, priors: Priors) -> bool:
         """A Dirichlet's list of numbers takes its names from the data, and a saved fit may list them in any order."""
 
@@ -54,10 +57,16 @@ class ConjugateFit(Fit[Statistics, Posterior, Future]):
     def discounted(self, share: float) -> Self:
         return replace(self, statistics=self.statistics.discounted(share))
 
+    def faded(self, data: Statistics, half_life: float) -> Self:
+        arrived = dict(zip(data.keys, self.family.sizes(data).tolist()))
+        ages = np.array([arrived.get(key, 0.0) / half_life for key in self.statistics.keys])
+        return replace(self, statistics=self.statistics.discounted(np.exp2(-ages)))
+
     def _as_prior_of_groups(self) -> Self:
         """Its data become part of the first prior, which fits may share without sharing history."""
         priors = {"": self.solved().as_prior()} if self.has_data() else self.priors
-        return replace(self, priors=priors, statistics=self.statistics.take(np.arange(0)), history=frozenset())
+        history = self.history._replace(lines=frozenset())
+        return replace(self, priors=priors, statistics=self.statistics.take(np.arange(0)), history=history)
 
     def _with_data(self, data: Statistics) -> Self:
         if not data.keys:

@@ -92,6 +92,9 @@ class RegressionFit(Fit[RegressionData, Regressions, "NewRows"]):
     def has_data(self) -> bool:
         return bool(self.sums)
 
+    def has_observations(self) -> bool:
+        return any(sums.count for sums in self.sums.values())
+
     def has_priors(self, priors: Priors) -> bool:
         def in_effect(stated: Priors) -> Priors:
             # Flat slopes are the default of every model that can be continued.
@@ -109,24 +112,30 @@ class RegressionFit(Fit[RegressionData, Regressions, "NewRows"]):
         return None
 
     def discounted(self, share: float) -> Self:
-        return self._of_weighted([(self.sums, share)])
+        return self._of_weighted((key, sums, share) for key, sums in self.sums.items())
+
+    def faded(self, data: RegressionData, half_life: float) -> Self:
+        if not self.has_data():
+            return self
+        shares = {key: 0.5 ** (sums.count / half_life) for key, sums in data.sums.items()}
+        return self._of_weighted((key, sums, shares.get(key, 1.0)) for key, sums in self.sums.items())
 
     def _with_data(self, data: RegressionData) -> Self:
         if not self.has_data():
             return replace(self, sums=data.sums, rows=data.rows, sampled={})
-        return self._of_weighted([(self.sums, 1.0), (data.sums, 1.0)])
+        return self._of_weighted((key, sums, 1.0) for key, sums in [*self.sums.items(), *data.sums.items()])
 
     def _with_data_of(self, other: Self) -> Self:
         return self._with_data(RegressionData(other.sums, other.rows))
 
-    def _of_weighted(self, sources: list[tuple[dict[str, Sums], float]]) -> Self:
+    def _of_weighted(self, parts: Iterable[tuple[str, Sums, float]]) -> Self:
+        """Each part is a group's key, sums of that group, and the share of their weight to keep."""
         self.check_continuable()
         totals: dict[str, Sums] = {}
-        for source, share in sources:
-            for key, sums in source.items():
-                if key not in totals:
-                    totals[key] = Sums(self.formula)
-                totals[key].merge(sums, share)
+        for key, sums, share in parts:
+            if key not in totals:
+                totals[key] = Sums(self.formula)
+            totals[key].merge(sums, share)
         if UNGROUPED in totals and len(totals) > 1:
             raise BayesError(messages.ONE_SIDE_GROUPED)
         return replace(self, sums=totals, rows={}, sampled={})

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -11,12 +11,14 @@ import numpy as np
 
 from bayescli.core.statistics import Statistics
 from bayescli.errors import BayesError
+from bayescli.read.arguments.numbers import is_number
 from bayescli.read.settings import Reading, Roles
 from bayescli.read.shapes.categories import CategoriesShape
 from bayescli.read.shapes.means import MeansShape
 from bayescli.read.shapes.measurements import AmountsShape, EventsShape, ValuesShape
 from bayescli.read.shapes.shape import ColumnChoice, Shape
 from bayescli.read.shapes.trials import TrialsShape
+from bayescli.read.tables.cells import column_key
 from bayescli.read.tables.chunks import Batch, Coded
 from bayescli.text import quoted
 
@@ -34,21 +36,41 @@ SHAPES: dict[str, Shape] = {
 
 
 class Data:
-    def __init__(self, words: list[str], reading: Reading, roles: Roles) -> None:
-        self.words, self.reading, self.roles = words, reading, roles
+    def __init__(self, words: list[str], reading: Reading, roles: Roles, mentioned: Sequence[str] = ()) -> None:
+        self.words, self.reading, self.roles, self._mentioned = words, reading, roles, mentioned
+        self.inferred: dict[str, list[str]] = {}
+        """The column that each role was found in; and no label, where the usual ones were taken for success."""
         self._from_table = False
 
     @cached_property
     def table(self) -> Table:
         from bayescli.read.tables.table import Table
 
-        return Table(self.words, self.reading, self.roles.given().values())
+        return Table(self.words, self.reading, [*self.roles.given().values(), *self._mentioned])
+
+    def reread(self, reading: Reading, roles: Roles) -> None:
+        """With more columns named, after a look at the header."""
+        self.reading, self.roles = reading, roles
+        if "table" in vars(self):
+            self.table.group(reading)
+
+    def is_typed(self) -> bool:
+        if not self.words:
+            return SHAPES["trials"].from_arguments([], self.roles) is not None
+        return not all(word == "-" or os.path.exists(word) for word in self.words)
+
+    def names_its_outcomes(self) -> bool:
+        """As successes=3 failures=7 does, which needs no label to be called the success."""
+        names = {column_key(word.partition("=")[0]) for word in self.words}
+        return bool(names) and names <= {"successes", "failures", "trials", "k", "n"}
 
     def open(self, shape: Shape) -> Iterator[Batch]:
         """Refuses at once if the data are not of this shape, and then nothing has been used up."""
         if strays := [role for role in self.roles.given() if role not in shape.roles]:
             raise BayesError(f"--{strays[0]} does not apply to this model")
         if batch := self._typed(shape):
+            if "success" in shape.roles and any(is_number(word.partition("=")[2]) for word in self.words):
+                self.inferred = {} if self.names_its_outcomes() else {"success": []}
             return iter([batch])
         table = self.table
         self._from_table = True
@@ -57,7 +79,11 @@ class Data:
         if batch := self._piped_arguments(shape):
             self._from_table = False
             return iter([batch])
-        return self._converted(shape.plan(table, self.roles))
+        plan = shape.plan(table, self.roles)
+        columns = {"value" if role == "events" else role: [field.column] for role, field in plan.fields.items()}
+        self.inferred = {role: columns[role] for role in shape.roles if role in columns and table.first.has_header}
+        self.inferred |= {"success": []} if "outcome" in columns else {}
+        return self._converted(plan)
 
     def _converted(self, plan: ColumnChoice) -> Iterator[Batch]:
         return map(plan.convert, self.table.batches(plan.fields))

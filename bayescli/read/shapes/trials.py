@@ -130,11 +130,8 @@ def _lone_column_plan(table: Table, roles: Roles, named: dict[str, str]) -> Colu
     if len(free) != 1:
         raise cannot_tell(table, "the data", "--outcome (and --count), or --successes with --trials or --failures")
     sample = [cell.strip() for cell in table.sample(free[0]) if kind_of(cell) != "missing"]
-    if (
-        sample
-        and not roles.success
-        and (numbers.ratio(sample[0]) or (len(sample[0]) > 1 and _SEQUENCE.fullmatch(sample[0])))
-    ):
+    is_sequence = bool(sample) and len(sample[0]) > 1 and _SEQUENCE.fullmatch(sample[0]) and not roles.success
+    if is_sequence or (sample and numbers.ratio(sample[0]) and not numbers.ratio(roles.success or "")):
         return ColumnChoice({"counts": Field(free[0], "label")}, _from_texts)
     if not roles.success and table.kind(free[0]) == "text":
         raise OtherShapeError(f"say which of {listing(dict.fromkeys(sample))} is a success, with --success LABEL")

@@ -70,6 +70,11 @@ class Table:
         self._filters = [] if self.is_empty else [self.condition(text, _WHERE) for text in reading.where]
         if any(value is None for _, value in self._filters):
             raise BayesError("--where needs COLUMN=VALUE")
+        self.group(reading)
+
+    def group(self, reading: Reading) -> None:
+        """Find the columns that group and count the rows. They may be named anew until the rows are read."""
+        self.reading = self.reading._replace(by=reading.by, count_column=reading.count_column)
         self.by = [] if self.is_empty else [self.find(name, _BY) for name in reading.by]
         self.count = None
         if self.first.counted:
