@@ -27,10 +27,10 @@ _bayes() {
       words='beta dirichlet gamma normal' files=0
       ;;
     'update beta')
-      flags='--successes --failures --trials --outcome --success --format --json --digits --get --require --quiet --explain --plot --plot-file --seed --ess --draws-file --state --discount --steps --follow --level --interval --above --below --between --quantiles --at --by --where --count --missing --allow-empty --delimiter --decimal --thousands --encoding --header --no-header --skip --lines --sheet --na --totals --each-row --prior --null --help'
+      flags='--successes --failures --trials --outcome --success --format --json --digits --get --require --quiet --explain --plot --plot-file --seed --ess --draws-file --state --discount --half-life --batch-id --steps --follow --level --interval --above --below --between --quantiles --at --by --where --count --missing --allow-empty --delimiter --decimal --thousands --encoding --header --no-header --skip --lines --sheet --na --totals --each-row --prior --null --help'
       words='' files=1
       case $previous in
-        --successes|--failures|--trials|--outcome|--success|--digits|--get|--require|--seed|--ess|--discount|--level|--above|--below|--between|--quantiles|--at|--by|--where|--count|--delimiter|--decimal|--thousands|--encoding|--skip|--lines|--sheet|--na|--null) words='' files=0 flags= ;;
+        --successes|--failures|--trials|--outcome|--success|--digits|--get|--require|--seed|--ess|--discount|--half-life|--batch-id|--level|--above|--below|--between|--quantiles|--at|--by|--where|--count|--delimiter|--decimal|--thousands|--encoding|--skip|--lines|--sheet|--na|--null) words='' files=0 flags= ;;
         --format) words='table csv tsv json markdown' files=0 flags= ;;
         --plot-file|--draws-file|--state) words='' files=1 flags= ;;
         --interval) words='eti hdi' files=0 flags= ;;
@@ -39,10 +39,10 @@ _bayes() {
         --prior) words='uniform jeffreys empirical hierarchical' files=1 flags= ;;
       esac ;;
     'update dirichlet')
-      flags='--category --format --json --digits --get --require --quiet --explain --plot --plot-file --seed --ess --draws-file --state --discount --steps --follow --level --interval --above --below --between --quantiles --at --by --where --count --missing --allow-empty --delimiter --decimal --thousands --encoding --header --no-header --skip --lines --sheet --na --totals --each-row --prior --null --help'
+      flags='--category --format --json --digits --get --require --quiet --explain --plot --plot-file --seed --ess --draws-file --state --discount --half-life --batch-id --steps --follow --level --interval --above --below --between --quantiles --at --by --where --count --missing --allow-empty --delimiter --decimal --thousands --encoding --header --no-header --skip --lines --sheet --na --totals --each-row --prior --null --help'
       words='' files=1
       case $previous in
-        --category|--digits|--get|--require|--seed|--ess|--discount|--level|--above|--below|--between|--quantiles|--at|--by|--where|--count|--delimiter|--decimal|--thousands|--encoding|--skip|--lines|--sheet|--na|--null) words='' files=0 flags= ;;
+        --category|--digits|--get|--require|--seed|--ess|--discount|--half-life|--batch-id|--level|--above|--below|--between|--quantiles|--at|--by|--where|--count|--delimiter|--decimal|--thousands|--encoding|--skip|--lines|--sheet|--na|--null) words='' files=0 flags= ;;
         --format) words='table csv tsv json markdown' files=0 flags= ;;
         --plot-file|--draws-file|--state) words='' files=1 flags= ;;
         --interval) words='eti hdi' files=0 flags= ;;
@@ -51,10 +51,10 @@ _bayes() {
         --prior) words='uniform jeffreys empirical hierarchical' files=1 flags= ;;
       esac ;;
     'update gamma')
-      flags='--value --exposure --format --json --digits --get --require --quiet --explain --plot --plot-file --seed --ess --draws-file --state --discount --steps --follow --level --interval --above --below --between --quantiles --at --by --where --count --missing --allow-empty --delimiter --decimal --thousands --encoding --header --no-header --skip --lines --sheet --na --totals --each-row --prior --null --help'
+      flags='--value --exposure --format --json --digits --get --require --quiet --explain --plot --plot-file --seed --ess --draws-file --state --discount --half-life --batch-id --steps --follow --level --interval --above --below --between --quantiles --at --by --where --count --missing --allow-empty --delimiter --decimal --thousands --encoding --header --no-header --skip --lines --sheet --na --totals --each-row --prior --null --help'
       words='' files=1
       case $previous in
-        --value|--exposure|--digits|--get|--require|--seed|--ess|--discount|--level|--above|--below|--between|--quantiles|--at|--by|--where|--count|--delimiter|--decimal|--thousands|--encoding|--skip|--lines|--sheet|--na|--null) words='' files=0 flags= ;;
+        --value|--exposure|--digits|--get|--require|--seed|--ess|--discount|--half-life|--batch-id|--level|--above|--below|--between|--quantiles|--at|--by|--where|--count|--delimiter|--decimal|--thousands|--encoding|--skip|--lines|--sheet|--na|--null) words='' files=0 flags= ;;
         --format) words='table csv tsv json markdown' files=0 flags= ;;
         --plot-file|--draws-file|--state) words='' files=1 flags= ;;
         --interval) words='eti hdi' files=0 flags= ;;
@@ -63,10 +63,10 @@ _bayes() {
         --prior) words='uniform jeffreys empirical hierarchical' files=1 flags= ;;
       esac ;;
     'update normal')
-      flags='--value --format --json --digits --get --require --quiet --explain --plot --plot-file --seed --ess --draws-file --state --discount --steps --follow --level --interval --above --below --between --quantiles --at --by --where --count --missing --allow-empty --delimiter --decimal --thousands --encoding --header --no-header --skip --lines --sheet --na --totals --each-row --prior --null --sigma --help'
+      flags='--value --sd --format --json --digits --get --require --quiet --explain --plot --plot-file --seed --ess --draws-file --state --discount --half-life --batch-id --steps --follow --level --interval --above --below --between --quantiles --at --by --where --count --missing --allow-empty --delimiter --decimal --thousands --encoding --header --no-header --skip --lines --sheet --na --totals --each-row --prior --null --sigma --help'
       words='' files=1
       case $previous in
-        --value|--digits|--get|--require|--seed|--ess|--discount|--level|--above|--below|--between|--quantiles|--at|--by|--where|--count|--delimiter|--decimal|--thousands|--encoding|--skip|--lines|--sheet|--na|--null|--sigma) words='' files=0 flags= ;;
+        --value|--sd|--digits|--get|--require|--seed|--ess|--discount|--half-life|--batch-id|--level|--above|--below|--between|--quantiles|--at|--by|--where|--count|--delimiter|--decimal|--thousands|--encoding|--skip|--lines|--sheet|--na|--null|--sigma) words='' files=0 flags= ;;
         --format) words='table csv tsv json markdown' files=0 flags= ;;
         --plot-file|--draws-file|--state) words='' files=1 flags= ;;
         --interval) words='eti hdi' files=0 flags= ;;
@@ -75,11 +75,11 @@ _bayes() {
         --prior) words='flat auto' files=1 flags= ;;
       esac ;;
     'compare')
-      flags='--format --json --digits --get --require --quiet --explain --plot --plot-file --seed --ess --draws-file --state --discount --level --interval --above --below --between --quantiles --at --successes --failures --trials --outcome --success --value --exposure --by --where --count --missing --allow-empty --delimiter --decimal --thousands --encoding --header --no-header --skip --lines --sheet --na --totals --arm --prior --sigma --control --min-lift --minimize --model --help'
+      flags='--format --json --digits --get --require --quiet --explain --plot --plot-file --seed --ess --draws-file --state --discount --half-life --batch-id --level --interval --above --below --between --quantiles --at --successes --failures --trials --outcome --success --value --sd --exposure --by --where --count --missing --allow-empty --delimiter --decimal --thousands --encoding --header --no-header --skip --lines --sheet --na --totals --arm --prior --sigma --control --min-lift --minimize --model --help'
       words='' files=1
       case $previous in
         --format) words='table csv tsv json markdown' files=0 flags= ;;
-        --digits|--get|--require|--seed|--ess|--discount|--level|--above|--below|--between|--quantiles|--at|--successes|--failures|--trials|--outcome|--success|--value|--exposure|--by|--where|--count|--delimiter|--decimal|--thousands|--encoding|--skip|--lines|--sheet|--na|--arm|--sigma|--control|--min-lift) words='' files=0 flags= ;;
+        --digits|--get|--require|--seed|--ess|--discount|--half-life|--batch-id|--level|--above|--below|--between|--quantiles|--at|--successes|--failures|--trials|--outcome|--success|--value|--sd|--exposure|--by|--where|--count|--delimiter|--decimal|--thousands|--encoding|--skip|--lines|--sheet|--na|--arm|--sigma|--control|--min-lift) words='' files=0 flags= ;;
         --plot-file|--draws-file|--state) words='' files=1 flags= ;;
         --interval) words='eti hdi' files=0 flags= ;;
         --missing) words='drop zero' files=0 flags= ;;
@@ -88,11 +88,11 @@ _bayes() {
         --model) words='beta gamma normal revenue' files=0 flags= ;;
       esac ;;
     'regress')
-      flags='--format --json --digits --get --require --quiet --explain --plot --plot-file --seed --ess --draws-file --state --discount --level --interval --above --below --between --quantiles --at --by --where --count --missing --allow-empty --delimiter --decimal --thousands --encoding --header --no-header --skip --lines --sheet --na --totals --target --prior --sigma --family --event --levels --null --map-only --exp --loo --help'
+      flags='--format --json --digits --get --require --quiet --explain --plot --plot-file --seed --ess --draws-file --state --discount --half-life --batch-id --level --interval --above --below --between --quantiles --at --by --where --count --missing --allow-empty --delimiter --decimal --thousands --encoding --header --no-header --skip --lines --sheet --na --totals --target --prior --sigma --family --event --levels --null --map-only --exp --loo --help'
       words='' files=1
       case $previous in
         --format) words='table csv tsv json markdown' files=0 flags= ;;
-        --digits|--get|--require|--seed|--ess|--discount|--level|--above|--below|--between|--quantiles|--at|--by|--where|--count|--delimiter|--decimal|--thousands|--encoding|--skip|--lines|--sheet|--na|--target|--sigma|--event|--levels|--null) words='' files=0 flags= ;;
+        --digits|--get|--require|--seed|--ess|--discount|--half-life|--batch-id|--level|--above|--below|--between|--quantiles|--at|--by|--where|--count|--delimiter|--decimal|--thousands|--encoding|--skip|--lines|--sheet|--na|--target|--sigma|--event|--levels|--null) words='' files=0 flags= ;;
         --plot-file|--draws-file|--state) words='' files=1 flags= ;;
         --interval) words='eti hdi' files=0 flags= ;;
         --missing) words='drop zero' files=0 flags= ;;

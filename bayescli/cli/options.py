@@ -103,7 +103,7 @@ class Values(Options):
 
 
 class Means(Values):
-    sd: Annotated[Text, in_data("--sd COL", "Each row is the mean of --count values with this sd.")] = None
+    sd: Annotated[Text, in_data("--sd COL", "Each row is the mean of --count values with this sd."), MEASURED] = None
 
 
 class Exposure(Values):
