@@ -11,14 +11,13 @@ from bayescli.core.statistics import Statistics
 from bayescli.errors import BayesError
 from bayescli.read.arguments import numbers
 from bayescli.read.settings import Roles
+from bayescli.read.shapes.counts import COUNT_NAMES, refuse_unused_count
 from bayescli.read.shapes.shape import (
-    COUNT_NAMES,
     ColumnChoice,
     Shape,
     cannot_tell,
     is_identifier,
     labelled,
-    refuse_unused_count,
     rows_of,
     typed_batch,
 )
@@ -116,14 +115,7 @@ def _labels(table: Table, column: str, chosen: bool = False) -> ColumnChoice:
             raise BayesError(f"give --count '{beside[0]}' if that column holds counts, or --count 1 if each row is one")
         table.count = beside[0]
     refuse_unused_count(table, column)
-
-    def without_headers(batch: Batch) -> Batch:
-        codes, names = batch.labels["category"]
-        if table.first.has_header and column in names:
-            batch.refuse(codes == names.index(column), lambda _: "the header occurs again; name the files one by one")
-        return batch
-
-    return ColumnChoice({"category": Field(column, "label")}, without_headers)
+    return ColumnChoice({"category": Field(column, "label")})
 
 
 def _a_category_per_row(batch: Batch) -> Batch:

@@ -46,7 +46,8 @@ class Data:
     def table(self) -> Table:
         from bayescli.read.tables.table import Table
 
-        return Table(self.words, self.reading, [*self.roles.given().values(), *self._mentioned])
+        # --success names a label, which must not make its line the header.
+        return Table(self.words, self.reading, [*self.roles._replace(success=None).given().values(), *self._mentioned])
 
     def reread(self, reading: Reading, roles: Roles) -> None:
         """With more columns named, after a look at the header."""

@@ -11,8 +11,8 @@ from bayescli.core.statistics import Statistics
 from bayescli.errors import BayesError
 from bayescli.read.arguments import numbers
 from bayescli.read.settings import Roles
+from bayescli.read.shapes.counts import refuse_count_beside_values, unused_count
 from bayescli.read.shapes.shape import (
-    COUNT_NAMES,
     ColumnChoice,
     Shape,
     cannot_tell,
@@ -22,7 +22,6 @@ from bayescli.read.shapes.shape import (
     typed_batch,
     usual,
 )
-from bayescli.read.tables.cells import column_key
 from bayescli.read.tables.chunks import Batch
 from bayescli.read.tables.fields import Field
 from bayescli.text import exact
@@ -71,9 +70,9 @@ class ValuesShape(Shape):
             column, match = table.condition(roles.event, "--event")
             fields["event"] = Field(column, "outcome", match)
         column = _value_column(table, roles, ("value", "values"), *(field.column for field in fields.values()))
-        unused = [name for name in table.free(column) if column_key(name) in COUNT_NAMES]
-        if unused and not (table.count or table.reading.count_column):
-            table.warnings.append(f"each row counts once; if '{unused[0]}' says how often it occurred, give --count")
+        refuse_count_beside_values(table, column)
+        if unused := unused_count(table, [column]):
+            table.warnings.append(f"each row counts once; if '{unused}' says how often it occurred, give --count")
         return ColumnChoice({"value": Field(column, self.kind, may_mean_zero=self.may_mean_zero)} | fields)
 
     def check(self, batch: Batch) -> None:
@@ -121,6 +120,8 @@ class EventsShape(Shape):
         events = _value_column(table, roles, ("events", "count", "counts", "value"), exposure)
         if not exposure and not constant and any(numbers.ratio(cell) for cell in table.sample(events)[:1]):
             return ColumnChoice({"events/exposure": Field(events, "label")}, self._from_texts)
+        if not exposure:
+            refuse_count_beside_values(table, events)
         each = numbers.positive(roles.exposure, "--exposure") if constant and roles.exposure else 1.0
         fields = {"events": Field(events, "count")} | ({"exposure": Field(exposure)} if exposure else {})
         return ColumnChoice(

@@ -9,7 +9,7 @@ from bayescli.core.expressions.tree import Expression
 from bayescli.core.numerics.arrays import Array
 from bayescli.core.regression.design.formula import Formula, Observations
 from bayescli.core.statistics import UNGROUPED
-from bayescli.read.shapes.response import ResponseColumn, as_levels
+from bayescli.read.shapes.response import ResponseColumn
 from bayescli.read.tables.chunks import Batch
 from bayescli.read.tables.fields import Field
 from bayescli.read.tables.table import Table
@@ -38,17 +38,19 @@ def observations(
     labelled = _columns(*(variable for variable in predictors if variable.kind == "factor"))
     labelled += [column for grouping in formula.groupings for column in grouping.columns]
     fields = {name: Field(table.find(name)) for name in _columns(*numeric, formula.trials)}
-    fields |= {_LABEL + name: Field(table.find(name), "label") for name in labelled}
+    fields |= {_LABEL + name: Field(table.find(name), "level") for name in labelled}
     if response:
         fields |= response.fields(table, formula)
     if noise:
         fields[_NOISE] = Field(table.find(noise, "--sigma"))
+    if response:
+        response.refuse_unused_count(table, formula, [field.column for field in fields.values()])
     for batch in table.batches(fields):
         batch = response.numbered(batch, formula) if response else batch
         _check(batch, numeric, formula)
         if response:
             response.check(batch, formula)
-        labels = {name: as_levels(batch.labels[_LABEL + name]) for name in labelled}
+        labels = {name: batch.labels[_LABEL + name] for name in labelled}
         numbers = batch.numbers if response else batch.numbers | {ROW_NUMBER: batch.positions() + 1}
         rows = Observations(batch.rows, numbers, {**labels}, batch.weights, batch.numbers.get(_NOISE))
         if batch.groups is None:

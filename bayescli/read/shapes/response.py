@@ -1,6 +1,5 @@
 """A regression's response: how its column is read for each kind of family, and what it may hold."""
 
-import re
 from typing import NamedTuple
 
 import numpy as np
@@ -10,29 +9,17 @@ from bayescli.core.regression.design.formula import Formula
 from bayescli.core.regression.design.rows import EVENT
 from bayescli.core.regression.responses.response import Observed
 from bayescli.errors import BayesError, suggestion
+from bayescli.read.shapes import counts
 from bayescli.read.tables.cells import label
-from bayescli.read.tables.chunks import Batch, Coded
-from bayescli.read.tables.fields import Field
+from bayescli.read.tables.chunks import Batch
+from bayescli.read.tables.fields import Field, plain_level
 from bayescli.read.tables.table import Table
 from bayescli.text import exact, listing
-
-_PADDED_WHOLE = re.compile(r"(-?\d+)\.0+")
-
-
-def _plain_level(level: str) -> str:
-    """A level is the same whether an export wrote 2 or 2.0, TRUE or true."""
-    if match := _PADDED_WHOLE.fullmatch(level):
-        return match[1]
-    return level.upper() if level.lower() in ("true", "false") else level
-
-
-def as_levels(column: Coded) -> Coded:
-    return column.renamed(list(map(_plain_level, column.values)))
 
 
 def level_names(text: str) -> tuple[str, ...]:
     """The value of --levels."""
-    levels = tuple(_plain_level(label(part)) for part in text.split(","))
+    levels = tuple(plain_level(label(part)) for part in text.split(","))
     if len(set(levels)) < max(len(levels), 2) or not all(levels):
         raise BayesError(f"--levels needs two or more different levels, lowest first, such as low,mid,high; not {text}")
     limits.check(len(levels), limits.ORDERED_LEVELS, "levels of an ordered response")
@@ -56,7 +43,7 @@ class ResponseColumn(NamedTuple):
             return fields
         column = table.find(name)
         if self.levels:
-            fields[name] = Field(column, "label")
+            fields[name] = Field(column, "level")
         elif self.observed is Observed.SUCCESSES and not formula.trials:
             fields[name] = Field(column, "outcome")
         elif self.observed in (Observed.SUCCESSES, Observed.COUNT):
@@ -68,11 +55,17 @@ class ResponseColumn(NamedTuple):
             raise BayesError(f"{name} holds outcomes, not numbers; give --family binomial")
         return fields
 
+    def refuse_unused_count(self, table: Table, formula: Formula, used: list[str]) -> None:
+        if self.observed is Observed.LEVEL or (self.observed is Observed.SUCCESSES and not formula.trials):
+            counts.refuse_unused_count(table, *used)
+        elif formula.response.kind == "column" and not formula.trials:
+            counts.refuse_count_beside_values(table, table.find(formula.response.text), *used)
+
     def numbered(self, batch: Batch, formula: Formula) -> Batch:
         """With each named level as its position, from 1."""
         if not self.levels:
             return batch
-        codes, texts = as_levels(batch.labels[formula.response.text])
+        codes, texts = batch.labels[formula.response.text]
         positions = np.array(list(map(self._position, texts)), dtype=float)[codes]
 
         def stranger(row: int) -> str:

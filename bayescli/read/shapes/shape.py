@@ -19,7 +19,6 @@ from bayescli.text import listing
 if TYPE_CHECKING:
     from bayescli.read.tables.table import Table
 
-COUNT_NAMES = ("count", "counts", "count(*)", "count_star()", "freq", "frequency")
 _IDENTIFIER = re.compile(r"id|.*[_ ]id|userid|index|row|user|respondent|subject|year|month|week|day|date")
 
 
@@ -81,15 +80,6 @@ def usual(columns: list[str], names: tuple[str, ...], flag: str) -> str | None:
 
 def is_identifier(column: str) -> bool:
     return _IDENTIFIER.fullmatch(column_key(column)) is not None
-
-
-def refuse_unused_count(table: Table, *used: str) -> None:
-    unused = [name for name in table.free(*used) if column_key(name) in COUNT_NAMES]
-    if unused and not table.count and not table.reading.count_column:
-        raise BayesError(
-            f"the column '{unused[0]}' may say how often each row occurred; give --count '{unused[0]}' if it does, "
-            "or --count 1 if each row is one"
-        )
 
 
 def cannot_tell(table: Table, what: str, flags: str) -> BayesError:

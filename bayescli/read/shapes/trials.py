@@ -14,6 +14,7 @@ from bayescli.core.statistics import Statistics
 from bayescli.errors import BayesError
 from bayescli.read.arguments import numbers
 from bayescli.read.settings import Roles
+from bayescli.read.shapes.counts import refuse_unused_count
 from bayescli.read.shapes.shape import (
     ColumnChoice,
     OtherShapeError,
@@ -21,13 +22,13 @@ from bayescli.read.shapes.shape import (
     cannot_tell,
     is_identifier,
     labelled,
-    refuse_unused_count,
     rows_of,
     typed_batch,
     usual,
 )
 from bayescli.read.tables.cells import EITHER_OUTCOME, OUTCOMES, column_key, kind_of, label
 from bayescli.read.tables.chunks import Batch, Coded
+from bayescli.read.tables.conditions import Condition
 from bayescli.read.tables.fields import Field
 from bayescli.text import exact, listing
 
@@ -118,6 +119,8 @@ class TrialsShape(Shape):
 
 def _lone_column_plan(table: Table, roles: Roles, named: dict[str, str]) -> ColumnChoice:
     free = table.free()
+    # Beside outcomes, an `n` is no number of trials.
+    named = {role: column for role, column in named.items() if column_key(column) != "n"}
     if len(free) > 1 and named.keys() <= {"successes"} and table.first.has_header:
         fitting = [name for name in free if _holds_outcomes(table, name) and not is_identifier(name)]
         if roles.success:
@@ -151,7 +154,7 @@ def _holds_outcomes(table: Table, column: str) -> bool:
     return bool(words) and words <= {*OUTCOMES, EITHER_OUTCOME}
 
 
-def _outcome_plan(table: Table, column: str, value: str | None) -> ColumnChoice:
+def _outcome_plan(table: Table, column: str, value: Condition | str | None) -> ColumnChoice:
     refuse_unused_count(table, column)
     field = Field(column, "outcome", value, may_mean_zero=True)
     return ColumnChoice(

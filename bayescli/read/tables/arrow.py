@@ -3,32 +3,29 @@
 Several pyarrow calls import pandas where that is installed; buffers and `to_pylist` do not.
 """
 
-from collections.abc import Iterator
-from typing import Any, BinaryIO
+import re
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 from pyarrow import csv
 
 from bayescli.core.numerics.arrays import Array
-from bayescli.errors import BayesError
-from bayescli.read.tables.cells import MISSING
-from bayescli.read.tables.chunks import Cells, Chunk, Coded, File, Wanted, cell_text
+from bayescli.read.tables.cells import MISSING, Missing
+from bayescli.read.tables.chunks import Cells, Coded, cell_text
 
 _NULLS = sorted({form for word in MISSING for form in (word, word.upper())} | {"NaN"})
 _TEXT = pa.dictionary(pa.int32(), pa.string())
-_PARQUET_CELLS = 1_000_000
-"""Read at once: 8 MB of numbers."""
-_PARQUET_BUFFER_BYTES = 2**20
-"""With a buffer, a row group is streamed and not loaded whole."""
-_PARQUET_SAMPLE_ROWS = 100
-"""The rows from which each column's kind is told."""
+_SPARE_ZEROS = re.compile(r"\.0{9}(?!\d)|(?<=\.\d{6})000(?!\d)")
+_ENDLESS = re.compile(r"<value out of range: (-?)\d+>")
 _BYTE_VALUES = 256
 # The default pool keeps each thread's freed blocks, which triples the peak memory.
 pa.set_memory_pool(pa.system_memory_pool())
 
 
-def parse_block(block: bytes, delimiter: str, width: int, marks: dict[int, str | None]) -> dict[int, Cells] | None:
+def parse_block(
+    block: bytes, delimiter: str, width: int, marks: dict[int, str | None], missing: Missing
+) -> dict[int, Cells] | None:
     """The wanted columns, or None if the block is irregular in any way."""
     separator = delimiter or "\0"
     quoted = b'"' in block
@@ -47,7 +44,7 @@ def parse_block(block: bytes, delimiter: str, width: int, marks: dict[int, str |
             csv.ConvertOptions(
                 check_utf8=False,
                 column_types=types,
-                null_values=_NULLS,
+                null_values=[*(_NULLS if missing.usual else [""]), *missing.added],
                 decimal_point=decimal,
                 include_columns=list(types),
             ),
@@ -56,7 +53,7 @@ def parse_block(block: bytes, delimiter: str, width: int, marks: dict[int, str |
         return None
     except pa.ArrowInvalid as error:
         numbers_failed = any(marks.values()) and "conversion" in str(error).lower()
-        return parse_block(block, delimiter, width, dict.fromkeys(marks)) if numbers_failed else None
+        return parse_block(block, delimiter, width, dict.fromkeys(marks), missing) if numbers_failed else None
     if not table.num_rows or table.column(0).num_chunks != 1:
         return None
     columns = {column: _cells(table.column(str(column)).chunk(0)) for column in marks}
@@ -90,11 +87,28 @@ def _cells(array: Any) -> Cells:
         values = _view(array, "float64")
         # pyarrow also reads nan(1) and the like; as infinities, they send the block to the strict path.
         return _filled(array, np.where(np.isnan(values), np.inf, values) if np.isnan(values).any() else values, np.nan)
-    texts, codes = array.dictionary.to_pylist(), array.indices
-    if not pa.types.is_string(array.dictionary.type):
-        texts = list(map(cell_text, texts))
+    is_text = pa.types.is_string(array.dictionary.type)
+    texts, codes = array.dictionary.to_pylist() if is_text else texts_of(array.dictionary), array.indices
     numbers = _view(codes, str(codes.type)).astype(np.intp)
     return Coded(_filled(codes, numbers, len(texts)), [*texts, ""] if codes.null_count else texts)
+
+
+def texts_of(array: Any) -> list[str]:
+    """Typed values as a text file would hold them. Python has none for nanoseconds or for dates past 9999."""
+    if getattr(array.type, "unit", "") == "ns":
+        return [_time_text(text) for text in array.cast(pa.string()).to_pylist()]
+    try:
+        return list(map(cell_text, array.to_pylist()))
+    except (OverflowError, ValueError):
+        if len(array) == 1:
+            return [_time_text(array.cast(pa.string())[0].as_py())]
+        return [text for row in range(len(array)) for text in texts_of(array.slice(row, 1))]
+
+
+def _time_text(text: str | None) -> str:
+    """As Python would write it."""
+    text = _ENDLESS.sub(r"\1infinity", _SPARE_ZEROS.sub("", text or ""))
+    return re.sub(r"(?<=:\d\d)((?:\.\d+)?[+-]\d\d)(\d\d)$", r"\1:\2", text.replace("Z", "+0000"))
 
 
 def typed_cells(array: Any, as_numbers: bool) -> Cells:
@@ -105,47 +119,20 @@ def typed_cells(array: Any, as_numbers: bool) -> Cells:
             return numbers
     if pa.types.is_dictionary(array.type):
         array = array.dictionary_decode()
-    if pa.types.is_nested(array.type) or pa.types.is_null(array.type):
-        return Coded.of(list(map(cell_text, array.to_pylist())))
-    cells = _cells(array.dictionary_encode())
+    if pa.types.is_null(array.type):
+        return Coded.of([""] * len(array))
+    try:
+        cells = _cells(array.dictionary_encode())
+    except pa.ArrowNotImplementedError:
+        return Coded.of(texts_of(array))
     assert isinstance(cells, Coded)
     if pa.types.is_float32(array.type):
-        return cells.renamed([value and str(np.float32(value)) for value in cells.values])
-    return cells.keep(np.arange(len(array))) if array.null_count else cells
-
-
-class ParquetFile(File):
-    form = "Parquet"
-
-    def __init__(self, name: str, stream: BinaryIO) -> None:
-        from pyarrow import parquet
-
-        self.name = name
-        try:
-            self._file = parquet.ParquetFile(stream, buffer_size=_PARQUET_BUFFER_BYTES, pre_buffer=False)
-            self._stored = self._file.schema_arrow.names
-            head = next(self._file.iter_batches(_PARQUET_SAMPLE_ROWS, use_threads=False), None)
-        except (pa.ArrowException, OSError) as error:
-            raise BayesError(f"cannot read {name} as Parquet: {error}") from error
-        self.names = ["" if name.startswith("__index_level_") else name for name in self._stored]
-        stored = self._file.schema_arrow
-        self.numeric = frozenset(f.name for f in stored if pa.types.is_floating(f.type) or pa.types.is_decimal(f.type))
-        columns = [list(map(cell_text, column.to_pylist())) for column in head.columns] if head else []
-        self.sample = list(map(list, zip(*columns)))
-
-    def chunks(self, wanted: Wanted) -> Iterator[Chunk]:
-        names, before = [self._stored[column] for column in wanted], 0
-        try:
-            for batch in self._file.iter_batches(_PARQUET_CELLS // (len(names) + 1), columns=names):
-                columns = {c: typed_cells(batch.column(n), wanted[c]() is not None) for c, n in zip(wanted, names)}
-                yield Chunk(batch.num_rows, columns, _row_namer(before))
-                before += batch.num_rows
-        except (pa.ArrowException, OSError) as error:
-            raise BayesError(f"cannot read {self.name} as Parquet: {error}") from error
-
-
-def _row_namer(before: int) -> Any:
-    return lambda row: f"row {before + row + 1}"
+        cells = cells._replace(values=[value and str(np.float32(value)) for value in cells.values])
+    if "" not in cells.values:
+        return cells
+    # Null, NaN and the empty text are all empty.
+    distinct = Coded.of(cells.values)
+    return Coded(distinct.codes[cells.codes], distinct.values).keep(np.arange(len(array)))
 
 
 def parse_json_block(block: bytes, examples: dict[str, Any], as_numbers: dict[str, bool]) -> dict[str, Cells] | None:

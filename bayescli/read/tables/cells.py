@@ -3,12 +3,12 @@
 import math
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 from bayescli.read.arguments.numbers import DECIMAL, PERCENT_PLACES
 
-MISSING = frozenset({"", "na", "nan", "null"})
+MISSING = frozenset({"", "na", "<na>", "nan", "null"})
 _SUCCESS_WORDS = ("1", "1.0", "true", "yes", "y", "h", "heads", "head", "success")
 _FAILURE_WORDS = ("0", "0.0", "false", "no", "n", "f", "tails", "tail", "failure")
 OUTCOMES = dict.fromkeys(_SUCCESS_WORDS, 1.0) | dict.fromkeys(_FAILURE_WORDS, 0.0)
@@ -34,8 +34,31 @@ def column_key(name: str) -> str:
     return label(name).casefold()
 
 
-def is_missing(text: str) -> bool:
-    return text.strip().lower() in MISSING
+class Missing(NamedTuple):
+    """How a missing value is spelt. An empty cell always is one."""
+
+    added: frozenset[str] = frozenset()
+    usual: bool = True
+    """Whether the words in MISSING count."""
+
+    @staticmethod
+    def of(texts: Iterable[str]) -> "Missing":
+        """From the values of --na."""
+        given = set(map(label, texts))
+        return Missing(frozenset(spellings(given - {"none"})), "none" not in given)
+
+    def spells(self, text: str) -> bool:
+        text = text.strip()
+        return not text or text in self.added or (self.usual and text.lower() in MISSING)
+
+    def blanked(self, texts: list[str]) -> list[str]:
+        """With the added spellings empty, since those count in labels too."""
+        return ["" if label(text) in self.added else text for text in texts] if self.added else texts
+
+
+def spellings(labels: Collection[str]) -> set[str]:
+    """Exports turn a column of whole numbers into 1.0, 2.0 when a cell is missing."""
+    return {*labels, *(text + ".0" for text in labels if text.removeprefix("-").isdecimal())}
 
 
 def kind_of(text: str) -> str:

@@ -1,7 +1,8 @@
 """What every kind of file is reduced to: columns of a stretch of rows, not yet interpreted."""
 
+import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -46,10 +47,17 @@ Cells = Coded | Array
 class Chunk(NamedTuple):
     rows: int
     columns: dict[int, Cells]
-    place: Callable[[int], str]
-    """Says where a row is, as in 'line 7'."""
-    total: bool = False
-    """This is one row that is labelled as a total."""
+    number: Callable[[int], int]
+    """Of a row's line in the file, or whatever `unit` counts."""
+    unit: str = "line"
+    may_hold_totals: bool = False
+
+    def place(self, row: int) -> str:
+        return f"{self.unit} {self.number(row)}"
+
+    def take(self, rows: Array) -> "Chunk":
+        columns = {p: c.keep(rows) if isinstance(c, Coded) else c[rows] for p, c in self.columns.items()}
+        return self._replace(rows=len(rows), columns=columns, number=lambda row: self.number(int(rows[row])))
 
 
 class Batch(NamedTuple):
@@ -68,13 +76,26 @@ class Batch(NamedTuple):
         """Each row's place among all the rows of the input, used or not."""
         return self.before + (np.arange(self.rows) if self.kept is None else self.kept)
 
+    def take(self, rows: Array) -> "Batch":
+        return self._replace(
+            rows=len(rows),
+            numbers={role: column[rows] for role, column in self.numbers.items()},
+            labels={role: column.keep(rows) for role, column in self.labels.items()},
+            groups=self.groups and self.groups.keep(rows),
+            weights=None if self.weights is None else self.weights[rows],
+            place=lambda row: self.place(int(rows[row])),
+            kept=self.positions()[rows] - self.before,
+        )
+
     def refuse(self, bad: Array, problem: Callable[[int], str]) -> None:
         if bad.any():
             raise BayesError(f"{self.place(int(bad.argmax()))}: {problem(int(bad.argmax()))}")
 
 
-Wanted = dict[int, Callable[[], str | None]]
+Wanted = Mapping[int, Callable[[], str | None]]
 """For each column to read: the decimal mark with which it may now be parsed as numbers, or None for text."""
+TotalsSearch = Callable[[bytes], tuple[int, int] | None]
+"""Finds the stretch of a text in which rows may be labelled as totals."""
 
 
 class File(ABC):
@@ -87,13 +108,34 @@ class File(ABC):
     has_header = True
     counted = False
     delimiter = ","
-    doubt = ""
     whole_sample = False
     numeric: frozenset[str] = frozenset()
     """The columns that the format itself stores as numbers, to which no locale applies."""
 
     @abstractmethod
-    def chunks(self, wanted: Wanted) -> Iterator[Chunk]: ...
+    def chunks(self, wanted: Wanted, find_totals: TotalsSearch | None) -> Iterator[Chunk]:
+        """Where totals are sought and may stand, a chunk also has the columns that may label them."""
+
+    def sample_of(self, column: int) -> list[str]:
+        return [row[column] for row in self.sample if column < len(row)]
+
+    def cure(self, number: int, text: str) -> str:
+        """The end of the message about a bad cell, in the line or row of this number."""
+        return ""
+
+    def check_first_row(self, number: Callable[[], int]) -> None:
+        """Refuse the first row that is used, if it may be part of the header."""
+        return
+
+    def expect_labels(self, labels: list[str]) -> None:
+        """The user has named these as values, so none is a header that comes again."""
+        return
+
+    def headers_left_out(self) -> int:
+        return 0
+
+    def warnings(self) -> list[str]:
+        return []
 
 
 def cell_text(value: Any) -> str:
@@ -101,5 +143,5 @@ def cell_text(value: Any) -> str:
     if isinstance(value, bool):
         return "true" if value else "false"
     if isinstance(value, float):
-        return repr(value).removesuffix(".0")
+        return "" if math.isnan(value) else repr(value).removesuffix(".0")
     return "" if value is None else str(value)

@@ -11,6 +11,10 @@ class ColumnIndex:
         self.positions: dict[str, list[int]] = {}
         for position, name in enumerate(file.names):
             self.positions.setdefault(cells.column_key(name), []).append(position)
+        # A header may be written as a comment, and be asked for with its mark or without.
+        for name in file.names[:1]:
+            for spelling in filter(None, (name.lstrip("#"), name and f"# {name}")):
+                self.positions.setdefault(cells.column_key(spelling), [0])
 
     def position(self, name: str, flag: str = "") -> int:
         file = self.file

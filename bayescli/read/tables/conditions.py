@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from bayescli.errors import BayesError
 from bayescli.read.arguments.numbers import is_number, number
-from bayescli.read.tables.cells import Marks, label
+from bayescli.read.tables.cells import Marks, label, spellings
 
 # A lookahead, so that the = of >= is also tried, for a column whose name ends in >.
 _OPERATOR = re.compile(r"(?=(!=|<=|>=|[=<>]))")
@@ -54,11 +54,6 @@ class Condition(NamedTuple):
             return [bool(ISO_DATE.fullmatch(t)) and order(t[: len(date)].replace("T", " "), date) for t in labels]
         forms = spellings(self.listed(labels))
         return [(text in forms) == (self.operator == "=") for text in labels]
-
-
-def spellings(labels: list[str]) -> set[str]:
-    """Exports turn a column of whole numbers into 1.0, 2.0 when a cell is missing."""
-    return {*labels, *(text + ".0" for text in labels if text.removeprefix("-").isdecimal())}
 
 
 def readings(text: str) -> list[Condition]:

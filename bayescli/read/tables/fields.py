@@ -11,21 +11,28 @@ from bayescli import limits
 from bayescli.core.numerics.arrays import Array
 from bayescli.read.settings import Reading
 from bayescli.read.tables import cells
-from bayescli.read.tables.cells import EITHER_OUTCOME, OUTCOMES, Marks
+from bayescli.read.tables.cells import EITHER_OUTCOME, OUTCOMES, Marks, Missing
 from bayescli.read.tables.chunks import Cells, Coded, File
-from bayescli.text import exact, listing, quoted
+from bayescli.read.tables.conditions import Condition
+from bayescli.text import exact, quoted
 
 _PLAIN_NUMBERS = re.compile(r"[0-9.eE+\- ]*")
+_PADDED_WHOLE = re.compile(r"(-?\d+)\.0+")
+_MAY_MEAN_MISSING = re.compile(r"[^\d']{1,12}|#.{1,10}")
+_NO_SPELLINGS_ADDED = Missing()
 
 
 class Field(NamedTuple):
     column: str
     kind: str = "number"
-    """label, number, count, draw (a number that may be infinite) or outcome."""
-    match: str | None = None
-    """The label that counts as a success, where the cells are not usual outcomes."""
+    """label, level (of a factor), number, count, draw (a number that may be infinite) or outcome."""
+    match: Condition | str | None = None
+    """The condition or the label that makes a success, where the cells are not usual outcomes."""
     may_mean_zero: bool = False
     """Then a missing cell is refused until --missing says what it is."""
+
+    def condition(self) -> Condition | None:
+        return Condition(self.column, "=", cells.label(self.match)) if isinstance(self.match, str) else self.match
 
 
 class BadCellError(Exception):
@@ -33,15 +40,31 @@ class BadCellError(Exception):
         self.row, self.text, self.problem = row, text, problem
 
 
-def _bad_value(column: Coded, code: int, problem: str) -> BadCellError:
+def bad_value(column: Coded, code: int, problem: str) -> BadCellError:
     return BadCellError(int((column.codes == code).argmax()), column.values[code].strip(), problem)
 
 
 class LabelReader:
+    marks: Marks | None = None
+    """How the column writes numbers, once that is known."""
+
+    def __init__(self, missing: Missing = _NO_SPELLINGS_ADDED) -> None:
+        self.missing = missing
+
     def fast_mark(self) -> str | None:
         return None
 
+    def blanked(self, column: Cells) -> Cells:
+        """With the cells that --na names as missing."""
+        if not self.missing.added:
+            return column
+        if isinstance(column, Coded):
+            return column.renamed(self.missing.blanked(column.values))
+        codes = [number for number in map((self.marks or Marks()).read, self.missing.added) if number is not None]
+        return np.where(np.isin(column, codes), np.nan, column)
+
     def read(self, column: Cells) -> Cells:
+        column = self.blanked(column)
         assert isinstance(column, Coded)
         return column.renamed(cells.labels(column.values))
 
@@ -52,7 +75,8 @@ class NameReader(LabelReader):
     _MOST_WATCHED = 2_000
     """Past so many labels the column is of identifiers, and comparing them would only cost time."""
 
-    def __init__(self, column: str) -> None:
+    def __init__(self, column: str, missing: Missing) -> None:
+        super().__init__(missing)
         self.column, self.warning = column, ""
         self._spellings: dict[str, str] = {}
 
@@ -67,50 +91,34 @@ class NameReader(LabelReader):
         return column
 
 
-class Matcher(LabelReader):
-    """Compares labels with one value, and remembers what it saw in case none matches."""
+def plain_level(level: str) -> str:
+    """A level is the same whether an export wrote 2 or 2.0, TRUE or true."""
+    if match := _PADDED_WHOLE.fullmatch(level):
+        return match[1]
+    return level.upper() if level.lower() in ("true", "false") else level
 
-    _MOST_REMEMBERED, _MOST_SHOWN = 50, 12
 
-    def __init__(self, column: str, value: str) -> None:
-        self.column, self.value = column, cells.label(value)
-        self.matched = False
-        self.seen: dict[str, None] = {}
-        self.near_miss = ""
-
-    def matches(self, column: Coded) -> Array:
-        # Exports turn a column of whole numbers into 1.0, 2.0 when a cell is missing.
-        forms = {self.value, self.value + ".0"} if self.value.isdecimal() else {self.value}
-        hits = [value in forms for value in column.values]
-        self.matched |= any(hits)
-        if len(self.seen) < self._MOST_REMEMBERED:
-            self.seen |= dict.fromkeys(column.values[: self._MOST_REMEMBERED])
-        folded = self.value.casefold()
-        self.near_miss = next((v for v in column.values if v not in forms and v.casefold() == folded), self.near_miss)
-        return np.array(hits, dtype=bool)
-
-    def warning(self) -> str:
-        if self.seen and not self.matched:
-            seen = listing(self.seen, self._MOST_SHOWN)
-            return f"{self.column}={self.value} matches no row; the values seen are {seen}"
-        return self.near_miss and f"{self.column}={self.value} does not match '{self.near_miss}': letter case counts"
+class LevelReader(NameReader):
+    """The levels of a factor, where NA is missing as it is in R."""
 
     def read(self, column: Cells) -> Cells:
         column = super().read(column)
         assert isinstance(column, Coded)
-        absent = [cells.is_missing(value) and value != self.value for value in column.values]
-        return np.asarray(np.where(absent, np.nan, self.matches(column)).take(column.codes))
+        absent = ("NA", "<NA>") if self.missing.usual else ()
+        return column.renamed(["" if level in absent else plain_level(level) for level in column.values])
 
 
 class OutcomeReader(LabelReader):
     _MOST_WORDS = 20
     """Of each chunk's words, those kept to tell what T means. A column of outcomes has only a few."""
 
-    def __init__(self, field: Field, file: File, sample: list[str]) -> None:
+    def __init__(self, field: Field, file: File, sample: list[str], missing: Missing) -> None:
+        super().__init__(missing)
         self.field, self.counted = field, file.counted
         self.words = {cell.strip().lower() for cell in sample}
 
     def read(self, column: Cells) -> Cells:
+        column = self.blanked(column)
         assert isinstance(column, Coded)
         words = [value.strip().lower() for value in column.values]
         self.words.update(words[: self._MOST_WORDS])
@@ -118,14 +126,14 @@ class OutcomeReader(LabelReader):
         for code, word in enumerate(words):
             if word == EITHER_OUTCOME:
                 if ("h" in self.words) == ("f" in self.words):
-                    raise _bad_value(column, code, f"may be true or tails; {self._cure('T')}")
+                    raise bad_value(column, code, f"may be true or tails; {self._cure('T')}")
                 meanings.append(float("f" in self.words))
-            elif word in OUTCOMES or word in cells.MISSING:
+            elif word in OUTCOMES or self.missing.spells(word):
                 meanings.append(OUTCOMES.get(word, math.nan))
             elif (number := Marks.with_decimal("," if "," in word else ".").read(word)) in (0, 1):
                 meanings.append(number)
             else:
-                raise _bad_value(column, code, f"is not 0/1, true/false, yes/no or H/T; {self._cure('VALUE')}")
+                raise bad_value(column, code, f"is not 0/1, true/false, yes/no or H/T; {self._cure('VALUE')}")
         return np.array(meanings, dtype=float).take(column.codes)
 
     def _cure(self, value: str) -> str:
@@ -137,8 +145,8 @@ class NumberReader(LabelReader):
     """Settles how the column writes its numbers when a cell first raises the question."""
 
     def __init__(self, field: Field, file: File, sample: list[str], reading: Reading, hint: str | None) -> None:
+        super().__init__(Missing.of(reading.na))
         self.field, self.delimiter, self.hint = field, file.delimiter, hint
-        self.marks: Marks | None = None
         if field.column in file.numeric:
             self.marks = Marks()
         elif reading.decimal or reading.thousands:
@@ -157,7 +165,10 @@ class NumberReader(LabelReader):
         return (self.marks or Marks()).decimal
 
     def read(self, column: Cells) -> Cells:
-        numbers = self._parse(column) if isinstance(column, Coded) else column
+        column = self.blanked(column)
+        # A code such as -99 may also be written -99.00.
+        numbers = self.blanked(self._parse(column)) if isinstance(column, Coded) else column
+        assert not isinstance(numbers, Coded)
         if self.marks is None and not isinstance(column, Coded) and (numbers > np.floor(numbers)).any():
             self.marks = Marks()
         if self.field.kind == "count":
@@ -168,7 +179,7 @@ class NumberReader(LabelReader):
                     code = int(bad.argmax())
                     if self._doubtful(column)[code]:
                         problem += "; if its mark groups thousands, give --thousands"
-                    raise _bad_value(column, code, problem)
+                    raise bad_value(column, code, problem)
                 raise BadCellError(int(bad.argmax()), exact(numbers[bad.argmax()]), problem)
         return numbers.take(column.codes) if isinstance(column, Coded) else numbers
 
@@ -189,14 +200,12 @@ class NumberReader(LabelReader):
                 pass
         values = list(map(marks.read, column.values))
         for code, value in enumerate(values):
-            if value is None:
+            if value is None or (value != value and not self.missing.spells(column.values[code])):
                 text = column.values[code].strip()
                 if self.field.kind == "draw" and text.lower().lstrip("+-") in ("inf", "infinity"):
                     values[code] = float(text)
                     continue
-                mixed = cells.decimal_mark_shown([text]) not in (None, marks.decimal)
-                cure = f", since the decimal mark here is '{marks.decimal}'; see --decimal" if mixed else ""
-                raise _bad_value(column, code, "is not a number" + cure)
+                raise bad_value(column, code, "is not a number" + _cure(text, marks))
         return np.array(values, dtype=float)
 
     def _settle_marks(self, column: Coded) -> Marks | None:
@@ -216,7 +225,13 @@ class NumberReader(LabelReader):
         elif self.delimiter == "," or (mark == "." and self.delimiter != ";"):
             return Marks()
         cure = f"give --decimal '{mark}' or --thousands '{mark}'"
-        raise _bad_value(column, doubtful.index(mark), f"may have decimals or thousands; {cure}")
+        raise bad_value(column, doubtful.index(mark), f"may have decimals or thousands; {cure}")
+
+
+def _cure(text: str, marks: Marks) -> str:
+    if cells.decimal_mark_shown([text]) not in (None, marks.decimal):
+        return f", since the decimal mark here is '{marks.decimal}'; see --decimal"
+    return f"; if it means missing, give --na {quoted(text)}" if _MAY_MEAN_MISSING.fullmatch(text) else ""
 
 
 def _all_round(column: Coded) -> bool:

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Collection
+from itertools import pairwise
 
 from bayescli.errors import BayesError
 from bayescli.read.tables.cells import column_key, kind_of, usual_kind
@@ -14,7 +15,7 @@ _USUAL_HEADERS = re.compile(
     r"(answer|response|category|class|colou?r|label|name|type|kind|value|status|choice|result|outcome|group)s?"
 )
 # Above numbers or outcomes, these are odd cells and must not vanish as a header.
-_NO_NAME = re.compile(
+NO_NAME = re.compile(
     r"[-–—?.]*|na|nan|null|none|n/a|#\w+/\w+!?|#\w+[!?]|[+-]?inf(inity)?|\W*\d[\d.,]*\W*[a-z]?"
     r"|maybe|unsure|not sure|unknown|undecided|abstain|don.?t know"
 )
@@ -38,6 +39,7 @@ class HeaderSearch:
         self.used_width = filled[-1] + 1 if filled else width
         self.first_data = next((i for i, row in enumerate(self.top) if self._is_data(row)), len(self.top))
         self.candidates = [i for i in range(self.first_data) if self._names_every_column(self.top[i])]
+        self.candidates = [i for i in self.candidates if not self.top[i].cells[0].startswith("# ")] or self.candidates
 
     def position(self, wanted: Collection[str], certain: bool) -> int | None:
         """`wanted` holds the keys of the columns that the user has named; `certain` is --header."""
@@ -71,7 +73,7 @@ class HeaderSearch:
             return False
         if self.width == 1 and self.kinds == ["outcome"] and sum(r.cells == row.cells for r in self.rows) > 1:
             return True
-        return all(_NO_NAME.fullmatch(column_key(row.cells[column])) for column in self.typed)
+        return all(NO_NAME.fullmatch(column_key(row.cells[column])) for column in self.typed)
 
     def _follows_gap(self, position: int) -> bool:
         """An empty row sets a title or a block of export details apart from the header."""
@@ -112,6 +114,15 @@ def _column_kind(cells: tuple[str, ...]) -> str:
     return "number" if len(cells) == 2 and kind_of(cells[0]) == "number" else kind
 
 
+def survey_rows(below: list[Record]) -> int:
+    """How many of the rows below a header continue it, by the fixed words of Qualtrics and SurveyMonkey."""
+    for count, row in enumerate(below[:2], 1):
+        if any(cell.startswith('{"ImportId":') for cell in row.cells):
+            return count
+    first = [cell.strip() for row in below[:1] for cell in row.cells]
+    return int(first[:1] == [""] and not {"Response", "Open-Ended Response"}.isdisjoint(first))
+
+
 def has_row_names(rows: list[Record], dialect: Dialect) -> bool:
     """R's write.table leaves the row names without a header."""
     firsts = [row.cells[0] for row in rows]
@@ -124,11 +135,12 @@ def has_row_names(rows: list[Record], dialect: Dialect) -> bool:
 def lone_column_header(labels: list[str], source: str) -> tuple[int | None, str]:
     """A lone column of labels keeps its first line, unless that is plainly a name. Also gives any doubt."""
     seen = Counter(labels)
-    if len(labels) < 2 or seen[first := labels[0]] > 1 or kind_of(first) != "text":
+    if len(labels) < 2 or kind_of(first := labels[0]) != "text":
         return None, ""
-    if _USUAL_HEADERS.fullmatch(first.lower()):
+    # The header of files that were joined comes again, but never last or twice running.
+    if _USUAL_HEADERS.fullmatch(first.lower()) and labels[-1] != first and (first, first) not in pairwise(labels):
         return 0, ""
-    if _NO_NAME.fullmatch(first.lower()):
+    if seen[first] > 1 or NO_NAME.fullmatch(first.lower()):
         return None, ""
     stands_out = len(labels) >= _FEWEST_TO_STAND_OUT and sum(count == 1 for count in seen.values()) == 1
     if stands_out or source.lower().removesuffix(".gz").endswith((".csv", ".tsv")):

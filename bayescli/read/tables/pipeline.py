@@ -6,14 +6,15 @@ from typing import TypeVar
 
 from bayescli.core.numerics.arrays import THREADS
 
+_Block = TypeVar("_Block")
 _Parsed = TypeVar("_Parsed")
 
 
-def parsed_ahead(blocks: Iterator[bytes], parse: Callable[[bytes], _Parsed]) -> Iterator[tuple[bytes, _Parsed]]:
+def parsed_ahead(blocks: Iterator[_Block], parse: Callable[[_Block], _Parsed]) -> Iterator[tuple[_Block, _Parsed]]:
     """In order, with only a few blocks in memory."""
     from concurrent.futures import Future, ThreadPoolExecutor
 
-    waiting: deque[tuple[bytes, Future[_Parsed]]] = deque()
+    waiting: deque[tuple[_Block, Future[_Parsed]]] = deque()
     with ThreadPoolExecutor(THREADS) as pool:
         for block in blocks:
             waiting.append((block, pool.submit(parse, block)))

@@ -4,7 +4,8 @@ import csv
 import io
 import re
 from collections.abc import Iterator
-from typing import Literal, NamedTuple
+from itertools import islice
+from typing import NamedTuple
 
 from bayescli import limits
 
@@ -12,8 +13,13 @@ csv.field_size_limit(limits.LINE_BYTES)
 
 # The rules and footers that database shells and Markdown draw around a table.
 RULE = re.compile(r"(?=.*(--|==|──))[\s|+:=─-╿-]*")
-_FOOTER = re.compile(r"\(\d+ rows?\)|\d+ rows? in set.*|\x1a")
+_FOOTER = re.compile(r"\((\d+) rows?(?: affected)?\)|(\d+) rows? in set.*|\[(\d+) rows x \d+ columns\]|\x1a")
+# Under rules, also psql's in any language, and DuckDB's with its parts on one line or several.
+_FRAMED_FOOTER = re.compile(
+    _FOOTER.pattern + r"|\((\d+) (?!shown)\w+\)|[│\s]*(?:(?:(\d+) rows?|\d+ columns?|\(\d+ shown\))\s*)+│?"
+)
 _FENCE = re.compile(r"(```|~~~)\w*")
+_WIDE_GAP = re.compile(r" {2,}|\t")
 COUNTED_LINE = re.compile(r" *(\d+)(?: (.*))?")
 
 
@@ -26,7 +32,14 @@ class Dialect(NamedTuple):
     comments: bool = False
 
     def is_plain(self) -> bool:
-        return not (self.counted or self.framed or self.comments or self.delimiter.startswith(" "))
+        return not (self.counted or self.framed or self.comments or self.is_aligned())
+
+    def is_aligned(self) -> bool:
+        return self.delimiter.startswith(" ")
+
+    def is_printed(self) -> bool:
+        """Laid out for people, and not separated for programs."""
+        return not self.counted and (self.is_aligned() or (self.framed and self.delimiter not in (",", ";", "\t")))
 
     def described(self) -> str:
         names = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces", "  ": "spaces", "": ""}
@@ -58,10 +71,22 @@ def is_trailer(line: str) -> bool:
     return is_fence(line) or _FOOTER.fullmatch(line.strip()) is not None
 
 
+def stated_rows(lines: list[str], dialect: Dialect) -> list[int]:
+    """The row counts in any footers."""
+    if dialect.framed:
+        footers = [_FRAMED_FOOTER.fullmatch(line.strip()) for line in lines]
+    else:
+        footers = [_FOOTER.fullmatch(line.strip()) for line in islice(filter(str.strip, reversed(lines)), 1)]
+    return [int(count) for footer in footers if footer for count in footer.groups() if count]
+
+
 def records(lines: list[str], dialect: Dialect) -> Iterator[Record]:
     """Every record that is not empty."""
     if dialect.counted:
         yield from _counted_records(lines, dialect)
+        return
+    if dialect.framed:
+        yield from _framed_records(lines, dialect)
         return
     last = next((number for number in reversed(range(len(lines))) if lines[number].strip()), None)
     if last is not None and is_trailer(lines[last]):
@@ -69,10 +94,9 @@ def records(lines: list[str], dialect: Dialect) -> Iterator[Record]:
     if not dialect.is_plain():
         lines = [_undecorated(line, dialect) for line in lines]
     if dialect.delimiter == "  ":
-        lines, dialect = [re.sub(r" {2,}|\t", "\t", line) for line in lines], Dialect("\t", framed=dialect.framed)
-    quoting: Literal[0, 3] = csv.QUOTE_NONE if dialect.framed else csv.QUOTE_MINIMAL
+        lines, dialect = [_WIDE_GAP.sub("\t", line) for line in lines], Dialect("\t")
     # No text holds a NUL, so a lone column is never split.
-    reader = csv.reader(lines, delimiter=dialect.delimiter or "\0", quoting=quoting, strict=True, skipinitialspace=True)
+    reader = csv.reader(lines, delimiter=dialect.delimiter or "\0", strict=True, skipinitialspace=True)
     line, lone_missing = 0, None if dialect.delimiter else '""'
     try:
         for cells in reader:
@@ -90,9 +114,22 @@ def _undecorated(line: str, dialect: Dialect) -> str:
     bare = line.strip()
     if is_fence(bare) or (dialect.comments and bare.startswith("#")):
         return "\n"
-    if dialect.framed and (RULE.fullmatch(bare) or _FOOTER.fullmatch(bare)):
-        return "\n"
-    return bare + "\n" if dialect.delimiter.startswith(" ") else line
+    return bare + "\n" if dialect.is_aligned() else line
+
+
+def _framed_records(lines: list[str], dialect: Dialect) -> Iterator[Record]:
+    """Nothing is quoted here, and a row of blanks is one of NULLs."""
+    for number, line in enumerate(lines):
+        bare, line = line.strip(), line.rstrip("\r\n")
+        if not line or is_fence(bare) or RULE.fullmatch(bare) or _FRAMED_FOOTER.fullmatch(bare):
+            continue
+        if dialect.is_aligned():
+            cells = bare.split() if dialect.delimiter == " " else _WIDE_GAP.split(bare)
+        else:
+            cells = line.split(dialect.delimiter or "\0")
+        is_null_row = dialect.is_printed() and (bare or dialect.delimiter not in ("|", "│"))
+        if is_null_row or "".join(cells).strip():
+            yield Record(number, ["" if cell.strip() == "NULL" else cell.lstrip(" ") for cell in cells or [""]])
 
 
 def _counted_records(lines: list[str], dialect: Dialect) -> Iterator[Record]:

@@ -4,11 +4,13 @@ import re
 from collections import Counter
 from collections.abc import Collection
 from contextlib import suppress
-from itertools import islice
+from itertools import islice, pairwise
 
+from bayescli.errors import BayesError
 from bayescli.read.settings import Reading
 from bayescli.read.tables.cells import Marks, kind_of
 from bayescli.read.tables.records import COUNTED_LINE, Dialect, MalformedError, Record, records
+from bayescli.text import quoted
 
 MOST_TITLE_ROWS = 20
 """How far down a header is looked for."""
@@ -49,7 +51,7 @@ def usual_width(rows: list[Record]) -> int:
     return max(widths, key=lambda width: (widths[width], width))
 
 
-def uniq_dialect(lines: list[str], wanted: Collection[str]) -> Dialect | None:
+def uniq_dialect(lines: list[str], wanted: Collection[str], source: str) -> Dialect | None:
     """If the lines are the output of `uniq -c`: a right-aligned count, one space, a label."""
     matches = [COUNTED_LINE.fullmatch(line.rstrip("\r\n")) for line in lines[:_SAMPLE_ROWS] if line.strip()]
     found = [match for match in matches if match]
@@ -60,13 +62,34 @@ def uniq_dialect(lines: list[str], wanted: Collection[str]) -> Dialect | None:
     # Counts of a million and more have no padding, so one such line could as well be two numbers.
     if not padded and len(found) == 1 and kind_of(labels[0]) == "number":
         return None
-    widths = [_GNU_COUNT_WIDTH, _BSD_COUNT_WIDTH] if padded else [_GNU_COUNT_WIDTH]
-    if not any(all(match.end(1) == max(width, len(match[1])) for match in found) for width in widths):
+    widths = [w for w in (_GNU_COUNT_WIDTH, _BSD_COUNT_WIDTH) if all(m.end(1) == max(w, len(m[1])) for m in found)]
+    if not widths:
+        return None
+    unmarked = not padded and _GNU_COUNT_WIDTH not in widths
+    if unmarked and not _are_counts([int(match[1]) for match in found], labels, "c1" in wanted, source):
         return None
     # The label is split only for a user who names a column past it.
     if any(re.fullmatch(r"c([3-9]|\d\d+)", name) for name in wanted):
         return Dialect(find_dialect(labels, Dialect(""), Reading()).delimiter or " ", counted=True)
     return Dialect("", counted=True)
+
+
+def _are_counts(numbers: list[int], labels: list[str], has_role: bool, source: str) -> bool:
+    """macOS pads no count from 1,000 up, so its `uniq -c` looks like columns. `has_role` is whether c1 was named."""
+    is_series = len(numbers) > 1 and all(after == before + 1 for before, after in pairwise(numbers))
+    if is_series or len(set(labels)) < len(labels) or any(text.startswith(" ") for text in labels):
+        return False
+    if not any(kind_of(word) == "number" for text in labels for word in text.split()):
+        return True
+    if has_role:
+        return False
+    as_numbers = sorted(labels, key=lambda text: (len(text), text))
+    if labels in (sorted(labels), as_numbers, as_numbers[::-1]) or numbers == sorted(numbers, reverse=True):
+        raise BayesError(
+            f"{quoted(f'{numbers[0]} {labels[0]}')} in {source} may be a count and its label, as from uniq -c "
+            "(give --count c1), or columns (give --delimiter space)"
+        )
+    return False
 
 
 def stated_dialect(lines: list[str], lone: Dialect, delimiter: str) -> Dialect:

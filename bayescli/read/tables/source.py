@@ -24,12 +24,13 @@ _WIDEST_BLOCK = 8
 _MAGIC_BYTES = 16
 """Enough for the longest signature of a format."""
 _START_BYTES = 1000
-"""Enough to get past blank lines to the first sign of JSON."""
+"""Enough for the first sign of JSON."""
 _MOST_LINES_IN_QUOTES = 100
 """How far a block's end moves back to get out of a quoted field."""
+PARQUET_MAGIC = b"PAR1\x15"
+_ZIP_MAGIC = b"PK\x03\x04"
 _FOREIGN = {
-    b"PK\x03\x04": "a spreadsheet or zip archive; save the table as CSV",
-    b"\xd0\xcf\x11\xe0": "a spreadsheet; save the table as CSV",
+    b"\xd0\xcf\x11\xe0": "an old or locked spreadsheet; save the table as CSV or xlsx",
     b"\xfd7zXZ": "compressed with xz; pipe it in through xzcat",
     b"\x28\xb5\x2f\xfd": "compressed with zstd; pipe it in through zstdcat",
     b"SQLite format": "a database; pipe in the result of a query",
@@ -37,14 +38,19 @@ _FOREIGN = {
 
 
 class Source:
-    """Opening reads the head, from which the form of the input is told."""
+    """Opening reads the head, from which the form of the input is told. `content` stands in for the file's."""
 
-    def __init__(self, path: str, encoding: str | None = None, follow: bool = False) -> None:
+    def __init__(
+        self, path: str, encoding: str | None = None, follow: bool = False, content: bytes | None = None
+    ) -> None:
         self.name = "standard input" if path == "-" else printable(path)
         self.follow = follow
+        self.columns = 1
+        """Wide tables get larger blocks, because some work is done once for each column of each."""
+        self.folder = path if content is None and path != "-" and os.path.isdir(path) else ""
         self._decoder = _decoder(encoding) if encoding else None
         with self._named_errors():
-            self.stream = _open(path)
+            self.stream = _open(path) if content is None and not self.folder else _held(content or b"")
             if self.stream.peek(2)[:2] == b"\x1f\x8b":
                 import gzip
 
@@ -53,10 +59,11 @@ class Source:
         for magic, what in _FOREIGN.items():
             if start.startswith(magic):
                 raise BayesError(f"{self.name} is {what}")
-        self.is_parquet = start.startswith(b"PAR1\x15")
+        self.is_parquet = bool(self.folder) or start.startswith(PARQUET_MAGIC)
+        self.is_workbook = start.startswith(_ZIP_MAGIC)
         self.ended = False
         self._pending = b""
-        if not self.is_parquet:
+        if not self.is_parquet and not self.is_workbook:
             self.read_more(HEAD_BYTES)
             self._pending = self._pending.removeprefix(codecs.BOM_UTF8)
 
@@ -89,15 +96,8 @@ class Source:
             limits.check(len(self._pending), limits.LINE_BYTES, f"bytes in one line of {self.name}")
             self.read_more(max(len(self._pending), HEAD_BYTES))
 
-    def head(self, lines: int = 1) -> bytes:
-        """The complete lines read so far, without using them up."""
-        self._wait_for_a_line()
-        while not self.ended and self._pending.count(b"\n") < lines and len(self._pending) < limits.LINE_BYTES:
-            self.read_more(HEAD_BYTES)
-        return self._pending[: self._whole_lines()]
-
     def start(self) -> bytes:
-        return self._pending[:_START_BYTES]
+        return self._pending.lstrip()[:_START_BYTES]
 
     def is_saved_result(self) -> bool:
         """Ours begin with their format; tools that sort keys put the command first."""
@@ -105,11 +105,7 @@ class Source:
             re.match(rb'\s*\{\s*"(format"\s*:\s*\d+\s*,\s*"command"|command"[^\0]{1,60}"facts")', self._pending)
         )
 
-    def discard(self, count: int) -> None:
-        self._pending = self._pending[count:]
-
-    def blocks(self, columns: int = 1) -> Iterator[bytes]:
-        """Wide tables get larger blocks, because some work is done once for each column of each."""
+    def blocks(self) -> Iterator[bytes]:
         while self._pending or not self.ended:
             self._wait_for_a_line()
             end = _outside_quotes(self._pending, self._whole_lines(), self.ended or self.follow)
@@ -117,7 +113,7 @@ class Source:
             if block:
                 yield block
             if not self.ended:
-                self.read_more(BLOCK_BYTES * min(1 + columns // _COLUMNS_PER_BLOCK, _WIDEST_BLOCK))
+                self.read_more(BLOCK_BYTES * min(1 + self.columns // _COLUMNS_PER_BLOCK, _WIDEST_BLOCK))
 
     def everything(self, limit: int, what: str) -> bytes:
         while not self.ended:
@@ -126,7 +122,7 @@ class Source:
         return self._pending
 
     def seekable(self) -> BinaryIO:
-        """Parquet is read from its end, so a pipe has to be copied first."""
+        """Parquet and workbooks are read from their end, so a pipe has to be copied first."""
         if isinstance(self.stream.raw, io.FileIO) and self.stream.seekable():
             return self.stream
         import shutil
@@ -135,6 +131,7 @@ class Source:
         with self._named_errors():
             copy = tempfile.TemporaryFile()  # noqa: SIM115 (the caller reads it)
             shutil.copyfileobj(self.stream, copy)
+            copy.seek(0)
         return copy
 
 
@@ -149,6 +146,10 @@ def _open(path: str) -> io.BufferedReader:
             # A larger pipe lets the writer work while we do.
             fcntl.fcntl(stream.fileno(), fcntl.F_SETPIPE_SZ, BLOCK_BYTES)
     return stream
+
+
+def _held(content: bytes) -> io.BufferedReader:
+    return io.BufferedReader(io.BytesIO(content))
 
 
 def _decoder(encoding: str) -> codecs.IncrementalDecoder:

@@ -1,8 +1,7 @@
 """A delimited or aligned text file, as chunks."""
 
-import math
 import re
-from collections.abc import Collection, Generator, Iterator
+from collections.abc import Callable, Collection, Generator, Iterator
 from functools import partial
 from itertools import islice
 from typing import NamedTuple
@@ -12,134 +11,152 @@ import numpy as np
 from bayescli import limits
 from bayescli.errors import BayesError
 from bayescli.read.settings import Reading
-from bayescli.read.tables.cells import kind_of
-from bayescli.read.tables.chunks import Cells, Chunk, Coded, File, Wanted
-from bayescli.read.tables.layout import find_layout
+from bayescli.read.tables.blocks import Block, Head, blocks_from, blocks_until, filled_lines, shows_the_layout
+from bayescli.read.tables.cells import Missing, kind_of
+from bayescli.read.tables.chunks import Cells, Chunk, Coded, File, TotalsSearch, Wanted
+from bayescli.read.tables.cures import Cures
+from bayescli.read.tables.layout import Layout, find_layout
 from bayescli.read.tables.pipeline import parsed_ahead
-from bayescli.read.tables.records import MalformedError, Record, is_trailer, lines_of, records
-from bayescli.read.tables.source import HEAD_BYTES, Source, decoded
-from bayescli.read.tables.totals import MOST_FOOTNOTES, total_position
+from bayescli.read.tables.printed import ASK_FOR_CSV, Printout
+from bayescli.read.tables.records import MalformedError, Record, is_trailer, records
+from bayescli.read.tables.repeats import RepeatedHeaders
+from bayescli.read.tables.separators import sample
+from bayescli.read.tables.source import Source
 from bayescli.text import counted, quoted
 
 _ROWS_AT_ONCE = 50_000
 """Bounds the memory of the line-by-line reader, which makes an object of every cell."""
 _SHORT_BLOCK = 2000
 """Bytes. A shorter block is read line by line."""
-_TAIL_BYTES = 4000
-"""The end of a block that is searched for a totals row and its footnotes."""
 _TRAILER_BYTES = 100
 """Enough for a last line such as `(120 rows)`."""
-_HEAD_LINES = 25
-"""The least that is read before the layout is judged: the most title rows, a header and a few rows of data."""
 _SURELY_SAMPLED = 20
 """A file of fewer lines is in the sample whole, however wide it is."""
 
 
+class _Piece(NamedTuple):
+    block: Block
+    may_hold_totals: bool
+
+
 class _Parsed(NamedTuple):
     columns: dict[int, Cells]
-    lines: int
     marks: dict[int, str | None]
     """The decimal marks that were assumed, which an earlier block may since have overturned."""
 
 
 class TextFile(File):
     def __init__(self, source: Source, reading: Reading, wanted: Collection[str]) -> None:
-        self.name, self._source = source.name, source
-        lines = _head_lines(source, reading)
-        self._line = 1
+        self.name, self._source, self._reading = source.name, source, reading
+        self._missing = Missing.of(reading.na)
+        is_enough = partial(_shows_a_row, bool(reading.header)) if source.follow else shows_the_layout
+        head = Head(blocks_from(blocks_until(source, reading.lines.last), reading.skip + 1), self.name, is_enough)
         try:
-            layout = find_layout(lines, reading, wanted, source.name)
+            layout = find_layout(head.lines, reading, wanted, source.name)
         except MalformedError as error:
-            raise self._malformed(error, lines) from None
-        self.names, self.has_header, self.doubt = layout.names, layout.has_header, layout.doubt
+            raise BayesError(self._at(head.number(error.line), error.problem, head.lines[error.line])) from None
+        self.names, self.has_header, self._doubt = layout.names, bool(layout.header_rows), layout.doubt
         self._dialect, self.counted, self.delimiter = layout.dialect, layout.dialect.counted, layout.dialect.delimiter
-        self.sample, self.whole_sample = layout.sample, source.ended and len(lines) < _SURELY_SAMPLED
+        self.form = layout.described()
+        self._blocks, rows = self._data(head, layout)
+        self.sample = [self._missing.blanked(row.cells) for row in rows]
+        self.whole_sample = source.ended and len(head.lines) < _SURELY_SAMPLED
         # A separator at the end of the header, or of every row, adds no column.
         self._needed = max((column + 1 for column, name in enumerate(self.names) if name), default=0)
-        self._width = len(self.sample[len(self.sample) // 2]) if self.sample else len(self.names)
-        start = layout.first_line
-        if self._dialect.comments:
-            start = max(start, _end_of_warm_up(source, lines))
-            lines = lines_of(decoded(source.head(), self.name, 1))
-        title = counted(layout.title_lines, "title line") + " skipped" if layout.title_lines else ""
-        header = "header" if self.has_header else "no header"
-        self.form = ", ".join(filter(None, [self._dialect.described(), "" if self.counted else header, title]))
-        source.discard(len("".join(lines[:start]).encode()))
-        self._line = start + 1
+        self._width = source.columns = len(self.sample[len(self.sample) // 2]) if self.sample else len(self.names)
+        self._cures = Cures(self, [row.line for row in rows], reading.lines, layout.dialect.is_printed())
+        self._printout = Printout(layout.dialect, layout.frame)
+        self._repeats = RepeatedHeaders(layout)
 
-    def chunks(self, wanted: Wanted) -> Iterator[Chunk]:
-        unfinished = b""
-        for block, parsed in self._parsed_blocks(wanted):
+    def _data(self, head: Head, layout: Layout) -> tuple[Iterator[Block], list[Record]]:
+        """The blocks that hold the rows, and the first rows, each with its line number."""
+        start = head.number(layout.first_line)
+        blocks, rows = blocks_from(head.blocks, start), layout.sample
+        if layout.dialect.comments:
+            from bayescli.read.tables.stan import stan_draws
+
+            blocks = stan_draws(blocks, "".join(head.lines[: layout.first_line]), start, self.name)
+        if self._reading.lines.first > start:
+            is_enough = partial(_shows_a_row, False) if self._source.follow else shows_the_layout
+            head = Head(blocks_from(blocks, self._reading.lines.first), self.name, is_enough)
+            blocks, rows = head.blocks, sample(head.lines, layout.dialect)
+        rows = [row for row in rows if row.cells not in layout.header_rows] or rows
+        return blocks, [Record(head.number(row.line), row.cells) for row in rows]
+
+    def chunks(self, wanted: Wanted, find_totals: TotalsSearch | None) -> Iterator[Chunk]:
+        unfinished = None
+        for piece, parsed in self._parsed_pieces(wanted, find_totals):
             # An unfinished quote means that this block began inside a field, so its quick parse is void.
-            if parsed is None or unfinished or _is_stale(parsed, wanted) or self._has_blank_rows(parsed.columns):
-                block = unfinished + block
-                limits.check(len(unfinished), limits.LINE_BYTES, f"bytes after an open quote at {self._at(0)}")
-                unfinished = yield from self._line_by_line(block, wanted)
+            if unfinished:
+                (line, data), may_hold_totals = unfinished
+                limits.check(len(data), limits.LINE_BYTES, f"bytes after an open quote at {self.name}, line {line},")
+                piece = _Piece(Block(line, data + piece.block.data), may_hold_totals or piece.may_hold_totals)
+            if parsed is None or unfinished or not self._is_sound(parsed, wanted):
+                unfinished = yield from self._line_by_line(piece, wanted)
             else:
                 first = next(iter(parsed.columns.values()))
                 rows = len(first.codes if isinstance(first, Coded) else first)
-                yield Chunk(rows, parsed.columns, partial(self._place_in, block, self._line))
-                self._line += parsed.lines
+                self._printout.count(rows, [])
+                yield Chunk(rows, parsed.columns, partial(self._line_of, piece.block))
         if unfinished:
-            raise BayesError(f"{self._at(0)} opens a quote that is never closed: {self._shown(unfinished.decode())}")
+            line, data = unfinished.block
+            raise BayesError(self._at(line, "opens a quote that is never closed", data.decode()))
+        # Lines that the user has left out are still in the footer's count.
+        if (miscount := self._printout.miscount()) and self._reading.lines.first == 1 and not self._reading.skip:
+            raise BayesError(f"{self.name} {miscount}; {ASK_FOR_CSV}")
 
-    def _parsed_blocks(self, wanted: Wanted) -> Iterator[tuple[bytes, _Parsed | None]]:
+    def _parsed_pieces(
+        self, wanted: Wanted, find_totals: TotalsSearch | None
+    ) -> Iterator[tuple[_Piece, _Parsed | None]]:
         source, dialect = self._source, self._dialect
-        blocks = (piece for block in source.blocks(self._width) for piece in self._apart_from_total(block))
-        regular = dialect._replace(comments=False).is_plain()
-        if source.ended or source.follow or not regular or not self.delimiter.isascii() or self._width < self._needed:
-            return ((block, None) for block in blocks)
+        regular = dialect._replace(comments=False).is_plain() and self.delimiter.isascii()
+        quick = regular and not source.ended and not source.follow and self._width >= self._needed
+        pieces = (piece for block in self._blocks for piece in self._pieces(block, find_totals, quick))
+        if not quick:
+            return ((piece, None) for piece in pieces)
         from bayescli.read.tables.arrow import parse_block
 
-        def parse(block: bytes) -> _Parsed | None:
-            # Short blocks hold totals rows, trailers and the ends of files.
-            last_line = b"".join(block[-_TRAILER_BYTES:].rstrip().splitlines()[-1:]).decode(errors="replace")
-            odd = len(block) < _SHORT_BLOCK or is_trailer(last_line) or (dialect.comments and b"#" in block)
-            if odd or self._width > len(self.names) + 1:
+        def parse(piece: _Piece) -> _Parsed | None:
+            data = piece.block.data
+            last_line = b"".join(data[-_TRAILER_BYTES:].rstrip().splitlines()[-1:]).decode(errors="replace")
+            odd = len(data) < _SHORT_BLOCK or is_trailer(last_line) or (dialect.comments and b"#" in data)
+            if odd or piece.may_hold_totals or self._width > len(self.names) + 1:
                 return None
             extra = dict.fromkeys(range(len(self.names), self._width))
             marks = {column: mark() for column, mark in wanted.items()}
-            columns = parse_block(block, self.delimiter, self._width, marks | extra)
+            columns = parse_block(data, self.delimiter, self._width, marks | extra, self._missing)
             if not columns or any("".join(getattr(columns.pop(c), "values", "x")).strip() for c in extra):
                 return None
-            return _Parsed(columns, _line_ends(block), marks)
+            return _Parsed(columns, marks)
 
-        return parsed_ahead(blocks, parse)
+        return parsed_ahead(pieces, parse)
 
-    def _apart_from_total(self, block: bytes) -> list[bytes]:
-        """Cut off the last rows with any text in them, if one may be a total."""
-        start = max(len(block) - _TAIL_BYTES, 0)
-        if not any(word in block[start:].lower() for word in (b"total", b"sum", b"gesamt", b"all")):
-            return [block]
-        # The first line of the tail may be only part of one.
-        first, *lines = block[start:].rstrip(b'\r\n\t ,;|"').splitlines(keepends=True) or [b""]
-        cut = start + len(first)
-        filled = [number for number, line in enumerate(lines) if line.strip(b'\r\n\t ,;|"')]
-        for number in filled[-2 - MOST_FOOTNOTES :]:
-            if re.search(rb"\b(totals?|sum|summe|gesamt|all|overall)\b", lines[number], re.IGNORECASE):
-                cut += sum(map(len, lines[:number]))
-                return [block[:cut], block[cut:]]
-        return [block]
+    def _pieces(self, block: Block, find_totals: TotalsSearch | None, quick: bool) -> Iterator[_Piece]:
+        """For the quick parser, the lines that it cannot judge are cut apart from the rest."""
+        if not self._dialect.framed and not self._source.follow and self._is_blank(block.data):
+            return
+        span = find_totals(block.data) if find_totals else None
+        cuts = [cut for stretch in [span or (), *self._repeats.lines_in(block.data)] for cut in stretch]
+        offset = 0
+        for part in block.cut(cuts if quick else []):
+            end = offset + len(part.data)
+            yield _Piece(part, span is not None and offset < span[1] and span[0] < end)
+            offset = end
 
-    @staticmethod
-    def _has_blank_rows(columns: dict[int, Cells]) -> bool:
-        """Only the whole line tells an empty row, which is skipped, from a row of missing values."""
-        blank = None
-        for cells in columns.values():
-            if isinstance(cells, Coded):
-                if all(map(str.strip, cells.values)):
-                    return False
-                empty = np.array([not value.strip() for value in cells.values])[cells.codes]
-            else:
-                empty = np.isnan(cells)
-            if not (blank := empty if blank is None else blank & empty).any():
-                return False
-        return True
+    def _is_blank(self, data: bytes) -> bool:
+        return not data.lstrip(b"\r\n\t " + (self.delimiter.encode() if self.delimiter.isascii() else b""))
 
-    def _line_by_line(self, block: bytes, wanted: Wanted) -> Generator[Chunk, None, bytes]:
-        """Returns the start of a record that the block leaves unfinished."""
-        lines = lines_of(decoded(block, self.name, self._line))
-        parsed, unfinished = records(lines, self._dialect), len(lines)
+    def _is_sound(self, parsed: _Parsed, wanted: Wanted) -> bool:
+        is_stale = any(mark not in (None, wanted[column]()) for column, mark in parsed.marks.items())
+        return not (is_stale or _has_blank_rows(parsed.columns) or self._repeats.may_be_in(parsed.columns))
+
+    def _line_by_line(self, piece: _Piece, wanted: Wanted) -> Generator[Chunk, None, _Piece | None]:
+        """Returns the start of a record that the piece leaves unfinished."""
+        first, lines = piece.block.line, piece.block.lines(self.name)
+        parsed, unfinished = records(lines, self._dialect), None
+        # A total's label may be in any column.
+        columns = range(len(self.names)) if piece.may_hold_totals else wanted
+        self._printout.count(0, lines)
         while True:
             rows: list[Record] = []
             fault = None
@@ -147,99 +164,92 @@ class TextFile(File):
                 rows += islice(parsed, _ROWS_AT_ONCE)
             except MalformedError as error:
                 if error.unfinished:
-                    unfinished = error.line
+                    unfinished = piece._replace(block=Block(first + error.line, "".join(lines[error.line :]).encode()))
                 else:
-                    fault = self._malformed(error, lines)
-            width = len(self.names)
-            for position, row in enumerate(rows):
-                if len(row.cells) != width and (misfit := self._fit_to_width(row, lines)):
-                    rows, fault = rows[:position], misfit
-                    break
+                    fault = self._fault(first + error.line, error.problem, lines[error.line])
+            if not rows and not fault:
+                return unfinished
+            rows = self._repeats.without(rows, lambda line: f"{self.name}, line {first + line},")
             # The rows above a fault go first, so that the earliest error is the one reported.
-            yield from self._chunks_of(rows, wanted)
-            if fault:
+            rows, misfit = self._fitted(rows, lines, first, wanted)
+            self._printout.count(len(rows), [])
+            if rows:
+                cells: dict[int, Cells] = {c: Coded.of([row.cells[c] for row in rows]) for c in columns}
+                numbers = [first + row.line for row in rows]
+                yield Chunk(len(rows), cells, numbers.__getitem__, may_hold_totals=piece.may_hold_totals)
+            if fault := misfit or fault:
                 raise fault
-            if not rows:
-                break
-        self._line += unfinished
-        return "".join(lines[unfinished:]).encode()
 
-    def _chunks_of(self, rows: list[Record], wanted: Wanted) -> Iterator[Chunk]:
-        position = total_position([row.cells for row in rows[-1 - MOST_FOOTNOTES :]])
-        # Footnotes hold no data, so the total may pass them and be judged as the last row.
-        total = [] if position is None else [rows[position]]
-        for part in filter(None, ([row for row in rows if row is not total[0]] if total else rows, total)):
-            columns: dict[int, Cells] = {column: Coded.of([row.cells[column] for row in part]) for column in wanted}
-            place = partial(_place_among, [self._line + row.line for row in part])
-            yield Chunk(len(part), columns, place, part is total)
+    def _fitted(
+        self, rows: list[Record], lines: list[str], first: int, wanted: Wanted
+    ) -> tuple[list[Record], BayesError | None]:
+        """The rows up to any that does not fit the table, and what is wrong with that one."""
+        width, framed = len(self.names), self._dialect.framed
+        for position, row in enumerate(rows):
+            if framed and (problem := self._printout.fault(row, lines, first, wanted)):
+                return rows[:position], BayesError(
+                    f"{self._at(first + row.line, problem, lines[row.line])}; {ASK_FOR_CSV}"
+                )
+            if len(row.cells) != width and (problem := self._fit_to_width(row.cells)):
+                return rows[:position], self._fault(first + row.line, problem, lines[row.line])
+        return rows, None
 
-    def _fit_to_width(self, row: Record, lines: list[str]) -> BayesError | None:
+    def _fit_to_width(self, cells: list[str]) -> str:
         """Pad a row that lacks only unnamed columns; otherwise say what is wrong with it."""
-        cells, width = row.cells, len(self.names)
+        width = len(self.names)
         if len(cells) < self._needed:
-            problem = f"has {counted(len(cells), 'field')} of {self._needed}, none for '{self.names[len(cells)]}'"
-        elif "".join(cells[width:]).strip():
-            problem = f"has {len(cells)} fields for {counted(width, 'column')}"
+            return f"has {counted(len(cells), 'field')} of {self._needed}, none for '{self.names[len(cells)]}'"
+        if "".join(cells[width:]).strip() or (len(cells) > max(width, self._width) and self._dialect.is_printed()):
+            return f"has {len(cells)} fields for {counted(width, 'column')}"
+        cells += [""] * (width - len(cells))
+        return ""
+
+    def _fault(self, line: int, problem: str, text: str) -> BayesError:
+        return BayesError(self._at(line, problem, text) + self._cures.for_line(line))
+
+    def _at(self, line: int, problem: str, text: str) -> str:
+        return f"{self.name}, line {line}, {problem}: {quoted(text.splitlines()[0])}"
+
+    def _line_of(self, block: Block, row: int) -> int:
+        return block.line + next(islice(records(block.lines(self.name), self._dialect), row, None)).line
+
+    def cure(self, number: int, text: str) -> str:
+        return self._cures.for_cell(number, text)
+
+    def check_first_row(self, number: Callable[[], int]) -> None:
+        self._cures.refuse_second_header(number)
+
+    def expect_labels(self, labels: list[str]) -> None:
+        self._repeats.expect_labels(labels)
+
+    def headers_left_out(self) -> int:
+        return self._repeats.count
+
+    def warnings(self) -> list[str]:
+        repeats = (
+            self._repeats.count and f"left out {counted(self._repeats.count, 'repeat')} of the header in {self.name}"
+        )
+        return [text for text in (self._doubt, repeats) if text]
+
+
+def _has_blank_rows(columns: dict[int, Cells]) -> bool:
+    """Only the whole line tells an empty row, which is skipped, from a row of missing values."""
+    blank = None
+    for cells in columns.values():
+        if isinstance(cells, Coded):
+            if all(map(str.strip, cells.values)):
+                return False
+            empty = np.array([not value.strip() for value in cells.values])[cells.codes]
         else:
-            cells += [""] * (width - len(cells))
-            return None
-        cure = "mend the line, or set --delimiter or --skip"
-        return BayesError(f"{self._at(row.line)} {problem}: {self._shown(lines[row.line])}; {cure}")
-
-    def _malformed(self, error: MalformedError, lines: list[str]) -> BayesError:
-        return BayesError(f"{self._at(error.line)} {error.problem}: {self._shown(lines[error.line])}")
-
-    def _at(self, offset: int) -> str:
-        return f"{self.name}, line {self._line + offset},"
-
-    @staticmethod
-    def _shown(line: str) -> str:
-        return quoted(line.splitlines()[0])
-
-    def _place_in(self, block: bytes, first_line: int, row: int) -> str:
-        found = next(islice(records(lines_of(block.decode()), self._dialect), row, None))
-        return f"line {first_line + found.line}"
+            empty = np.isnan(cells)
+        if not (blank := empty if blank is None else blank & empty).any():
+            return False
+    return True
 
 
-def _is_stale(parsed: _Parsed, wanted: Wanted) -> bool:
-    return any(mark not in (None, wanted[column]()) for column, mark in parsed.marks.items())
-
-
-def _line_ends(block: bytes) -> int:
-    data = np.frombuffer(block, np.uint8)
-    feeds = data == ord("\n")
-    if b"\r" not in block:
-        return int(np.count_nonzero(feeds))
-    returns = data == ord("\r")
-    return int(np.count_nonzero(feeds) + np.count_nonzero(returns[:-1] > feeds[1:]) + returns[-1])
-
-
-def _place_among(lines: list[int], row: int) -> str:
-    return f"line {lines[row]}"
-
-
-def _head_lines(source: Source, reading: Reading) -> list[str]:
+def _shows_a_row(has_header: bool, lines: list[str]) -> bool:
     """A live stream is judged as soon as it has shown one row."""
-    count = reading.skip + (1 if source.follow else _HEAD_LINES)
-    while True:
-        lines = lines_of(decoded(source.head(count), source.name, 1))
-        filled = list(islice(filter(str.strip, lines[reading.skip :]), 2))
-        cells = re.split(r"[\s,;|]+", filled[-1].strip()) if filled else []
-        has_data = any(kind_of(cell) in ("number", "outcome") for cell in cells)
-        needed = 2 - (has_data and not reading.header) if source.follow else 1
-        if source.ended or len(filled) >= needed or len("".join(lines)) > limits.LINE_BYTES:
-            return lines
-        count = len(lines) + 1
-
-
-def _end_of_warm_up(source: Source, lines: list[str]) -> int:
-    """CmdStan can save its warm-up, which ends at a comment."""
-    if not any(re.match(r"#\s*save_warmup\s*=\s*(1|true)", line) for line in lines):
-        return 0
-    while (end := source.head().find(b"# Adaptation terminated")) < 0 and not source.ended:
-        source.read_more(max(HEAD_BYTES, len(source.head())))
-    if end >= 0:
-        return source.head().count(b"\n", 0, end)
-    settings = dict(re.findall(r"#\s*(num_warmup|thin)\s*=\s*(\d+)", "".join(lines)))
-    header = next(number for number, line in enumerate(lines) if not line.startswith("#"))
-    return header + 1 + math.ceil(int(settings.get("num_warmup", 0)) / int(settings.get("thin", 1)))
+    filled = filled_lines(lines, 2)
+    cells = re.split(r"[\s,;|]+", filled[-1].strip()) if filled else []
+    has_data = any(kind_of(cell) in ("number", "outcome") for cell in cells)
+    return len(filled) >= 2 - (has_data and not has_header)

@@ -1,117 +1,200 @@
-"""A last row that is labelled as a total and equals the sum of the others is no data."""
+"""Rows that are labelled as totals or subtotals: left out if they add up, and else refused."""
 
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Collection, Mapping
+from contextlib import suppress
 
 import numpy as np
 
+from bayescli.core.numerics.arrays import Array
 from bayescli.errors import BayesError
-from bayescli.read.tables.cells import Marks, kind_of
-from bayescli.read.tables.chunks import Cells, Chunk, Coded
-from bayescli.read.tables.fields import LabelReader, NumberReader, OutcomeReader
-from bayescli.text import quoted
+from bayescli.read.tables.cells import OUTCOMES, Marks, either_way_mark, kind_of, usual_kind
+from bayescli.read.tables.chunks import Cells, Chunk, Coded, File
+from bayescli.read.tables.coverage import Claim, Coverage
+from bayescli.read.tables.fields import BadCellError, LabelReader
+from bayescli.read.tables.total_labels import TOTAL, Labelled, TotalLabels
+from bayescli.text import counted, listing, quoted
 
-MOST_FOOTNOTES = 3
-"""Lines of text that may stand below a totals row."""
-_TOTAL = re.compile(r"(grand |overall )?(totals?|sum|summe|gesamt)( \(.*\))?:?|all|overall", re.IGNORECASE)
-_SUMMARY = re.compile(r"(sub-?|.+ )?totals?:?|mean|average", re.IGNORECASE)
+_AVERAGE = re.compile(r"mean|average", re.IGNORECASE)
 _TELLING_SUM = 100
 """A lone smaller count equals the sum of the others too often by chance."""
 _FEWEST_WITH_A_TOTAL = 3
 """Two rows and their sum."""
-_SUMMING_ERROR = 1e-10
-"""The relative rounding error that a sum of very many rows may have."""
-
-
-def total_position(last_rows: list[list[str]]) -> int | None:
-    """The negative position of a row that is labelled as a total and has only footnotes below it."""
-    for position, cells in enumerate(reversed(last_rows), 1):
-        if any(_TOTAL.fullmatch(cell.strip()) for cell in cells):
-            return -position
-        if len(cells) < 2 or "".join(cells[1:]).strip() or kind_of(cells[0]) != "text":
-            break
-    return None
+_MOST_OPEN = 20
+"""Totals that await the rows below them. Headings nest less deeply, so among more, some are no sums."""
+_MOST_NAMED = 3
 
 
 class Totals:
-    def __init__(self, columns: dict[str, tuple[int, LabelReader]], source: str) -> None:
-        self._columns = {r: pair for r, pair in columns.items() if isinstance(pair[1], NumberReader | OutcomeReader)}
-        self._sums = dict.fromkeys(self._columns, 0.0)
-        self._source, self._rows = source, 0
+    """`measures` holds the position and the reader of each used column of numbers or outcomes, by its role."""
+
+    def __init__(
+        self, file: File, measures: Mapping[str, tuple[int, LabelReader]], choice: str | None, exempt: Collection[str]
+    ) -> None:
+        self._file, self._roles, self._drops_any = file, list(measures), choice == "drop"
+        self.labels = None if choice == "keep" else TotalLabels(file.delimiter, exempt)
+        self._columns = list(measures.values())
+        # The kinds of label that mean a total here. The others do if their first row adds up.
+        self._sure = {TOTAL} if measures or self._drops_any else set()
+        if not measures:
+            kinds = enumerate(map(usual_kind, zip(*file.sample)))
+            self._columns = [(position, LabelReader()) for position, kind in kinds if kind == "number"]
+        self._sums = np.zeros(len(self._columns) + 1)
+        self._edges = np.zeros((1, len(self._sums)))
         self._ends: dict[str, list[float]] = {}
-        self._judged = False
+        self._open: list[Claim] = []
+        self._kept: list[Claim] = []
+        self._named: list[Claim] = []
+        self._any_telling = False
         self.dropped = 0
-        self.warnings: list[str] = []
 
-    def add(self, values: dict[str, Cells]) -> None:
-        for role in self._sums:
-            column = values[role]
-            assert not isinstance(column, Coded)
-            self._ends.setdefault(role, [float(column[0]), 0.0])[1] = float(column[-1])
-            with np.errstate(all="ignore"):
-                total = float(column.sum())
-                self._sums[role] += total if total == total else float(np.nansum(column))
+    def add(self, values: dict[str, Cells], rows: int) -> None:
+        columns = [column for role in self._roles if isinstance(column := values[role], np.ndarray)]
+        self._ends.setdefault("first", [column[0] for column in columns])
+        self._ends["last"] = [column[-1] for column in columns]
+        self._sums[-1] += rows
+        with np.errstate(all="ignore"):
+            for position, column in enumerate(columns):
+                total = column.sum()
+                self._sums[position] += total if total == total else np.nansum(column)
 
-    def without_total(self, chunks: Iterator[Chunk], live: bool) -> Iterator[Chunk]:
-        """Hold a labelled row back until it is known to be the last; in a live stream, only if it adds up."""
-        held = None
-        for chunk in chunks:
-            if held:
-                yield held
-            held = chunk if chunk.total and self._rows and (not live or any(self._agreements(chunk))) else None
-            self._rows += chunk.rows
-            if not held:
-                yield chunk
-        if held and not self._is_total(held):
-            yield held
+    def without_totals(self, chunk: Chunk, selected: Callable[[Chunk], Array]) -> Chunk:
+        """`selected` tells the rows that --where keeps. The totals among the others need not add up."""
+        if not self.labels or not chunk.may_hold_totals or not (found := self.labels.rows_in(chunk)):
+            return chunk
+        found = {row: labelled for row, labelled in found.items() if self._may_be_total(chunk, row, labelled)}
+        with np.errstate(all="ignore"):
+            numbers = np.stack([*self._numbers(chunk, list(found)), np.ones(chunk.rows)], axis=1)
+            for kind in dict.fromkeys(labelled.kind for labelled in found.values() if labelled.kind not in self._sure):
+                if self._first_adds_up(kind, chunk, numbers, found):
+                    self._sure.add(kind)
+                else:
+                    self.labels.take_as_data(kind)
+            if not (rows := [row for row, labelled in found.items() if labelled.kind in self._sure]):
+                return chunk
+            coverage = self._coverage(chunk, numbers, rows)
+            self._open = [claim for claim in self._open if not claim.reaches_any_of(coverage.edges)]
+            for row in np.array(rows)[selected(chunk.take(np.array(rows)))].tolist():
+                self._leave_out(self._claim(chunk, row, found[row].label, numbers, coverage), row, coverage)
+        self._edges = coverage.recent_edges()
+        return chunk.take(np.delete(np.arange(chunk.rows), rows))
 
-    def suspicions(self, sample: list[list[str]]) -> list[str]:
-        """Once all rows are in: warnings of those that were used as data but look like summaries."""
-        if not self._sums or self._rows < _FEWEST_WITH_A_TOTAL:
+    def _cells(self, chunk: Chunk, row: int) -> list[str]:
+        """The row's texts in the summed columns; empty where the file has parsed a number itself."""
+        columns = [chunk.columns.get(position) for position, _ in self._columns]
+        return [c.values[c.codes[row]].strip() if isinstance(c, Coded) else "" for c in columns]
+
+    def _may_be_total(self, chunk: Chunk, row: int, labelled: Labelled) -> bool:
+        """Not if it has an outcome such as `yes` where a sum would be."""
+        has_outcome = any(kind_of(cell) == "outcome" for cell in self._cells(chunk, row))
+        return not has_outcome or (self._drops_any and labelled.kind == TOTAL)
+
+    def _numbers(self, chunk: Chunk, labelled: list[int]) -> list[Array]:
+        """Whatever is no number is NaN here; it is refused when its row is read as data."""
+        columns = []
+        for position, reader in self._columns:
+            column = reader.blanked(chunk.columns.get(position, np.full(chunk.rows, np.nan)))
+            if isinstance(column, Coded):
+                # The data settle the decimal mark, which a total alone may leave in doubt.
+                with suppress(BadCellError):
+                    reader.read(column.keep(np.delete(np.arange(chunk.rows), labelled)))
+                column = np.array([_number(text, reader.marks) for text in column.values])[column.codes]
+            columns.append(column)
+        return columns
+
+    def _coverage(self, chunk: Chunk, numbers: Array, totals: list[int]) -> Coverage:
+        summed = {position for position, _ in self._columns}
+        labels = [c for position, c in chunk.columns.items() if isinstance(c, Coded) and position not in summed]
+        return Coverage(labels, numbers, totals, self._sums, self._edges)
+
+    def _claim(self, chunk: Chunk, row: int, label: str, numbers: Array, coverage: Coverage) -> Claim:
+        stated = np.append(numbers[row, :-1], np.nan)
+        slack = [_last_digit(text, value) for text, value in zip(self._cells(chunk, row), stated)]
+        return Claim(label, chunk.place(row), stated, np.array([*slack, 0]), coverage.running[row].copy())
+
+    def _first_adds_up(self, kind: str, chunk: Chunk, numbers: Array, found: dict[int, Labelled]) -> bool:
+        rows = [row for row, labelled in found.items() if labelled.kind == kind]
+        totals = [row for row, labelled in found.items() if labelled.kind in (kind, *self._sure)]
+        coverage = self._coverage(chunk, numbers, totals)
+        claim = self._claim(chunk, rows[0], found[rows[0]].label, numbers, coverage)
+        if not claim.is_telling():
+            return False
+        # One number may well equal that of one other row.
+        if coverage.confirms(claim, rows[0], fewest_rows=1 if len(claim.numbers()) > 1 else 2):
+            return True
+        is_last = rows[0] == chunk.rows - 1
+        if is_last and claim.above[-1] > 1 and claim.agrees_with(claim.above).any():
+            return True
+        if len(rows) == 1 and (is_last or not claim.above[-1]):
+            self._kept.append(claim._replace(above=claim.above + np.nan_to_num(numbers[rows[0]])))
+        return False
+
+    def _leave_out(self, claim: Claim, row: int, coverage: Coverage) -> None:
+        self.dropped += 1
+        self._named = [*self._named, claim][:_MOST_NAMED]
+        self._any_telling |= claim.is_telling()
+        if not self._drops_any and not coverage.confirms(claim, row):
+            self._open.append(claim)
+            if len(self._open) > _MOST_OPEN:
+                raise self._refusal(self._open[_MOST_OPEN // 2])
+
+    def _refusal(self, claim: Claim, fault: str = "is not the sum of the rows that it covers") -> BayesError:
+        return BayesError(
+            f"{self._file.name}, {claim.place}, is labelled {quoted(claim.label)} but {fault}; "
+            "give --totals drop to leave such rows out, or --totals keep if they are data"
+        )
+
+    def conclude(self) -> list[str]:
+        """Once all rows are in: refuses a total that did not add up, and gives the warnings."""
+        name, end = self._file.name, self._sums[None]
+        with np.errstate(all="ignore"):
+            if unsettled := [claim for claim in self._open if not claim.reaches_any_of(end)]:
+                raise self._refusal(unsettled[0])
+            if late := [claim for claim in self._kept if claim.reaches_any_of(end, fewest_rows=2)]:
+                raise BayesError(
+                    f"{name}, {late[0].place}, is labelled {quoted(late[0].label)} and is the sum of the rows below; "
+                    "leave it out with --lines, or give --totals keep if it is data"
+                )
+        if self.dropped > 1 and not self._any_telling and not self._drops_any:
+            raise self._refusal(self._named[0], "holds only zeros and ones, as data would")
+        warnings = [
+            f"{name}, {c.place}, is labelled {quoted(c.label)} but is no sum, so it is kept" for c in self._kept
+        ]
+        if self.dropped:
+            places = listing(claim.place for claim in self._named) + (", ..." if self.dropped > _MOST_NAMED else "")
+            rows = "the totals row" if self.dropped == 1 else counted(self.dropped, "totals row")
+            warnings.append(f"left out {rows} ({name}, {places})")
+        return warnings
+
+    def suspicions(self) -> list[str]:
+        """Warnings of rows that were used as data, and have no total's label, but look like summaries."""
+        name, sample = self._file.name, self._file.sample
+        if not self._roles or not self.labels or self._sums[-1] < _FEWEST_WITH_A_TOTAL:
             return []
-        cure = "it is used as data, so remove it if it is"
-        labels = [cell.strip() for cells in sample for cell in cells if _SUMMARY.fullmatch(cell.strip())]
-        if self._judged and labels and _TOTAL.fullmatch(labels[-1]):
-            labels.pop()
+        cure = "it is used as data, so leave it out if it is"
+        labels = [cell.strip() for cells in sample for cell in cells if _AVERAGE.fullmatch(cell.strip())]
         if 0 < 2 * len(labels) < len(sample):
-            return [f"the row {quoted(labels[0])} of {self._source} may be a summary of others; {cure}"]
-        numbers = [role for role, (_, reader) in self._columns.items() if isinstance(reader, NumberReader)]
-        for end, name in enumerate(("first", "last")):
-            values = {role: self._ends[role][end] for role in numbers}
-            telling = sum(values.values()) >= _TELLING_SUM or (len(values) > 1 and min(values.values()) > 1)
-            if telling and not self._judged and all(math.isclose(2 * v, self._sums[r]) for r, v in values.items()):
-                return [f"the {name} row of {self._source} equals the sum of the others and may be a total; {cure}"]
+            return [f"the row {quoted(labels[0])} of {name} may be a summary of others; {cure}"]
+        for end, row in self._ends.items():
+            values = list(map(float, row))
+            telling = sum(values) >= _TELLING_SUM or (len(values) > 1 and min(values) > 1)
+            if telling and all(math.isclose(2 * value, total) for value, total in zip(values, self._sums)):
+                return [f"the {end} row of {name} equals the sum of the others and may be a total; {cure}"]
         return []
 
-    def _agreements(self, chunk: Chunk) -> list[bool]:
-        """For each number in the row, whether it is the sum of its column so far."""
-        agreements = []
-        for role, (position, reader) in self._columns.items():
-            column = chunk.columns[position]
-            assert isinstance(column, Coded)
-            settled = reader.marks if isinstance(reader, NumberReader) else None
-            readings = [
-                (m, m.read(column.values[0])) for m in ([settled] if settled else map(Marks.with_decimal, ".,"))
-            ]
-            if numbers := [(m, value) for m, value in readings if value is not None and not math.isnan(value)]:
-                agreements.append(any(self._agrees(role, column.values[0], m, value) for m, value in numbers))
-        return agreements
 
-    def _is_total(self, chunk: Chunk) -> bool:
-        self._judged, agreements = True, self._agreements(chunk)
-        where = f"{self._source}, {chunk.place(0)}"
-        if agreements and all(agreements):
-            self.dropped = 1
-            self.warnings.append(f"left out the totals row ({where})")
-        elif any(agreements):
-            raise BayesError(f"{where}, is labelled as a total but is the sum of only some columns; remove or mend it")
-        elif agreements:
-            self.warnings.append(f"{where}, is labelled as a total but is not the sum of the rows above, so it is kept")
-        return bool(self.dropped)
+def _number(text: str, marks: Marks | None) -> float:
+    """Where the data have shown no mark they are whole, so one in their total groups thousands."""
+    if marks is None and (mark := either_way_mark(text)) and not text.strip().endswith(".000"):
+        text = text.replace(mark, "")
+    elif marks is None and "," in text:
+        marks = Marks.with_decimal(",") if Marks().read(text) is None else None
+    value = (marks or Marks()).read(text)
+    return OUTCOMES.get(text.strip().lower(), math.nan) if value is None else value
 
-    def _agrees(self, role: str, text: str, marks: Marks, value: float) -> bool:
-        """To the digits shown, because a spreadsheet rounds its total."""
-        decimals = text.strip().partition(marks.decimal)[2]
-        slack = 10.0 ** -len(decimals) if decimals.isdecimal() and decimals.strip("0") else 0.0
-        return math.isclose(value, self._sums[role], rel_tol=_SUMMING_ERROR, abs_tol=slack)
+
+def _last_digit(text: str, value: float) -> float:
+    """How far a total may be off, because a spreadsheet rounds it to the digits shown."""
+    decimals = re.search(r"[.,](\d+)$", text)
+    return 10.0 ** -len(decimals[1]) if decimals and value % 1 else 0.0

@@ -1,29 +1,38 @@
 """The line-by-line reader defines what a file means; pyarrow may only make it quicker."""
 
-import io
 import json
 import random
 
-import pyarrow as pa
 import pytest
-from pyarrow import parquet
-from samples import BETA
 
 from bayescli.read.tables import arrow, separators, source, text_file
 
 COMMANDS = [
-    "update beta --outcome ok --by g --missing drop",
+    "update beta --outcome ok --by g --missing drop --count 1",
     "update beta --successes k --trials n",
     "update dirichlet --category g --count k",
     "update gamma --value k --exposure x",
     "update normal --value x --sigma 1",
     "update normal --value x --sigma 1 --where g=a",
+    "update beta --outcome 'x>=1.5' --where 'k<4' --where g!=b --missing drop --count 1 --na -1 --na inf",
 ]
 ODD_CELLS = [
     *["", " ", "NA", "nan", "Null", "#N/A", "inf", "0x10", "1e400", "nan(1)", "-1", "+2", " 3 ", "1.", "1_0", "5%"],
     *['"2"', '""', '"a,b"', '"a\nb"', '"a""b"', 'a"b', '"a"b', '"open', ' "a"', "é", "Total", "\ufeffa", "1e+0"],
 ]
-ODD_LINES = ["", " ", ",,,,", "a,1", "a,1,2,9,1.5,extra", "a,1,2,9,1.5,", "Total,,,,", "a,1,2,9,1.5\ra,0,1,8,2.5"]
+ODD_LINES = [
+    "",
+    " ",
+    "g,ok,k,n,x",
+    "\ufeffg,ok,k,n,x",
+    "g,ok,n,k,x",
+    ",,,,",
+    "a,1",
+    "a,1,2,9,1.5,extra",
+    "a,1,2,9,1.5,",
+    "Total,,,,",
+    "a,1,2,9,1.5\ra,0,1,8,2.5",
+]
 
 
 def random_table(rng):
@@ -102,10 +111,3 @@ def test_a_decimal_mark_that_shows_late_applies_to_blocks_parsed_ahead(bayes, in
     text = "g\tx\n" + "a\t1\n" * 300 + "a\t2,5\n" + "a\t1\n" * 120 + "a\t1.500\n" + "a\t1\n" * 200
     mean = in_small_blocks(lambda: bayes("update normal --sigma 1 --get mle", text)).out
     assert float(mean) == pytest.approx((620 + 2.5 + 1500) / 622)
-
-
-def test_parquet(bayes):
-    file = io.BytesIO()
-    parquet.write_table(pa.table({"ok": [True, False, True], "x": [1.234, 2.0, None]}), file)
-    assert bayes(f"{BETA} --outcome ok", file.getvalue()).out == "3\t2\n"
-    assert float(bayes("update normal --value x --get mu.mle", file.getvalue()).out) == pytest.approx(1.617)

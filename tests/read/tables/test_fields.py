@@ -40,3 +40,22 @@ def test_labels_that_differ_only_in_case_are_kept_apart_with_a_warning(bayes):
     result = bayes("update dirichlet --json", "region,count\nnorth,3\nNorth,1\nsouth,2\n")
     assert [row["alpha"] for row in result.json["rows"]] == [4, 2, 3]
     assert "'north' and 'North' in column 'region'" in result.err
+
+
+@pytest.mark.parametrize("copies", [1, 20_000])
+def test_more_spellings_of_missing(bayes, copies):
+    text = "g,x\n" + "a,1.5\na,***\na,-99.00\n?,7\na,NA\na,2.5\n" * copies
+    command = "update normal --sigma 1 --by g --get mle --get rows_dropped"
+    assert bayes(command, text).refused("line 3", "--na '***'")
+    assert bayes(f"{command} --na '***' --na -99 --na '?'", text).out == f"2\t{4 * copies}\n"
+    assert bayes(f"{command} --na '***' --na none", text).refused("line 6", "'NA'")
+
+
+def test_a_column_that_is_mostly_missing_is_still_of_numbers(bayes):
+    assert bayes("update normal --sigma 1 --na gone --get mle", "g,x\na,gone\nb,3\nc,gone\nd,gone\n").out == "3\n"
+
+
+def test_the_level_na_is_missing_as_in_r(bayes):
+    text = "a,y\nu,1\nu,3\nv,5\nv,9\nNA,100\nNA,102\n"
+    assert bayes("regress 'y ~ a' --json", text).rows["Intercept"]["mle"] == pytest.approx(2)
+    assert bayes("regress 'y ~ a' --na none --json", text).rows["Intercept"]["mle"] == pytest.approx(101)

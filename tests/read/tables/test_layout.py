@@ -24,6 +24,10 @@ SAVED_AS = {
     "pandas": ",successes,trials\n0,3.0,10\n1,4.0,1200\n",
     "savetxt": "# trials successes\n10 3\n1200 4\n",
     "uniq -c": "   1203 no\n      7 yes\n",
+    "uniq -c on macOS": "1203 no\n   7 yes\n",
+    "long comment": "# Use with care, please\n#----\n" * 40 + "#\n# trials successes\n#\n 10 3\n 1200 4\n",
+    "commented header": "# Use with care, please\n# trials,successes\n10,3\n1200,4\n",
+    "comment above the header": "# a, b, c\n" + CLEAN,
     "JSON Lines": '{"successes":3,"trials":10}\n{"trials":1200,"successes":"4","x":[1]}\n',
 }
 
@@ -31,3 +35,11 @@ SAVED_AS = {
 @pytest.mark.parametrize("form", SAVED_AS)
 def test_every_form_gives_the_clean_answer(bayes, form):
     assert bayes(BETA, SAVED_AS[form])[:2] == (0, "8\t1204\n")
+
+
+def test_uniq_on_macos_pads_no_count_of_four_digits(bayes):
+    assert bayes(BETA, "9000 no\n1000 yes\n").out == "1001\t9001\n"
+    assert bayes(BETA, "9000 0\n1000 1\n").refused("--count c1", "--delimiter space")
+    assert bayes(f"{BETA} --count c1", "9000 0\n1000 1\n").out == "1001\t9001\n"
+    assert bayes(f"{BETA} --delimiter space", "9000 0\n1000 1\n").out == "10001\t2\n"
+    assert bayes("update gamma --value c2 --get mle", "2019 3\n2020 5\n").out == "4\n"

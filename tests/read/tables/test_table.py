@@ -13,7 +13,6 @@ from samples import BETA, CLEAN
         ("normal", "1.5x\n2\n3\n", ["line 1", "'1.5x'", "--header"]),
         ("normal", "inf\n2\n3\n", ["line 1", "'inf'"]),
         ("normal", "x\n$1.50\n$2\n", ["line 2", "'$1.50'"]),
-        ("beta", CLEAN + CLEAN, ["line 4", "header again"]),
         ("beta", CLEAN + "c,1\n", ["line 4", "'trials'"]),
         ("beta", CLEAN + '"c,1,2\n', ["line 4", "never closed"]),
         ("beta", 'converted\n1\n""\n1\n', ["line 3", "--missing"]),
@@ -60,6 +59,7 @@ def test_any_text_is_a_table_or_is_refused(bayes, command):
         "│",
     ]
     flags = ["", "", "", "--header", "--no-header", "--by g", "--by c1", "--delimiter space", "--count c2", "--skip 1"]
+    flags += ["--lines 3-", "--lines -2", "--na a", "--na none", "--totals drop", "--where 'c1>1'"]
     for _ in range(120):
         text = "".join(rng.choices(pieces, k=rng.randint(0, 25)))
         outcome = bayes(line := f"{command} {rng.choice(flags)} --json", text)

@@ -3,15 +3,93 @@
 import pytest
 from samples import BETA
 
+HEADER = "g,day,successes,trials\n"
+A, B = "A,mon,10,100\nA,tue,20,100\n", "B,mon,5,50\nB,tue,7,60\n"
+REPORTS = {
+    "at the end": (A + B + "Total,,42,310\n", 1),
+    "at the top": ("Grand total,,42,310\n" + A + B, 1),
+    "below each group": (A + "Subtotal,,30,200\n" + B + "Sub-total,,12,110\nTOTAL,,42,310\n", 3),
+    "above each group": ("Total,,42,310\nA,Total,30,200\n" + A + "B,Total,12,110\n" + B, 3),
+    "as Excel names them": (A + "A Total,,30,200\n" + B + "B Total,,12,110\nGrand Total,,42,310\n", 3),
+    "for one group only": (A + B + "B Total,,12,110\n", 1),
+    "as a cube": (
+        A + B + "A,Total,30,200\nB,Total,12,110\nTotal,mon,15,150\nTotal,tue,27,160\nTotal,Total,42,310\n",
+        5,
+    ),
+    "as R's margins": (A + B + "Sum,mon,15,150\nSum,tue,27,160\n", 2),
+    "as all": ("All users,,42,310\n" + A + B, 1),
+    "with a footnote": (A + B + "Gesamt,,42,310\nSource: sales,,,\n", 2),
+}
+
+
+@pytest.mark.parametrize("where", REPORTS)
+def test_totals_that_add_up_are_left_out(bayes, where):
+    rows, dropped = REPORTS[where]
+    result = bayes(f"{BETA} --get rows_dropped", HEADER + rows)
+    assert result.out == f"43\t269\t{dropped}\n"
+    assert "totals row" in result.err
+
+
+@pytest.mark.parametrize("rows", [A + "Total,,31,200\n" + B, "Total,,31,200\n" + A + B])
+def test_a_total_that_is_no_sum_needs_a_word(bayes, rows):
+    assert bayes(BETA, HEADER + rows).refused("'Total'", "--totals drop", "--totals keep")
+    assert bayes(f"{BETA} --totals drop", HEADER + rows).out == "43\t269\n"
+    assert bayes(f"{BETA} --totals keep", HEADER + rows).out == "74\t438\n"
+
+
+def test_a_total_covers_the_rows_that_a_filter_leaves_out(bayes):
+    text = HEADER + A + B + "Total,,42,310\n"
+    assert bayes(f"{BETA} --where g!=B", text).out == "31\t171\n"
+    assert bayes(f"{BETA} --where 'trials>=100'", text).out == "31\t171\n"
+    assert bayes(f"{BETA} --where g=Total", text).out == "43\t269\n"
+    assert bayes(f"{BETA} --where g=A", text.replace("42", "41")).out == "31\t171\n"
+
+
+def test_a_total_in_a_column_of_numbers(bayes):
+    text = "year,x\n2020,1.5\n2021,2.25\n2022,3\nTotal,6.8\n"
+    assert bayes("update normal --value x --where 'year>2020' --get mu.mle", text).out == "2.625\n"
+
 
 @pytest.mark.parametrize(
-    "rows", ["Gesamtzahl,7,20\na,3,10\nb,4,10", "a,3,10\nb,4,10\n,7,20", "a,3,9\nSubtotal,3,9\nb,1,2"]
+    ("text", "counts"),
+    [
+        ("answer,count\nnone,5\nall,3\nsome,7\n", {"none": 5, "all": 3, "some": 7}),
+        ("answer,count\nnone,5\nall,3\nTotal,8\n", {"none": 5, "all": 3}),
+        ("film,count\nTotal Recall,5\nHeat,3\n", {"Total Recall": 5, "Heat": 3}),
+        ("id,kind\n1,total\n2,partial\n3,total\n", {"total": 2, "partial": 1}),
+    ],
 )
-def test_a_summary_row_that_is_used_gets_a_warning(bayes, rows):
+def test_words_that_only_sound_like_totals(bayes, text, counts):
+    assert {name: row["alpha"] - 1 for name, row in bayes("update dirichlet --json", text).rows.items()} == counts
+
+
+def test_outcomes_are_not_left_out_for_adding_up_by_chance(bayes):
+    text = "surgery,ok\n" + "partial,0\ntotal,0\n" * 5
+    assert bayes(f"{BETA} --outcome ok", text).refused("--totals keep")
+    assert bayes(f"{BETA} --outcome ok", text.replace("0", "no")).out == "1\t11\n"
+
+
+def test_an_unused_sum_shows_a_total_among_labels(bayes):
+    text = "status,amount\npaid,5\nfree,0\npaid,4\nTotal,9\n"
+    assert bayes(f"{BETA} --outcome status=paid", text).out == "3\t2\n"
+
+
+def test_a_total_in_json_lines(bayes):
+    rows = [("a", 3, 10), ("b", 4, 10), ("Total", 7, 20)]
+    text = "".join(f'{{"g": "{g}", "successes": {k}, "trials": {n}}}\n' for g, k, n in rows)
+    assert bayes(BETA, text).out == "8\t14\n"
+
+
+@pytest.mark.parametrize("rows", ["Gesamtzahl,7,20\na,3,10\nb,4,10", "a,3,10\nb,4,10\n,7,20", "a,3,9\nMean,3,9\nb,1,2"])
+def test_another_summary_row_gets_a_warning(bayes, rows):
     assert "used as data" in bayes(BETA, f"g,successes,trials\n{rows}\n").err
 
 
-def test_a_large_file_keeps_its_total_and_its_line_numbers(bayes):
-    text = "g,successes,trials\n" + "a,3,10\n" * 50_000
-    assert bayes(BETA, text + "Total,150000,500000\nSource: sales,,\n").out == "150001\t350001\n"
-    assert bayes(BETA, text + "b,0x10,20\n" + "a,3,10\n" * 9).refused("line 50002", "'successes'", "'0x10'")
+def test_a_large_file_keeps_its_totals_and_its_line_numbers(bayes):
+    header, rows = "g,successes,trials\n", "a,3,10\n" * 100_000
+    part = rows + "SUBTOTAL,300000,1000000\n"
+    assert bayes(BETA, header + "Total,900000,3000000\n" + part * 3 + "Source: sales,,\n").out == "900001\t2100001\n"
+    assert bayes(BETA, header + rows + "All,300000,1000000\n").out == "300001\t700001\n"
+    assert bayes(BETA, header + "All,300000,1000000\n" + rows).refused("line 2", "--lines")
+    assert bayes(BETA, header + part + "b,1,2\n" + part).refused("line 200004", "--totals")
+    assert bayes(BETA, header + part + "b,0x10,20\n" + rows).refused("line 100003", "'successes'", "'0x10'")

@@ -1,0 +1,112 @@
+"""Text as blocks of whole lines that know their line numbers, and the first lines from which its form is told."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain, islice
+from typing import NamedTuple
+
+import numpy as np
+
+from bayescli import limits
+from bayescli.read.tables.records import lines_of
+from bayescli.read.tables.source import Source, decoded
+
+_HEAD_LINES = 25
+"""The least that is read before the layout is judged: the most title rows, a header and a few rows of data."""
+_LONG_GAP = re.compile(rb"\n[\s,;]{100,}\n")
+"""A run of empty rows. It says no more of the layout than one does."""
+
+
+class Block(NamedTuple):
+    line: int
+    """The number of its first line, counted from 1."""
+    data: bytes
+
+    def cut(self, offsets: Iterable[int]) -> Iterator["Block"]:
+        """In pieces that begin at the given starts of lines."""
+        line, start = self.line, 0
+        for end in [*sorted(offsets), len(self.data)]:
+            if data := self.data[start:end]:
+                yield Block(line, data)
+                line, start = line + (line_ends(data) if end < len(self.data) else 0), end
+
+    def offset_of(self, line: int) -> int:
+        return sum(map(len, self.data.splitlines(keepends=True)[: line - self.line]))
+
+    def lines(self, source: str) -> list[str]:
+        return lines_of(decoded(self.data, source, self.line))
+
+
+def line_ends(block: bytes) -> int:
+    data = np.frombuffer(block, np.uint8)
+    feeds = data == ord("\n")
+    if b"\r" not in block:
+        return int(np.count_nonzero(feeds))
+    returns = data == ord("\r")
+    return int(np.count_nonzero(feeds) + np.count_nonzero(returns[:-1] > feeds[1:]) + returns[-1])
+
+
+def blocks_until(source: Source, last_line: int) -> Iterator[Block]:
+    """Without those of empty lines alone, unless a live stream may be sending one inside quotes."""
+    line = 1
+    for data in source.blocks():
+        block = Block(line, data)
+        line += line_ends(data)
+        if line > last_line:
+            yield Block(block.line, data[: block.offset_of(last_line + 1)])
+            return
+        if source.follow or data.lstrip(b"\r\n"):
+            yield block
+
+
+def blocks_from(blocks: Iterator[Block], first_line: int) -> Iterator[Block]:
+    for block in blocks:
+        if block.line >= first_line:
+            yield block
+            break
+        if block.line + line_ends(block.data) >= first_line and (rest := block.data[block.offset_of(first_line) :]):
+            yield Block(first_line, rest)
+            break
+    yield from blocks
+
+
+def filled_lines(lines: list[str], most: int) -> list[str]:
+    return list(islice((line for line in lines if line.strip() and not line.startswith("# ")), most))
+
+
+def shows_the_layout(lines: list[str]) -> bool:
+    return len(filled_lines(lines, _HEAD_LINES)) == _HEAD_LINES
+
+
+class Head:
+    """The first lines of some blocks, with each long run of empty rows as one."""
+
+    def __init__(self, blocks: Iterator[Block], source: str, is_enough: Callable[[list[str]], bool]) -> None:
+        self.lines: list[str] = []
+        self._starts: list[tuple[int, int]] = []
+        taken, size = [], 0
+        for block in blocks:
+            if self._add(block, source):
+                taken.append(block)
+                size += len(block.data)
+            if size > limits.LINE_BYTES or is_enough(self.lines):
+                break
+        self.blocks = chain(taken, blocks)
+        """All of them, from the first again."""
+
+    def _add(self, block: Block, source: str) -> bool:
+        """False for a block that is one long gap."""
+        if _LONG_GAP.fullmatch(b"\n" + block.data):
+            return False
+        gaps = {gap.start() + 1: gap.end() for gap in _LONG_GAP.finditer(block.data)}
+        offset = 0
+        for piece in block.cut([*gaps, *gaps.values()]):
+            self._starts.append((len(self.lines), piece.line))
+            self.lines += ["\n"] if offset in gaps else piece.lines(source)
+            offset += len(piece.data)
+        return True
+
+    def number(self, position: int) -> int:
+        """The line number of one of `lines`, or of what follows them."""
+        start, line = max((pair for pair in self._starts if pair[0] <= position), default=(0, 1))
+        return line + position - start

@@ -1,0 +1,30 @@
+"""Ranges of lines, and runs of empty ones."""
+
+import pytest
+from samples import BETA
+
+MEAN = "update normal --sigma 1 --value x --get mle"
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize(("lines", "mean"), [("3-5", 4), ("-4", 3), ("70001-", 85_000.5), ("60000-90000", 75_000)])
+def test_lines_are_those_of_the_file(bayes, end, lines, mean):
+    text = end.join(["x", *map(str, range(2, 100_001))])
+    assert float(bayes(f"{MEAN} --lines {lines}", text).out) == pytest.approx(mean)
+
+
+def test_lines_of_json(bayes):
+    assert bayes(f"{MEAN} --lines 2-3", "".join(f'{{"x": {x}}}\n' for x in range(1, 9))).out == "2.5\n"
+
+
+@pytest.mark.parametrize("lines", ["3", "0-4", "5-2", "-", "a-b"])
+def test_a_range_needs_two_ends_in_order(bayes, lines):
+    assert bayes(f"{MEAN} --lines {lines}", "x\n1\n").refused("--lines")
+
+
+@pytest.mark.parametrize("empty", ["\n", "\r\n", ",,\n"])
+@pytest.mark.parametrize("count", [2000, 600_000])
+def test_runs_of_empty_rows_keep_the_line_numbers(bayes, empty, count):
+    text = (empty * count).join(["", "g,successes,trials\n", "a,3,10\n", "b,4,1200\n", ""])
+    assert bayes(BETA, text).out == "8\t1204\n"
+    assert bayes(BETA, text + "c,x,1\n").refused(f"line {4 * count + 4},")

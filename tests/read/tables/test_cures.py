@@ -1,0 +1,34 @@
+"""An error at either end of the data names a --lines that cures it."""
+
+import re
+
+import pytest
+from samples import BETA
+
+HEADER, ROWS = "g,successes,trials\n", "a,3,10\nb,4,1200\n"
+AROUND = {
+    "units": HEADER + ",people,people\n" + ROWS,
+    "two rows of notes": HEADER + "name,those who bought,all\nnote\n" + ROWS,
+    "footer": HEADER + ROWS + "---\nDataset: invented\n",
+    "wide footer": HEADER + ROWS + "\nNote,rounded,\n",
+    "second table": HEADER + ROWS + "\ncity,size\n" + "Oslo,7\n",
+    "both": HEADER + ",people,people\n" + ROWS + "The end\n",
+    "far down": HEADER + ROWS + "c,0,0\n" * 60_000 + "The end\n",
+}
+
+
+@pytest.mark.parametrize("what", AROUND)
+def test_the_lines_that_are_named_cure_the_error(bayes, what):
+    result = bayes(BETA, AROUND[what])
+    for _ in range(2 if what == "both" else 1):
+        assert result.refused("--lines")
+        result = bayes(f"{BETA} {re.search('--lines [-0-9]+', result.err)[0]}", AROUND[what])
+    assert result.out == "8\t1204\n"
+
+
+def test_descriptions_under_the_header_are_not_counted_as_answers(bayes):
+    text = "seconds,Q1\nTime taken,How was it?\n31,good\n45,bad\n"
+    command = "update dirichlet --category Q1 --count 1 --get name"
+    assert bayes(command, text).refused("line 2", "--lines 3-", "--lines 2-")
+    assert bayes(f"{command} --lines 3-", text).out == "good\nbad\n"
+    assert bayes(f"{command} --lines 2-", text).out == "How was it?\ngood\nbad\n"
