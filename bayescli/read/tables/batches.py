@@ -32,7 +32,7 @@ COUNT, BY, WHERE = "--count", "--by", "--where"
 
 
 @dataclass
-class Tally:
+class RowFates:
     """What has become of the rows of all the files so far."""
 
     seen: int = 0
@@ -47,9 +47,9 @@ class FileBatches:
     """`matchers` are for the roles whose condition is on labels; they outlast the file."""
 
     def __init__(
-        self, file: File, fields: dict[str, Field], matchers: dict[str, Matcher], reading: Reading, tally: Tally
+        self, file: File, fields: dict[str, Field], matchers: dict[str, Matcher], reading: Reading, fates: RowFates
     ) -> None:
-        self._file, self._fields, self._reading, self._tally = file, fields, reading, tally
+        self._file, self._fields, self._reading, self._fates = file, fields, reading, fates
         self._missing = cells.Missing.of(reading.na)
         index = ColumnIndex(file)
         self._columns = {role: index.position(field.column) for role, field in fields.items()}
@@ -78,12 +78,12 @@ class FileBatches:
 
     def read(self, position: int) -> Iterator[Batch]:
         """`position` is the file's place among the inputs."""
-        file, totals, tally = self._file, self._totals, self._tally
+        file, totals, fates = self._file, self._totals, self._fates
         users: dict[int, list[LabelReader]] = {}
         for role, column in self._columns.items():
             users.setdefault(column, []).append(self._readers[role])
         wanted = {column: partial(_shared_mark, readers) for column, readers in (users or {0: []}).items()}
-        before = tally.seen
+        before = fates.seen
         for chunk in file.chunks(wanted, totals.labels.span_in if totals.labels else None):
             if not (chunk := totals.without_totals(chunk, self._passing)).rows:
                 continue
@@ -91,17 +91,17 @@ class FileBatches:
             values = self._interpreted(chunk, [role for role in self._fields if role not in self._filters], selected)
             totals.add(values, chunk.rows)
             batch = self._kept(position, chunk, {r: self._tested(r, v) for r, v in values.items()}, selected)
-            if batch.rows and tally.seen == before:
+            if batch.rows and fates.seen == before:
                 file.check_first_row(partial(chunk.number, 0 if batch.kept is None else int(batch.kept[0])))
-            tally.seen += chunk.rows
+            fates.seen += chunk.rows
             if batch.rows:
                 yield batch
-        tally.left_out += totals.dropped + file.headers_left_out()
-        tally.warnings += [*file.warnings(), *totals.conclude()]
-        tally.warnings += [r.warning for r in self._readers.values() if isinstance(r, NameReader) and r.warning]
+        fates.left_out += totals.dropped + file.headers_left_out()
+        fates.warnings += [*file.warnings(), *totals.conclude()]
+        fates.warnings += [r.warning for r in self._readers.values() if isinstance(r, NameReader) and r.warning]
         # Groups and filters may well keep a summary row apart.
         if not any(role.startswith((BY, WHERE)) for role in self._fields):
-            tally.warnings += totals.suspicions()
+            fates.warnings += totals.suspicions()
 
     def _passing(self, chunk: Chunk) -> Array:
         """The rows that no condition on labels rules out."""
@@ -117,7 +117,7 @@ class FileBatches:
         for role in self._filters:
             passes = self._tested(role, self._interpreted(chunk, [role], keep)[role])
             assert not isinstance(passes, Coded)
-            self._tally.missing[self._fields[role].column] += int(np.count_nonzero(keep & np.isnan(passes)))
+            self._fates.missing[self._fields[role].column] += int(np.count_nonzero(keep & np.isnan(passes)))
             keep &= passes == 1
         return keep
 
@@ -147,12 +147,12 @@ class FileBatches:
         rows = None if keep.all() else np.flatnonzero(keep)
         if rows is not None and by and (lost := np.flatnonzero(selected & ~keep)).size:
             keys = _joined([column.keep(lost) for role in by if isinstance(column := values[role], Coded)]).values
-            self._tally.groups_with_gaps.update(key for key in keys if all(key.split(KEY_SEPARATOR)))
+            self._fates.groups_with_gaps.update(key for key in keys if all(key.split(KEY_SEPARATOR)))
         if rows is not None:
             values = {role: c.keep(rows) if isinstance(c, Coded) else c[rows] for role, c in values.items()}
         labels = {role: column for role, column in values.items() if isinstance(column, Coded)}
         numbers = {role: column for role, column in values.items() if not isinstance(column, Coded)}
-        count, seen = chunk.rows if rows is None else len(rows), self._tally.seen
+        count, seen = chunk.rows if rows is None else len(rows), self._fates.seen
         groups = _joined([labels.pop(role) for role in by]) if by else None
         if self._reading.each_row:
             groups = Coded(np.arange(count), list(map(str, (seen + 1 + np.flatnonzero(keep)).tolist())))
@@ -180,7 +180,7 @@ class FileBatches:
             elif field.may_mean_zero and not self._reading.missing:
                 where = f"{self._file.name}, {chunk.place(int(absent.argmax()))}, column '{field.column}'"
                 raise BayesError(f"{where}: a missing value may mean zero; give --missing zero or --missing drop")
-            self._tally.missing[field.column] += int(absent.sum())
+            self._fates.missing[field.column] += int(absent.sum())
             keep &= ~absent
         return keep
 

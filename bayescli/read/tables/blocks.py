@@ -17,17 +17,17 @@ _LONG_GAP = re.compile(rb"\n[\s,;]{100,}\n")
 """A run of empty rows. It says no more of the layout than one does."""
 
 
-class Block(NamedTuple):
+class TextBlock(NamedTuple):
     line: int
     """The number of its first line, counted from 1."""
     data: bytes
 
-    def cut(self, offsets: Iterable[int]) -> Iterator["Block"]:
+    def cut(self, offsets: Iterable[int]) -> Iterator["TextBlock"]:
         """In pieces that begin at the given starts of lines."""
         line, start = self.line, 0
         for end in [*sorted(offsets), len(self.data)]:
             if data := self.data[start:end]:
-                yield Block(line, data)
+                yield TextBlock(line, data)
                 line, start = line + (line_ends(data) if end < len(self.data) else 0), end
 
     def offset_of(self, line: int) -> int:
@@ -46,26 +46,26 @@ def line_ends(block: bytes) -> int:
     return int(np.count_nonzero(feeds) + np.count_nonzero(returns[:-1] > feeds[1:]) + returns[-1])
 
 
-def blocks_until(source: Source, last_line: int) -> Iterator[Block]:
+def blocks_until(source: Source, last_line: int) -> Iterator[TextBlock]:
     """Without those of empty lines alone, unless a live stream may be sending one inside quotes."""
     line = 1
     for data in source.blocks():
-        block = Block(line, data)
+        block = TextBlock(line, data)
         line += line_ends(data)
         if line > last_line:
-            yield Block(block.line, data[: block.offset_of(last_line + 1)])
+            yield TextBlock(block.line, data[: block.offset_of(last_line + 1)])
             return
         if source.follow or data.lstrip(b"\r\n"):
             yield block
 
 
-def blocks_from(blocks: Iterator[Block], first_line: int) -> Iterator[Block]:
+def blocks_from(blocks: Iterator[TextBlock], first_line: int) -> Iterator[TextBlock]:
     for block in blocks:
         if block.line >= first_line:
             yield block
             break
         if block.line + line_ends(block.data) >= first_line and (rest := block.data[block.offset_of(first_line) :]):
-            yield Block(first_line, rest)
+            yield TextBlock(first_line, rest)
             break
     yield from blocks
 
@@ -81,7 +81,7 @@ def shows_the_layout(lines: list[str]) -> bool:
 class Head:
     """The first lines of some blocks, with each long run of empty rows as one."""
 
-    def __init__(self, blocks: Iterator[Block], source: str, is_enough: Callable[[list[str]], bool]) -> None:
+    def __init__(self, blocks: Iterator[TextBlock], source: str, is_enough: Callable[[list[str]], bool]) -> None:
         self.lines: list[str] = []
         self._starts: list[tuple[int, int]] = []
         taken, size = [], 0
@@ -94,7 +94,7 @@ class Head:
         self.blocks = chain(taken, blocks)
         """All of them, from the first again."""
 
-    def _add(self, block: Block, source: str) -> bool:
+    def _add(self, block: TextBlock, source: str) -> bool:
         """False for a block that is one long gap."""
         if _LONG_GAP.fullmatch(b"\n" + block.data):
             return False

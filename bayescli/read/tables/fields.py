@@ -83,12 +83,16 @@ class NameReader(LabelReader):
     def read(self, column: Cells) -> Cells:
         column = super().read(column)
         assert isinstance(column, Coded)
+        column = column.renamed(self._names(column.values))
         for value in column.values[: max(self._MOST_WATCHED - len(self._spellings), 0)]:
             key = unicodedata.normalize("NFKC", value).casefold().rstrip(".")
-            # Single letters often differ by case on purpose, and a regression takes true and TRUE for one.
-            if len(key) > 1 and key not in OUTCOMES and (first := self._spellings.setdefault(key, value)) != value:
+            # Single letters often differ by case on purpose.
+            if len(key) > 1 and (first := self._spellings.setdefault(key, value)) != value:
                 self.warning = f"{quoted(first)} and {quoted(value)} in column '{self.column}' are kept apart"
         return column
+
+    def _names(self, labels: list[str]) -> list[str]:
+        return labels
 
 
 def plain_level(level: str) -> str:
@@ -101,11 +105,9 @@ def plain_level(level: str) -> str:
 class LevelReader(NameReader):
     """The levels of a factor, where NA is missing as it is in R."""
 
-    def read(self, column: Cells) -> Cells:
-        column = super().read(column)
-        assert isinstance(column, Coded)
+    def _names(self, labels: list[str]) -> list[str]:
         absent = ("NA", "<NA>") if self.missing.usual else ()
-        return column.renamed(["" if level in absent else plain_level(level) for level in column.values])
+        return ["" if level in absent else plain_level(level) for level in labels]
 
 
 class OutcomeReader(LabelReader):
@@ -172,9 +174,10 @@ class NumberReader(LabelReader):
         if self.marks is None and not isinstance(column, Coded) and (numbers > np.floor(numbers)).any():
             self.marks = Marks()
         if self.field.kind == "count":
-            bad = (numbers < 0) | (numbers > limits.COUNT) | (numbers > np.floor(numbers))
+            # The limit itself may be a larger count, rounded.
+            bad = (numbers < 0) | (numbers >= limits.COUNT) | (numbers > np.floor(numbers))
             if bad.any():
-                problem = "is not a count, a whole number from 0 to 2^53"
+                problem = "is not a count, a whole number from 0 up to 2^53"
                 if isinstance(column, Coded):
                     code = int(bad.argmax())
                     if self._doubtful(column)[code]:

@@ -10,7 +10,7 @@ import orjson
 
 from bayescli.errors import BayesError
 from bayescli.read.settings import Reading
-from bayescli.read.tables.blocks import Block, blocks_from, blocks_until
+from bayescli.read.tables.blocks import TextBlock, blocks_from, blocks_until
 from bayescli.read.tables.chunks import Cells, Chunk, Coded, File, TotalsSearch, Wanted, cell_text
 from bayescli.read.tables.pipeline import parsed_ahead
 from bayescli.read.tables.source import Source, decoded
@@ -36,7 +36,7 @@ class JsonLinesFile(File):
         self.numeric = frozenset(key for key, value in self._examples.items() if isinstance(value, int | float))
         self.sample = [[cell_text(row.get(name)) for name in self.names] for row in objects[:_SAMPLE_ROWS]]
 
-    def _objects(self, block: Block) -> dict[int, dict[str, Any]]:
+    def _objects(self, block: TextBlock) -> dict[int, dict[str, Any]]:
         objects = {}
         for number, line in enumerate(decoded(block.data, self.name, block.line).split("\n"), block.line):
             if not line.strip():
@@ -64,7 +64,7 @@ class JsonLinesFile(File):
             if lines:
                 yield Chunk(len(lines), columns, lines.__getitem__, may_hold_totals=True)
 
-    def _parsed_blocks(self, wanted: Wanted) -> Iterator[tuple[Block, dict[str, Cells] | None]]:
+    def _parsed_blocks(self, wanted: Wanted) -> Iterator[tuple[TextBlock, dict[str, Cells] | None]]:
         if self._source.ended or self._source.follow:
             return ((block, None) for block in self._blocks)
         from bayescli.read.tables.arrow import parse_json_block

@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from itertools import chain
 
 from bayescli.errors import BayesError
-from bayescli.read.tables.blocks import Block, blocks_from, line_ends
+from bayescli.read.tables.blocks import TextBlock, blocks_from, line_ends
 
 _END_OF_WARM_UP = b"# Adaptation terminated"
 
 
-def stan_draws(blocks: Iterator[Block], comments: str, first_line: int, source: str) -> Iterator[Block]:
+def stan_draws(blocks: Iterator[TextBlock], comments: str, first_line: int, source: str) -> Iterator[TextBlock]:
     """The blocks past any warm-up that was saved. `first_line` is the one below the header."""
     settings = dict(re.findall(r"#\s*(\w+)\s*=\s*(\w+)", comments))
     if settings.get("method") == "optimize":

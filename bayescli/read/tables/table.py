@@ -8,7 +8,7 @@ from bayescli import progress
 from bayescli.errors import BayesError
 from bayescli.read.settings import LineRange, Reading
 from bayescli.read.tables import cells
-from bayescli.read.tables.batches import BY, COUNT, WHERE, FileBatches, Tally
+from bayescli.read.tables.batches import BY, COUNT, WHERE, FileBatches, RowFates
 from bayescli.read.tables.chunks import Batch, File
 from bayescli.read.tables.column_index import ColumnIndex
 from bayescli.read.tables.conditions import Condition, parse_condition, readings
@@ -47,7 +47,7 @@ class Table:
     def __init__(self, paths: Sequence[str | Source], reading: Reading, mentioned: Iterable[str] = ()) -> None:
         self.reading, self._paths = reading, list(paths) or ["-"]
         texts = [*mentioned, *reading.by, *reading.where, *filter(None, [reading.count_column])]
-        self._mentioned = {cells.column_key(form.column) for text in texts for form in readings(text)[:2]}
+        self._mentioned = {cells.column_key(form.column) for text in texts for form in readings(text)}
         self._files = self._open_all()
         self._position, self.first = next(self._files)
         self._index = ColumnIndex(self.first)
@@ -56,8 +56,8 @@ class Table:
             self._mentioned.update(cells.column_key(name) for name in self.first.names if name)
         self.is_empty = not self.first.names
         self.rows = 0
-        self._tally = Tally()
-        self.warnings, self.groups_with_gaps = self._tally.warnings, self._tally.groups_with_gaps
+        self._fates = RowFates()
+        self.warnings, self.groups_with_gaps = self._fates.warnings, self._fates.groups_with_gaps
         self.claimed: set[str] = set()
         """Columns that have a role already, so that no other is guessed for them."""
         self._uses: dict[str, str] = {}
@@ -76,7 +76,7 @@ class Table:
 
     @property
     def rows_dropped(self) -> int:
-        return self._tally.left_out + self._tally.missing.total()
+        return self._fates.left_out + self._fates.missing.total()
 
     def _open_all(self) -> Iterator[tuple[int, File]]:
         """Each file that has any text; if none has, the last."""
@@ -133,7 +133,7 @@ class Table:
         for position, file in chain([] if self.is_empty else [(self._position, self.first)], self._files):
             if file.counted != self.first.counted:
                 raise BayesError(f"only one of {self.first.name} and {file.name} is the output of uniq -c")
-            for batch in FileBatches(file, fields, matchers, self.reading, self._tally).read(position):
+            for batch in FileBatches(file, fields, matchers, self.reading, self._fates).read(position):
                 self.rows += batch.rows
                 progress.report(f"reading {file.name}: {self.rows:,} rows")
                 yield batch
@@ -141,7 +141,7 @@ class Table:
         self._conclude()
 
     def _conclude(self) -> None:
-        if dropped := +self._tally.missing:
+        if dropped := +self._fates.missing:
             columns = listing(f"{column} ({count:,})" for column, count in dropped.items())
             self.warnings.append(f"left out {counted(dropped.total(), 'row')} with a missing value in {columns}")
         if not self.rows and not self.reading.allow_empty:

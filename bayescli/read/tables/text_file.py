@@ -11,7 +11,7 @@ import numpy as np
 from bayescli import limits
 from bayescli.errors import BayesError
 from bayescli.read.settings import Reading
-from bayescli.read.tables.blocks import Block, Head, blocks_from, blocks_until, filled_lines, shows_the_layout
+from bayescli.read.tables.blocks import TextBlock, Head, blocks_from, blocks_until, filled_lines, shows_the_layout
 from bayescli.read.tables.cells import Missing, kind_of
 from bayescli.read.tables.chunks import Cells, Chunk, Coded, File, TotalsSearch, Wanted
 from bayescli.read.tables.cures import Cures
@@ -35,7 +35,7 @@ _SURELY_SAMPLED = 20
 
 
 class _Piece(NamedTuple):
-    block: Block
+    block: TextBlock
     may_hold_totals: bool
 
 
@@ -68,7 +68,7 @@ class TextFile(File):
         self._printout = Printout(layout.dialect, layout.frame)
         self._repeats = RepeatedHeaders(layout)
 
-    def _data(self, head: Head, layout: Layout) -> tuple[Iterator[Block], list[Record]]:
+    def _data(self, head: Head, layout: Layout) -> tuple[Iterator[TextBlock], list[Record]]:
         """The blocks that hold the rows, and the first rows, each with its line number."""
         start = head.number(layout.first_line)
         blocks, rows = blocks_from(head.blocks, start), layout.sample
@@ -90,7 +90,7 @@ class TextFile(File):
             if unfinished:
                 (line, data), may_hold_totals = unfinished
                 limits.check(len(data), limits.LINE_BYTES, f"bytes after an open quote at {self.name}, line {line},")
-                piece = _Piece(Block(line, data + piece.block.data), may_hold_totals or piece.may_hold_totals)
+                piece = _Piece(TextBlock(line, data + piece.block.data), may_hold_totals or piece.may_hold_totals)
             if parsed is None or unfinished or not self._is_sound(parsed, wanted):
                 unfinished = yield from self._line_by_line(piece, wanted)
             else:
@@ -131,7 +131,7 @@ class TextFile(File):
 
         return parsed_ahead(pieces, parse)
 
-    def _pieces(self, block: Block, find_totals: TotalsSearch | None, quick: bool) -> Iterator[_Piece]:
+    def _pieces(self, block: TextBlock, find_totals: TotalsSearch | None, quick: bool) -> Iterator[_Piece]:
         """For the quick parser, the lines that it cannot judge are cut apart from the rest."""
         if not self._dialect.framed and not self._source.follow and self._is_blank(block.data):
             return
@@ -164,7 +164,9 @@ class TextFile(File):
                 rows += islice(parsed, _ROWS_AT_ONCE)
             except MalformedError as error:
                 if error.unfinished:
-                    unfinished = piece._replace(block=Block(first + error.line, "".join(lines[error.line :]).encode()))
+                    unfinished = piece._replace(
+                        block=TextBlock(first + error.line, "".join(lines[error.line :]).encode())
+                    )
                 else:
                     fault = self._fault(first + error.line, error.problem, lines[error.line])
             if not rows and not fault:
@@ -210,7 +212,7 @@ class TextFile(File):
     def _at(self, line: int, problem: str, text: str) -> str:
         return f"{self.name}, line {line}, {problem}: {quoted(text.splitlines()[0])}"
 
-    def _line_of(self, block: Block, row: int) -> int:
+    def _line_of(self, block: TextBlock, row: int) -> int:
         return block.line + next(islice(records(block.lines(self.name), self._dialect), row, None)).line
 
     def cure(self, number: int, text: str) -> str:
