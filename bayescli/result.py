@@ -56,6 +56,10 @@ class Result:
     figure: Callable[[], Figure] | None = None
     draws: Callable[[], LabelledDraws] | None = None
 
+    def has(self, key: str) -> bool:
+        """As a fact or a column. A result without rows lacks nothing."""
+        return key in self.facts or key in self.columns or not self.names
+
     def table(self) -> dict[str, Column]:
         """Every column, labels first."""
         labels: dict[str, Column] = {} if self.groups is None else {"group": self.groups}

@@ -85,10 +85,10 @@ def _execute(path: str, words: list[str]) -> int:
     converged = True
     with terminal.showing_progress(not options.quiet and not reporter.following), closing(results):
         for result in results:
-            if not reporter.reader_is_there:
-                break
             reporter.report(result)
             converged = result.converged
+            if reporter.is_in_vain():
+                break
     if not options.quiet:
         for message in reporter.unmet:
             terminal.tell("required", message)

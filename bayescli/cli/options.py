@@ -5,12 +5,14 @@ from typing import Annotated, Any, Literal
 
 import typer
 
-from bayescli.cli.declarations import Options, Remembered
+from bayescli.cli.declarations import IDLE, FileUse, Needs, Options, Remembered
 from bayescli.render.formats.registry import FORMATS
 
 Text = str | None
 Texts = list[str] | None
 MEASURED, LAYOUT, LABEL, CHOICE = Remembered
+READ, WRITTEN = FileUse
+_TABLE = Needs("read", "no table is read")
 
 
 def option(section: str, names: str, text: str) -> Any:
@@ -22,6 +24,10 @@ def option(section: str, names: str, text: str) -> Any:
 
 def arguments(placeholder: str, text: str) -> Any:
     return typer.Argument(metavar=placeholder, help=text)
+
+
+def _adds(column: str) -> Needs:
+    return Needs(column, "the result summarizes no distribution")
 
 
 in_data = partial(option, "Data")
@@ -36,6 +42,7 @@ SECTIONS = ["Data", "Model", "Posterior", "Learning over time", "Sampling", "Out
 
 
 class Output(Options):
+    marks = (IDLE,)  # the reporter serves these itself, for any result
     format: Annotated[str, _output(f"--format {'|'.join(FORMATS)}", "The form of the output.")] = "table"
     json: Annotated[bool, _output("--json", "Short for --format json.")] = False
     digits: Annotated[Text, _output("--digits N", "Significant digits in tables.")] = None
@@ -44,36 +51,38 @@ class Output(Options):
     quiet: Annotated[bool, _output("--quiet -q", "Print nothing.")] = False
     explain: Annotated[bool, _output("--explain", "Show the arithmetic, with your numbers.")] = False
     plot: Annotated[bool, _output("--plot", "Draw in the terminal.")] = False
-    plot_file: Annotated[Text, _output("--plot-file FILE", "Write a figure: .png, .svg or .pdf.")] = None
+    plot_file: Annotated[Text, _output("--plot-file FILE", "Write a figure: .png, .svg or .pdf."), WRITTEN] = None
 
 
 class Level(Options):
+    marks = (Needs("lower", "the result has no interval"),)
     level: Annotated[str, _posterior("--level P", "The probability inside the interval.")] = "0.95"
 
 
 class Summary(Level):
+    marks = (_adds("lower"),)
     interval: Annotated[Literal["eti", "hdi"], _posterior("--interval eti|hdi", "Equal tails, or highest density.")] = (
         "eti"
     )
-    above: Annotated[Text, _posterior("--above X", "Add p_above, the probability above X.")] = None
-    below: Annotated[Text, _posterior("--below X", "Add p_below, the probability below X.")] = None
-    between: Annotated[Text, _posterior("--between A,B", "Add p_between.")] = None
+    above: Annotated[Text, _posterior("--above X", "Add p_above, the probability above X."), _adds("p_above")] = None
+    below: Annotated[Text, _posterior("--below X", "Add p_below, the probability below X."), _adds("p_below")] = None
+    between: Annotated[Text, _posterior("--between A,B", "Add p_between."), _adds("p_between")] = None
     quantiles: Annotated[Text, _posterior("--quantiles P,...", "Add quantiles: 0.05 adds q5.")] = None
-    at: Annotated[Text, _posterior("--at X", "Add the density at X.")] = None
+    at: Annotated[Text, _posterior("--at X", "Add the density at X."), _adds("density")] = None
 
 
-class Files(Options):
+class Tables(Options):
+    marks = (_TABLE,)
     by: Annotated[Texts, in_data("--by COL", "Repeat the analysis for each group."), LAYOUT] = None
     where: Annotated[Texts, in_data("--where COL=VALUE", "Keep rows that match; also =A,B != < <= > >=.")] = None
-    count: Annotated[Text, in_data("--count COL", "How many times each row occurred."), LAYOUT] = None
     missing: Annotated[
-        Literal["drop", "zero"] | None, in_data("--missing drop|zero", "What a missing outcome or revenue means.")
+        Literal["drop", "zero"] | None, in_data("--missing drop|zero", "What a missing outcome or revenue means."), IDLE
     ] = None
-    allow_empty: Annotated[bool, in_data("--allow-empty", "Accept input that has no rows.")] = False
+    allow_empty: Annotated[bool, in_data("--allow-empty", "Accept input that has no rows."), IDLE] = False
     delimiter: Annotated[Text, _reading("--delimiter CHAR", "The separator; also tab, space or none.")] = None
     decimal: Annotated[Text, _reading("--decimal CHAR", "The decimal mark: . or ,")] = None
     thousands: Annotated[Text, _reading("--thousands CHAR", "The mark between thousands.")] = None
-    encoding: Annotated[Text, _reading("--encoding NAME", "If not UTF-8: cp1252, utf-16, ...")] = None
+    encoding: Annotated[Text, _reading("--encoding NAME", "If not UTF-8: cp1252, utf-16, ..."), IDLE] = None
     header: Annotated[bool | None, _reading("--header/--no-header", "Whether the first row names the columns.")] = None
     skip: Annotated[Text, _reading("--skip N", "Pass over the first N lines.")] = None
     lines: Annotated[Text, _reading("--lines A-B", "Keep only these lines as data; also A- or -B.")] = None
@@ -82,6 +91,12 @@ class Files(Options):
     totals: Annotated[
         Literal["drop", "keep"] | None, _reading("--totals drop|keep", "What to do with rows labelled as totals.")
     ] = None
+
+
+class Files(Tables):
+    """Tables of observations, whose rows may stand for many."""
+
+    count: Annotated[Text, in_data("--count COL", "How many times each row occurred."), LAYOUT, _TABLE] = None
 
 
 class Trials(Options):
@@ -117,7 +132,7 @@ class EachRow(Options):
 
 
 class Learning(Options):
-    state: Annotated[Text, _learning("--state FILE", "Continue from this file, and replace it safely.")] = None
+    state: Annotated[Text, _learning("--state FILE", "Continue from this file, and replace it safely."), WRITTEN] = None
     discount: Annotated[Text, _learning("--discount P", "Keep this share of the earlier data's weight.")] = None
     half_life: Annotated[Text, _learning("--half-life N", "Halve a group's past for every N of its new data.")] = None
     batch_id: Annotated[Text, _learning("--batch-id TEXT", "Name this batch, so that a retry counts once.")] = None
@@ -129,6 +144,7 @@ class Stream(Options):
 
 
 class Sampling(Options):
+    marks = (IDLE,)
     seed: Annotated[str, _sampling("--seed N", "The seed, where the method is sampled.")] = "0"
     ess: Annotated[str, _sampling("--ess N", "The effective sample size to reach.")] = "2000"
-    draws_file: Annotated[Text, _sampling("--draws-file FILE", "Write posterior draws as CSV.")] = None
+    draws_file: Annotated[Text, _sampling("--draws-file FILE", "Write posterior draws as CSV."), WRITTEN] = None

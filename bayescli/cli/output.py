@@ -2,9 +2,13 @@
 
 import re
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from contextlib import ExitStack
+from functools import partial
+from typing import BinaryIO
 
 from bayescli.cli import terminal
+from bayescli.cli.declarations import FileUse
 from bayescli.cli.options import Output
 from bayescli.errors import BayesError
 from bayescli.read.arguments.numbers import number, whole
@@ -26,31 +30,46 @@ class Reporter:
         self.requirements = [_requirement(text) for text in options.require or []]
         self.draws_file: str | None = getattr(options, "draws_file", None)
         self.following: bool = getattr(options, "follow", False)
+        self._outputs = options.paths(FileUse.WRITTEN)
+        if self._outputs:
+            from bayescli.cli.files import check_outputs
+
+            named = [path for paths in options.paths(FileUse.READ).values() for path in paths]
+            check_outputs(self._outputs, options.arguments + named, prints=not options.quiet)
         if options.plot_file:
             from bayescli.render.pictures.file import check_available
 
             check_available(options.plot_file)
         self.unmet: list[str] = []
-        self.reader_is_there = True
+        self._reader_is_there = True
         self._warned: set[str] = set()
         self._reports = 0
 
     def report(self, result: Result) -> None:
         # Whatever can be refused comes before the first byte of output.
+        self.options.refuse_ignored(result.has)
         self.unmet = [
             f"{wanted.key} {wanted.relation} {exact(wanted.bound)} does not hold: it is {listing(failures, 3)}"
             for wanted in self.requirements
             if (failures := wanted.failures(result))
         ]
         values = render_values(result, self.options.get) if self.options.get else None
-        self._write_files(result)
-        if not self.options.quiet:
-            self._print(result, values)
+        with ExitStack() as files:
+            for path, write in self._writers(result).items():
+                from bayescli.cli.files import replacing
+
+                files.enter_context(replacing(path, write))
+            if not self.options.quiet and self._reader_is_there:
+                self._print(result, values)
         for warning in result.warnings:
             if warning not in self._warned:
                 terminal.tell("warning", warning)
         self._warned.update(result.warnings)
         self._reports += 1
+
+    def is_in_vain(self) -> bool:
+        """Whether a stream has lost its reader, and has no file to keep up and no requirement to judge."""
+        return self.following and not (self._reader_is_there or self._outputs or self.requirements)
 
     def _print(self, result: Result, values: str | None) -> None:
         style = terminal.style_of(sys.stdout)._replace(
@@ -74,26 +93,25 @@ class Reporter:
             from bayescli.render.pictures.terminal import render_plot
 
             extras += ["\n", render_plot(picture(result), terminal.style_of(beside))]
-        self.reader_is_there = terminal.write(sys.stdout, pieces)
+        self._reader_is_there = terminal.write(sys.stdout, pieces)
         terminal.write(beside, extras)
 
-    def _write_files(self, result: Result) -> None:
-        try:
-            if self.options.plot_file:
-                from bayescli.render.pictures.figures import picture
-                from bayescli.render.pictures.file import write_figure
+    def _writers(self, result: Result) -> dict[str, Callable[[BinaryIO], None]]:
+        """By the path of each file."""
+        writers: dict[str, Callable[[BinaryIO], None]] = {}
+        if path := self.options.plot_file:
+            from bayescli.render.pictures.figures import picture
+            from bayescli.render.pictures.file import write_figure
 
-                write_figure(picture(result), self.options.plot_file)
-            if self.draws_file:
-                from bayescli.render.formats.delimited import delimited
+            writers[path] = partial(write_figure, picture(result), path.rpartition(".")[2].lower())
+        if self.draws_file:
+            from bayescli.render.formats.delimited import delimited
 
-                if result.draws is None:
-                    raise BayesError("this result has no joint draws for --draws-file to write")
-                draws = result.draws().table()
-                with open(self.draws_file, "w", encoding="utf-8") as file:
-                    file.writelines(delimited(draws, ","))
-        except OSError as error:
-            raise BayesError(f"cannot write {error.filename or 'the file'}: {error.strerror}") from error
+            if result.draws is None:
+                raise BayesError("this result has no joint draws for --draws-file to write")
+            lines = delimited(result.draws().table(), ",")
+            writers[self.draws_file] = lambda file: file.writelines(map(str.encode, lines))
+        return writers
 
 
 def _requirement(text: str) -> Requirement:

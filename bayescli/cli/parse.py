@@ -20,14 +20,12 @@ _MAY_BE_EMPTY = ("--delimiter", "--by", "--arm", "--category")
 
 
 def build(path: str, only: Collection[str] | None = None) -> TyperCommand:
-    """Running the command only fills in its class. Building `only` the flags typed saves a twentieth of a one-liner."""
+    """Running the command only gives the values. Building `only` the flags typed saves a twentieth of a one-liner."""
     declared = options_class(path)
     hints = {name: hint for name, hint in declared.declared().items() if _is_wanted(hint, only)}
 
-    def fill(**values: object) -> Options:
-        options = declared()
-        vars(options).update(values)
-        return options
+    def fill(**values: object) -> dict[str, object]:
+        return values
 
     keyword, required = inspect.Parameter.KEYWORD_ONLY, inspect.Parameter.empty
     vars(fill)["__signature__"] = inspect.Signature(
@@ -61,12 +59,11 @@ def parse(path: str, words: list[str]) -> Options:
         command = build(path)  # a suggestion needs them all
     ordered, given = _flags_first(command, words)
     try:
-        parsed: Options = command.main(ordered, f"bayes {path}", standalone_mode=False)
+        values: dict[str, object] = command.main(ordered, f"bayes {path}", standalone_mode=False)
     except typer.TyperException as error:
         raise BayesError(error.format_message()) from error
-    for flag in set(flags(command)) - given:
-        delattr(parsed, str(flag.name))
-    return parsed
+    left_out = {flag.name for flag in flags(command)} - given.keys()
+    return options_class(path)({name: value for name, value in values.items() if name not in left_out}, given)
 
 
 def _as_text(word: str) -> str:
@@ -88,12 +85,12 @@ def _chosen(flag: TyperOption, value: str) -> str:
     return value.lower()
 
 
-def _flags_first(command: TyperCommand, words: list[str]) -> tuple[list[str], set[TyperOption]]:
+def _flags_first(command: TyperCommand, words: list[str]) -> tuple[list[str], dict[str, str]]:
     """Put the arguments after `--`, or Typer would take -1.5 for a flag. Also gives the flags that were typed."""
     known = {name: flag for flag in flags(command) for name in flag.opts + flag.secondary_opts}
     options: list[str] = []
     arguments: list[str] = []
-    seen = set()
+    seen: dict[str, str] = {}
     remaining = iter(words)
     for word in remaining:
         name, has_value, attached = word.partition("=")
@@ -104,15 +101,15 @@ def _flags_first(command: TyperCommand, words: list[str]) -> tuple[list[str], se
         elif name not in known:
             raise BayesError(f"no such option {name}; {suggestion(name, known)}")
         elif known[name].is_flag:
-            seen.add(known[name])
+            seen[str(known[name].name)] = name
             options.append(word)
         else:
             value = attached if has_value else next(remaining, None)
             empty = value == "" and name not in _MAY_BE_EMPTY
             if value is None or empty or (not has_value and value.partition("=")[0] in known):
                 raise BayesError(f"{name} needs a value: {name} {known[name].metavar}")
-            if known[name] in seen and not known[name].multiple:
+            if known[name].name in seen and not known[name].multiple:
                 raise BayesError(f"{name} is given twice; give it once")
-            seen.add(known[name])
+            seen[str(known[name].name)] = name
             options += [name, _chosen(known[name], value)]
     return [*options, "--", *arguments], seen

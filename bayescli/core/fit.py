@@ -94,6 +94,12 @@ class Fit(ABC, Generic[DataT, SolvedT, FutureT]):
         """With each group's weight halved for every `half_life` that these data, which are not added, hold of it."""
 
     @abstractmethod
+    def group_keys(self) -> list[str]: ...
+
+    @abstractmethod
+    def of_groups(self, keys: list[str]) -> Self: ...
+
+    @abstractmethod
     def posterior(self, sampling: SamplerSettings) -> SolvedT: ...
 
     @abstractmethod

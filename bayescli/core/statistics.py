@@ -166,17 +166,30 @@ class Statistics:
         is_mean = [column - 1 in self.moments for column in range(len(self.columns))]
         return np.asarray(values * np.where(is_mean, shares > 0, shares))
 
-    def total(self) -> Statistics:
+    def total(self, ages: Array | None = None) -> Statistics:
         """All the groups as one."""
-        return self.with_values([UNGROUPED], self.accumulated().values[-1:]) if self.keys else self
+        return self.with_values([UNGROUPED], self.accumulated(ages).values[-1:]) if self.keys else self
 
-    def accumulated(self) -> Statistics:
-        """Each row merged with all those before it."""
+    def accumulated(self, ages: Array | None = None) -> Statistics:
+        """Each row merged with all those before it, whose weight it halves as many times as its age says."""
         values, distance = self.values.copy(), 1
         while distance < len(values):
-            values[distance:] = self._merged(values[:-distance], values[distance:])
+            earlier = values[:-distance]
+            if ages is not None:
+                earlier = self._discounted(earlier, np.exp2(-ages[distance:]))
+                ages = np.concatenate([ages[:distance], ages[:-distance] + ages[distance:]])
+            values[distance:] = self._merged(earlier, values[distance:])
             distance *= 2
         return self.with_values(self.keys, values)
+
+    def by_key(self, ages: Array) -> Statistics:
+        """Of rows whose keys repeat: each key's accumulated apart, up to its last."""
+        numbers = {key: number for number, key in enumerate(dict.fromkeys(self.keys))}
+        codes = np.array([numbers[key] for key in self.keys])
+        order = np.argsort(codes, kind="stable")
+        is_first = np.diff(codes[order], prepend=-1) > 0
+        running = self.take(order).accumulated(np.where(is_first, np.inf, ages[order]))
+        return running.take(np.flatnonzero(np.roll(is_first, -1)))
 
 
 def row_groups(statistics: Statistics, rows_each: int = 1) -> list[str] | None:

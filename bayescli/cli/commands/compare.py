@@ -3,6 +3,7 @@ from typing import Annotated, Literal
 from bayescli.cli.options import (
     CHOICE,
     LAYOUT,
+    READ,
     Exposure,
     Files,
     Learning,
@@ -32,7 +33,7 @@ class Compare(Files, Exposure, Means, Trials, Summary, Learning, Sampling, Outpu
     """
 
     arm: Annotated[Text, in_data("--arm COL", "The column that names the arms."), LAYOUT] = None
-    prior: Annotated[Texts, in_model("--prior PRIOR", "Each arm's prior, or an earlier --json result.")] = None
+    prior: Annotated[Texts, in_model("--prior PRIOR", "Each arm's prior, or an earlier --json result."), READ] = None
     sigma: Annotated[Text, in_model("--sigma SD", "The normal model's noise, if it is known.")] = None
     control: Annotated[Text, in_model("--control ARM", "The arm that lift is measured against."), CHOICE] = None
     min_lift: Annotated[Text, in_model("--min-lift P", "Add p_min_lift, the chance of at least this gain.")] = None

@@ -1,6 +1,7 @@
 from typing import Annotated
 
 from bayescli.cli.options import (
+    READ,
     Files,
     Learning,
     Output,
@@ -41,7 +42,9 @@ class Regress(Files, Summary, Learning, Sampling, Output):
 
     data: Annotated[Texts, arguments("FORMULA FILES...", "The model, then files; else standard input.")] = None
     target: Annotated[Text, in_model("--target COL", "Short for the formula 'COL ~ .'")] = None
-    prior: Annotated[Texts, in_model("--prior PRIOR", "As above, or an earlier --json result (- for a pipe).")] = None
+    prior: Annotated[
+        Texts, in_model("--prior PRIOR", "As above, or an earlier --json result (- for a pipe)."), READ
+    ] = None
     sigma: Annotated[Text, in_model("--sigma SD|COL", "The noise's standard deviation, if it is known.")] = None
     family: Annotated[str, in_model(f"--family {'|'.join(RESPONSES)}", "How the response is distributed.")] = "gaussian"
     event: Annotated[Text, in_data("--event COL[=VALUE]", "1 where a time ended in the event, 0 where censored.")] = (

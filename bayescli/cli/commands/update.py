@@ -1,6 +1,7 @@
 from typing import Annotated, ClassVar
 
 from bayescli.cli.options import (
+    READ,
     Categories,
     EachRow,
     Exposure,
@@ -22,7 +23,9 @@ from bayescli.cli.options import (
 class Update(EachRow, Files, Summary, Stream, Learning, Sampling, Output):
     family: ClassVar[str]
     data: Annotated[Texts, arguments("DATA...", "Data as above, or files; else standard input.")] = None
-    prior: Annotated[Texts, in_model("--prior PRIOR", "As above, or an earlier --json result (- for a pipe).")] = None
+    prior: Annotated[
+        Texts, in_model("--prior PRIOR", "As above, or an earlier --json result (- for a pipe)."), READ
+    ] = None
     null: Annotated[Text, in_model("--null X", "Add the Bayes factor of the prior against this point.")] = None
 
 

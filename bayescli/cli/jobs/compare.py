@@ -7,6 +7,7 @@ import numpy as np
 from bayescli.cli.commands.compare import Compare
 from bayescli.cli.jobs.conjugate_start import data_of, measured_in, start
 from bayescli.cli.jobs.learning import Learner
+from bayescli.cli.jobs.picking import picked
 from bayescli.cli.jobs.results import note_reading, overlaid, result_of, stacked
 from bayescli.cli.jobs.settings import questions_of, roles_of, sampling_of
 from bayescli.core.conjugate import family_named
@@ -48,6 +49,7 @@ def run(options: Compare) -> Iterator[Result]:
         data.inferred["arm"] = []  # without --arm, all the columns together name the arms
 
     def report(fit: ConjugateFit, _: ConjugateFit | None) -> Result:
+        fit = fit if data else picked(fit, options)
         settings = fit.measured.settings
         terms = ComparisonTerms(
             label(options.control) if options.control else None,

@@ -39,11 +39,6 @@ def run(options: Diagnose) -> Iterator[Result]:
         from bayescli.cli.jobs.hypothesis_table import from_table
 
         result = from_table(options)
-    asks = options.above or options.below or options.between or options.quantiles or options.at
-    if asks and "median" not in result.columns:
-        raise BayesError(
-            "nothing here is uncertain, so there are no tails or quantiles; give counts, as in --sens 103/122"
-        )
     yield result
 
 

@@ -52,7 +52,10 @@ class Learner(Generic[AnyFit]):
             self._file = state.StateFile(options.state)
         if self._discount is not None and not self.continues():
             raise BayesError("--discount weighs an earlier result; give one as --prior, or give --state")
-        self._peeked = self._file.peek() if self._file else None
+        self._following: bool = getattr(options, "follow", False)
+        if self.half_life and not (self.continues() or self._following or getattr(options, "steps", False)):
+            raise BayesError("--half-life weighs earlier data; give an earlier result as --prior, or give --state")
+        self._peeked = self._file.read() if self._file else None
         self.template = kind.read(self._peeked) if self._peeked else self.seed
         """An earlier fit, to tell how new data must be read. A state's data are added to only once it is locked."""
         self._holder = next((saved.name for saved in (self._peeked, *self._seeds) if saved), "")
@@ -94,7 +97,9 @@ class Learner(Generic[AnyFit]):
         with self._file.locked() as stored:
             earlier = self._resumed(stored) if stored else self._seeded()
             _, result, added = self._advanced(earlier, bool(stored), data, elapsed, measured, report)
-            yield from self._file.saving(result) if added or not stored else [result]
+            # A call that did not converge can be repeated, but the lines of a stream cannot.
+            is_kept = (added or not stored) and (result.converged or self._following)
+            yield from self._file.saving(result) if is_kept else [result]
 
     def _advanced(
         self, fit: AnyFit, is_state: bool, data: Any, elapsed: Any, measured: Measurement, report: Report[AnyFit]

@@ -62,6 +62,10 @@ class Memory:
         """What this call has measured. `inferred` is what the reader settled without a flag."""
         measured = self._stated(table, {flag: words for flag, words in inferred.items() if words})
         settings = measured.settings
+        if self._holder and table is None:
+            # To name the columns of an earlier result again is idle.
+            for flag in self._given(Remembered.LAYOUT):
+                self._options.waive(flag)
         if table and table.by:
             settings["by"] = table.by
         defaults = [flag for flag, words in inferred.items() if not words]

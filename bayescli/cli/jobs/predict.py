@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 
 from bayescli.cli.commands.predict import Predict
+from bayescli.cli.jobs.picking import picked_and_solved
 from bayescli.cli.jobs.results import overlaid, result_of
 from bayescli.cli.jobs.settings import questions_of, sampling_of
 from bayescli.core.conjugate import FAMILIES, family_named
@@ -47,7 +48,7 @@ def run(options: Predict) -> Iterator[Result]:
         None if options.trials is None else whole(options.trials, "--trials", 1),
         None if options.exposure is None else positive(options.exposure, "--exposure"),
     )
-    updated = fit.solved(sampling_of(options))
+    fit, updated = picked_and_solved(fit, options, sampling_of(options))
     posterior = updated.prediction(future, options.mean_only)
     result = result_of("predict", posterior, questions_of(options), updated.sampling)
     if fit.has_data():

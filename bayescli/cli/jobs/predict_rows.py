@@ -6,6 +6,7 @@ import numpy as np
 
 from bayescli import limits
 from bayescli.cli.commands.predict import Predict
+from bayescli.cli.jobs.memory import Memory
 from bayescli.cli.jobs.regression_result import check_effective_size
 from bayescli.cli.jobs.results import note_reading, result_of
 from bayescli.cli.jobs.settings import questions_of, reading_of, sampling_of
@@ -43,13 +44,16 @@ def predicted_rows(options: Predict, saved: Saved, files: list[str], piped: bool
         raise BayesError(
             "--trials suits a binomial fit, --sigma one whose noise was a column; an exposure is the formula's offset"
         )
-    if bool(options.by) == (UNGROUPED in model.sums):
-        raise BayesError("give --by if, and only if, the fit was made with --by")
     noise, trials = options.sigma or model.noise_column, model.formula.trials
     if options.trials:
         trials = Expression("number", str(whole(options.trials, "--trials", 1)))
     known = positive(noise, "--sigma") if noise and is_number(noise) else None
-    table = Table(files, reading_of(options), [*names_in(model.text), *model.columns])
+    memory = Memory(options, model.measured, saved.name)
+    table = Table(files, reading_of(options), [*names_in(model.text), *model.columns, *memory.column_names()])
+    memory.give_back_columns(table)
+    table.group(reading_of(options))
+    if bool(options.by) == (UNGROUPED in model.sums):
+        raise BayesError("give --by if, and only if, the fit was made with --by")
     batches: dict[str, list[Observations]] = {}
     noise_column = None if known or options.mean_only else noise
     for key, rows in observations(table, model.formula._replace(trials=trials), None, noise_column):

@@ -62,13 +62,10 @@ def _beliefs(options: Prior) -> list[Belief]:
         for kind in ("sd", "strength")
         if (text := getattr(options, kind, None))
     ]
-    sure, unsure = probability(options.sure, "--sure", strictly_inside=True), complement(options.sure, "--sure")
-    for flag, below in (("median", 0.5), ("below", sure), ("above", unsure)):
-        if text := getattr(options, flag):
-            beliefs.append(Belief("quantile", number(text, f"--{flag}"), below))
-    if options.between:
-        low, high = range_of(options.between, "--between")
-        beliefs += [Belief("quantile", low, unsure / 2), Belief("quantile", high, 1 - unsure / 2)]
+    if options.median:
+        beliefs.append(Belief("quantile", number(options.median, "--median"), 0.5))
+    if options.below or options.above or options.between:
+        beliefs += _bounds(options)
     for text in options.quantile or []:
         share, has_value, value = text.partition("=")
         if not has_value:
@@ -76,6 +73,18 @@ def _beliefs(options: Prior) -> list[Belief]:
         beliefs.append(
             Belief("quantile", number(value, "--quantile"), probability(share, "--quantile", strictly_inside=True))
         )
+    return beliefs
+
+
+def _bounds(options: Beliefs) -> list[Belief]:
+    sure, unsure = probability(options.sure, "--sure", strictly_inside=True), complement(options.sure, "--sure")
+    beliefs = []
+    for flag, below in (("below", sure), ("above", unsure)):
+        if text := getattr(options, flag):
+            beliefs.append(Belief("quantile", number(text, f"--{flag}"), below))
+    if options.between:
+        low, high = range_of(options.between, "--between")
+        beliefs += [Belief("quantile", low, unsure / 2), Belief("quantile", high, 1 - unsure / 2)]
     return beliefs
 
 

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from bayescli.cli.commands.regress import Regress
 from bayescli.cli.jobs.learning import Learner
+from bayescli.cli.jobs.picking import picked
 from bayescli.cli.jobs.regression_result import result_of_regressions
 from bayescli.cli.jobs.results import note_reading
 from bayescli.cli.jobs.settings import questions_of, reading_of, sampling_of
@@ -57,7 +58,7 @@ def run(options: Regress) -> Iterator[Result]:
     def report(fit: RegressionFit, earlier: RegressionFit | None) -> Result:
         if (earlier or fit).has_data() and options.loo:
             raise BayesError("--loo needs every row, and a saved result keeps none; give all the files at once")
-        fit = replace(fit, exp=asked.exp, noise_column=asked.noise_column)
+        fit = replace(fit if table else picked(fit, options), exp=asked.exp, noise_column=asked.noise_column)
         result = result_of_regressions("regress", fit, fit.posterior(sampling, request), questions, sampling)
         return note_reading(result, table, uses=False)
 

@@ -5,6 +5,7 @@ from functools import partial
 import numpy as np
 
 from bayescli.cli.commands.summarize import Summarize
+from bayescli.cli.jobs.picking import picked, picked_and_solved
 from bayescli.cli.jobs.results import note_reading, overlaid, result_of, stacked
 from bayescli.cli.jobs.settings import questions_of, reading_of, sampling_of
 from bayescli.cli.jobs.stated_result import result_of_stated
@@ -43,7 +44,7 @@ def run(options: Summarize) -> Iterator[Result]:
     if first.is_saved_result():
         if len(words) > 1:
             raise BayesError("summarize takes one saved result; `bayes update --prior A --prior B` merges several")
-        yield _of_saved(load(first), questions, sampling, demands_ess="ess" in vars(options))
+        yield _of_saved(load(first), options, questions, sampling)
         return
     from bayescli.read.shapes.draws import read_draws
     from bayescli.read.tables.table import Table
@@ -62,7 +63,7 @@ def _of_draws(posterior: Posterior, questions: Questions, sampling: SamplerSetti
     return result
 
 
-def _of_saved(earlier: Saved, questions: Questions, sampling: SamplerSettings, demands_ess: bool) -> Result:
+def _of_saved(earlier: Saved, options: Summarize, questions: Questions, sampling: SamplerSettings) -> Result:
     """Saved draws are held to an effective size only if one was typed; they have met the fit's own."""
     if DISTRIBUTIONS.is_of(earlier):
         return result_of_stated("summarize", DISTRIBUTIONS.read(earlier), questions, sampling)
@@ -73,15 +74,14 @@ def _of_saved(earlier: Saved, questions: Questions, sampling: SamplerSettings, d
     if REGRESSION.is_of(earlier):
         from bayescli.cli.jobs.regression_result import check_effective_size, result_of_regressions
 
-        model = REGRESSION.read(earlier)
+        model = picked(REGRESSION.read(earlier), options)
         result = result_of_regressions("summarize", model, model.posterior(sampling), questions, sampling)
-        if demands_ess:
+        if "ess" in vars(options):
             check_effective_size(result, model, sampling.ess)
         return result
     from bayescli.cli.jobs.conjugate_result import result_of_update
 
-    fit = UPDATE.read(earlier)
-    updated = fit.solved(sampling, patient=True)
+    fit, updated = picked_and_solved(UPDATE.read(earlier), options, sampling, patient=True)
     return result_of_update("summarize", fit, updated, updated.posterior(), questions)
 
 

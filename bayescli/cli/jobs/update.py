@@ -2,20 +2,20 @@ from collections.abc import Iterator
 from functools import partial
 
 from bayescli.cli.commands.update import Update
+from bayescli.cli.jobs.arrivals import arrivals
 from bayescli.cli.jobs.conjugate_result import result_of_update
 from bayescli.cli.jobs.conjugate_start import data_of, measured_in, start
 from bayescli.cli.jobs.learning import Learner
+from bayescli.cli.jobs.picking import picked_and_solved
 from bayescli.cli.jobs.results import note_reading
 from bayescli.cli.jobs.settings import questions_of, roles_of, sampling_of
 from bayescli.core.conjugate import family_named
-from bayescli.core.conjugate.family import EMPIRICAL, HIERARCHICAL
 from bayescli.core.conjugate.fit import ConjugateFit
 from bayescli.core.spec import Spec
 from bayescli.core.statistics import Statistics
 from bayescli.errors import BayesError
 from bayescli.figure import Figure
 from bayescli.read.arguments.numbers import number
-from bayescli.read.shapes.data import SHAPES
 from bayescli.read.tables.cells import label
 from bayescli.result import Result
 from bayescli.saved.kinds import UPDATE
@@ -25,8 +25,8 @@ from bayescli.text import counted
 def run(options: Update) -> Iterator[Result]:
     family, questions, sampling = family_named(options.family), questions_of(options), sampling_of(options)
     learner = Learner(UPDATE, options, options.prior or [], family.keywords)
-    asked, shape = start(family, learner, getattr(options, "sigma", None)), SHAPES[family.data]
-    if options.steps and (options.follow or (learner.seed or asked).priors[""] in (EMPIRICAL, HIERARCHICAL)):
+    asked = start(family, learner, getattr(options, "sigma", None))
+    if options.steps and (options.follow or (learner.template or asked).learns_prior()):
         raise BayesError("--steps cannot go with --follow, or with a prior learned from groups")
     if options.follow and options.batch_id:
         raise BayesError("--batch-id names data that are added whole or not at all, so it cannot go with --follow")
@@ -34,36 +34,27 @@ def run(options: Update) -> Iterator[Result]:
     only_shows = unnamed and learner.only_shows()
     data = None if only_shows else data_of(options, options.data or [], learner.memory, unnamed and bool(learner.seed))
 
-    def report(batches: Statistics, fit: ConjugateFit, earlier: ConjugateFit | None) -> Result:
-        shown = earlier.steps(batches) if options.steps and earlier else fit
-        updated = shown.solved(sampling, patient=bool(options.steps or options.follow or options.state))
+    def report(steps: Statistics | None, fit: ConjugateFit, earlier: ConjugateFit | None) -> Result:
+        patient = bool(options.steps or options.follow or options.state)
+        if steps and earlier:
+            updated = earlier.steps(steps, learner.half_life).solved(sampling, patient)
+        elif data is None:
+            fit, updated = picked_and_solved(fit, options, sampling, patient)
+        else:
+            updated = fit.solved(sampling, patient)
         posterior = updated.posterior() if options.null is None else updated.tested(_point(options.null))
         result = result_of_update(f"update {family.name}", fit, updated, posterior, questions)
         if (earlier or fit).has_data():
             result.lead["data"] += " so far"
         elif fit.statistics.grouped:
             result.lead["data"] += f", in {counted(len(fit.statistics.keys), 'group')}"
-        if shown is not fit:
+        if steps and earlier:
             result.figure = partial(_path, result)
         return note_reading(result, data.used_table() if data else None)
 
-    def reports(statistics: Statistics) -> Iterator[Result]:
-        new = statistics.total() if options.steps else statistics
-        return learner.reports(
-            new if new.keys else None, measured_in(data, learner.memory), partial(report, statistics)
-        )
-
-    if data is None:
-        yield from reports(Statistics.none())
-    elif options.follow:
-        reported = False
-        for batch in data.open(shape):
-            reported = True
-            yield from reports(shape.reduce(batch))
-        if not reported:
-            yield from reports(Statistics.none())
-    else:
-        yield from reports(data.statistics(shape))
+    for added, elapsed, steps in arrivals(options, data, family, learner.half_life):
+        measured = measured_in(data, learner.memory)
+        yield from learner.reports(added if added.keys else None, measured, partial(report, steps), elapsed)
 
 
 def _point(text: str) -> Spec:

@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from bayescli.core.conjugate.family import Family, Future, Updated
+from bayescli.core.conjugate.family import EMPIRICAL, HIERARCHICAL, Family, Future, Updated
 from bayescli.core.conjugate.gaps import update_where_proper
 from bayescli.core.fit import Fit
 from bayescli.core.inference.settings import SamplerSettings
@@ -62,6 +62,16 @@ class ConjugateFit(Fit[Statistics, Posterior, Future]):
         ages = np.array([arrived.get(key, 0.0) / half_life for key in self.statistics.keys])
         return replace(self, statistics=self.statistics.discounted(np.exp2(-ages)))
 
+    def group_keys(self) -> list[str]:
+        return self.statistics.keys
+
+    def of_groups(self, keys: list[str]) -> Self:
+        rows = {key: row for row, key in enumerate(self.statistics.keys)}
+        return replace(self, statistics=self.statistics.take(np.array([rows[key] for key in keys])))
+
+    def learns_prior(self) -> bool:
+        return self.priors[""] in (EMPIRICAL, HIERARCHICAL)
+
     def _as_prior_of_groups(self) -> Self:
         """Its data become part of the first prior, which fits may share without sharing history."""
         priors = {"": self.solved().as_prior()} if self.has_data() else self.priors
@@ -87,14 +97,15 @@ class ConjugateFit(Fit[Statistics, Posterior, Future]):
             raise BayesError(messages.MERGED_GROUPS)
         return self._with_data(other.statistics)
 
-    def steps(self, batches: Statistics) -> Self:
+    def steps(self, batches: Statistics, half_life: float | None = None) -> Self:
         """A fit whose groups are the totals after each batch."""
         if self.statistics.grouped:
             raise BayesError(messages.STEPS_OF_GROUPS)
         table = self.statistics.copy() if self.has_data() else Statistics.none()
         _check_names(batches, table)
         table.add(batches)
-        priors, table = self.family.bound(self.priors, table.accumulated())
+        ages = self.family.sizes(table) / half_life if half_life else None
+        priors, table = self.family.bound(self.priors, table.accumulated(ages))
         return replace(self, priors=priors, statistics=table.take(np.arange(int(self.has_data()), len(table.keys))))
 
     def solved(self, sampling: SamplerSettings = SamplerSettings(), patient: bool = False) -> Updated:

@@ -120,6 +120,13 @@ class RegressionFit(Fit[RegressionData, Regressions, "NewRows"]):
         shares = {key: 0.5 ** (sums.count / half_life) for key, sums in data.sums.items()}
         return self._of_weighted((key, sums, shares.get(key, 1.0)) for key, sums in self.sums.items())
 
+    def group_keys(self) -> list[str]:
+        return list(self.sums)
+
+    def of_groups(self, keys: list[str]) -> Self:
+        sampled = {key: self.sampled[key] for key in keys if key in self.sampled}
+        return replace(self, sums={key: self.sums[key] for key in keys}, rows={}, sampled=sampled)
+
     def _with_data(self, data: RegressionData) -> Self:
         if not self.has_data():
             return replace(self, sums=data.sums, rows=data.rows, sampled={})

@@ -78,7 +78,7 @@ class Data:
         if table.is_empty or (not table.first.sample and not self.reading.follow and len(self.words) < 2):
             return self._converted(ColumnChoice({}))
         if batch := self._piped_arguments(shape):
-            self._from_table = False
+            table.rows = 1
             return iter([batch])
         plan = shape.plan(table, self.roles)
         columns = {"value" if role == "events" else role: [field.column] for role, field in plan.fields.items()}

@@ -11,6 +11,7 @@ from bayescli.core.conjugate.hierarchy import Hierarchy
 from bayescli.core.conjugate.normal import ConjugateMean, MeanAndSpread
 from bayescli.core.conjugate.revenue import ShareTimesAmount
 from bayescli.core.conjugate.shared_shares import SharedShares
+from bayescli.core.conjugate.some_groups import SomeGroups
 from bayescli.core.conjugate.two_counts import AddedCounts
 from bayescli.core.distributions.symmetric import Normal, StudentT
 from bayescli.core.numerics.arrays import quietly
@@ -42,6 +43,11 @@ def _with_gaps(updated: WithGaps, posterior: Posterior) -> list[str]:
     if updated.gaps[0]:
         return _of_first_group(updated, ["There are too few data for this prior, so there is no posterior yet."])
     return explain(updated.filled, posterior)
+
+
+@explain.register
+def _some_groups(updated: SomeGroups, posterior: Posterior) -> list[str]:
+    return explain(updated.whole, updated.whole.posterior())
 
 
 @explain.register

@@ -3,7 +3,7 @@
 import logging
 import warnings
 from importlib.util import find_spec
-from typing import Any
+from typing import Any, BinaryIO
 
 from bayescli.errors import BayesError
 from bayescli.figure import Curves, Figure, Forest
@@ -31,7 +31,7 @@ def check_available(path: str) -> None:
         )
 
 
-def write_figure(figure: Figure, path: str) -> None:
+def write_figure(figure: Figure, kind: str, file: BinaryIO) -> None:
     logging.getLogger("matplotlib").setLevel(logging.ERROR)
     import matplotlib
     from matplotlib.figure import Figure as Canvas
@@ -45,7 +45,7 @@ def write_figure(figure: Figure, path: str) -> None:
         else:
             _curves(axes, figure)
         axes.set_title(figure.caption, loc="left", fontsize="small", color="0.35")
-        canvas.savefig(path, dpi=_DOTS_PER_INCH)
+        canvas.savefig(file, format=kind, dpi=_DOTS_PER_INCH)
 
 
 def _curves(axes: Any, figure: Curves) -> None:

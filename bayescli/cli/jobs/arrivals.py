@@ -1,0 +1,69 @@
+"""The new data of `update`, report by report.
+
+With --steps or --follow the rows are in order of time, so under --half-life each ages those before it, however many
+of them arrive at once.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from bayescli.cli.options import Stream
+from bayescli.core.conjugate.family import Family
+from bayescli.core.numerics.arrays import spans
+from bayescli.core.statistics import Statistics
+from bayescli.read.shapes.data import SHAPES, Data
+from bayescli.read.shapes.shape import rows_of
+from bayescli.read.tables.chunks import Batch, Coded
+
+_ROWS_AT_ONCE = 20_000
+"""To fade, each row needs statistics of its own, and there may be a thousand categories."""
+
+
+class Arrival(NamedTuple):
+    added: Statistics
+    elapsed: Statistics | None = None
+    """The same at full weight, where they have faded among themselves."""
+    steps: Statistics | None = None
+
+
+def arrivals(options: Stream, data: Data | None, family: Family, half_life: float | None) -> Iterator[Arrival]:
+    """At least one."""
+    if data is None:
+        yield Arrival(Statistics.none())
+    elif options.follow:
+        stream = (arrival for batch in data.open(SHAPES[family.data]) for arrival in _of(batch, family, half_life))
+        yield next(stream, Arrival(Statistics.none()))
+        yield from stream
+    elif options.steps:
+        steps = data.statistics(SHAPES[family.data])
+        ages = family.sizes(steps) / half_life if half_life and steps.keys else None
+        yield Arrival(steps.total(ages), steps.total(), steps)
+    else:
+        yield Arrival(data.statistics(SHAPES[family.data]))
+
+
+def _of(batch: Batch, family: Family, half_life: float | None) -> Iterator[Arrival]:
+    shape = SHAPES[family.data]
+    whole = shape.reduce(batch)
+    if half_life is None:
+        yield Arrival(whole)
+        return
+    for span in spans(batch.rows, _ROWS_AT_ONCE):
+        piece = _rows(batch, span)
+        codes, keys, _ = rows_of(piece)
+        row_keys = keys * piece.rows if codes is None else [keys[code] for code in codes.tolist()]
+        rows = shape.reduce(piece._replace(groups=Coded(np.arange(piece.rows), row_keys)))
+        yield Arrival(rows.by_key(family.sizes(rows) / half_life), shape.reduce(piece))
+
+
+def _rows(batch: Batch, span: slice) -> Batch:
+    rows = np.arange(batch.rows)[span]
+    return batch._replace(
+        rows=len(rows),
+        numbers={role: column[span] for role, column in batch.numbers.items()},
+        labels={role: column.keep(rows) for role, column in batch.labels.items()},
+        groups=None if batch.groups is None else batch.groups.keep(rows),
+        weights=None if batch.weights is None else batch.weights[span],
+    )
