@@ -1,14 +1,14 @@
 """How a command declares its flags, and what may be said of each beside its help.
 
 No flag is ignored in silence: before anything is written, each that was typed must have been read by the job.
-Shared flags are read whether or not they apply, so they instead name what the result must hold, with `Needs`.
+Shared flags are often read before it is known whether they apply, so they also name what the result must hold.
 """
 
 import inspect
 from collections.abc import Callable
 from enum import Enum, auto
 from functools import cache
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar, NamedTuple, TypeVar, get_args, get_origin
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, TypeVar, get_args
 
 from bayescli.errors import BayesError
 
@@ -100,10 +100,12 @@ class Options:
     def refuse_ignored(self, result_has: Callable[[str], bool]) -> None:
         needs = self.marked(Needs)
         for name, flag in self._typed.items():
-            if name not in needs and name not in self._read:
-                raise BayesError(f"{flag} would do nothing in this call; leave it out")
-            if needs.get(name, IDLE) is not IDLE and not result_has(needs[name].key):
+            if needs.get(name) is IDLE:
+                continue
+            if name in needs and not result_has(needs[name].key):
                 raise BayesError(f"{flag} would do nothing, since {needs[name].otherwise}; leave it out")
+            if name not in self._read:
+                raise BayesError(f"{flag} would do nothing in this call; leave it out")
 
     def take(self, name: str, words: list[str]) -> None:
         """As if the flag had been typed with each of these words."""
@@ -116,4 +118,4 @@ class Options:
 
 @cache
 def _declared_by(group: type) -> dict[str, Any]:
-    return {name: hint for name, hint in inspect.get_annotations(group).items() if get_origin(hint) is Annotated}
+    return {name: hint for name, hint in inspect.get_annotations(group).items() if hasattr(hint, "__metadata__")}

@@ -12,7 +12,6 @@ Text = str | None
 Texts = list[str] | None
 MEASURED, LAYOUT, LABEL, CHOICE = Remembered
 READ, WRITTEN = FileUse
-_TABLE = Needs("read", "no table is read")
 
 
 def option(section: str, names: str, text: str) -> Any:
@@ -71,10 +70,11 @@ class Summary(Level):
     at: Annotated[Text, _posterior("--at X", "Add the density at X."), _adds("density")] = None
 
 
-class Tables(Options):
-    marks = (_TABLE,)
+class Files(Options):
+    marks = (Needs("read", "no table is read"),)
     by: Annotated[Texts, in_data("--by COL", "Repeat the analysis for each group."), LAYOUT] = None
     where: Annotated[Texts, in_data("--where COL=VALUE", "Keep rows that match; also =A,B != < <= > >=.")] = None
+    count: Annotated[Text, in_data("--count COL", "How many times each row occurred."), LAYOUT] = None
     missing: Annotated[
         Literal["drop", "zero"] | None, in_data("--missing drop|zero", "What a missing outcome or revenue means."), IDLE
     ] = None
@@ -91,12 +91,6 @@ class Tables(Options):
     totals: Annotated[
         Literal["drop", "keep"] | None, _reading("--totals drop|keep", "What to do with rows labelled as totals.")
     ] = None
-
-
-class Files(Tables):
-    """Tables of observations, whose rows may stand for many."""
-
-    count: Annotated[Text, in_data("--count COL", "How many times each row occurred."), LAYOUT, _TABLE] = None
 
 
 class Trials(Options):

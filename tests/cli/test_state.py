@@ -1,6 +1,8 @@
 """A --state file loses no count and is never left in pieces."""
 
+import contextlib
 import os
+import random
 import subprocess
 import sys
 
@@ -69,3 +71,36 @@ def test_follow_reports_and_saves_each_line_as_it_arrives(bayes):
             assert follower.stdout.readline() == alpha
         follower.stdin.close()
     assert bayes("update beta --state s.json --get alpha --get beta").out == "3\t2\n"
+
+
+def test_killed_and_retried_parallel_writers_count_each_batch_once(bayes):
+    """Each batch is sent by two writers at once. One is killed at a random time, perhaps after it has saved."""
+    rng = random.Random(1)
+
+    def writer(batch):
+        words = f"update beta {2**batch}/{2**batch} --state s.json --batch-id {batch} -q".split()
+        return subprocess.Popen([*BAYES, *words], stderr=subprocess.DEVNULL)
+
+    for batches in (range(3), range(3, 6)):
+        doomed, retries = ([writer(batch) for batch in batches] for _ in range(2))
+        for process in doomed:
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                process.wait(rng.uniform(0, 0.4))
+            process.kill()
+            process.wait()
+        assert [process.wait() for process in retries] == [0, 0, 0]
+    assert bayes("summarize s.json --get alpha").out == f"{2**6}\n"
+
+
+@pytest.mark.parametrize(("flags", "status"), [("--state=s.json", 0), ("--require=mean>0.5", 1)])
+def test_a_stream_outlives_its_reader(bayes, flags, status):
+    words = [*BAYES, "update", "beta", "--follow", "--outcome=ok", "--get=alpha", flags]
+    with subprocess.Popen(words, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, bufsize=1) as follower:
+        follower.stdin.write("ok\n1\n1\n")
+        assert follower.stdout.readline() == "3\n"
+        follower.stdout.close()
+        # Several blocks, so that the first report after the reader has gone is not the last.
+        follower.stdin.write("1\n" * 600_000 + "0\n" * 700_000)
+    assert follower.returncode == status
+    if "state" in flags:
+        assert bayes("summarize s.json --get alpha --get beta").out == "600003\t700001\n"

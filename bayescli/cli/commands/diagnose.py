@@ -1,9 +1,9 @@
 from typing import Annotated
 
-from bayescli.cli.options import Output, Sampling, Summary, Tables, Text, Texts, arguments, in_model
+from bayescli.cli.options import Files, Output, Sampling, Summary, Text, Texts, arguments, in_model
 
 
-class Diagnose(Tables, Summary, Sampling, Output):
+class Diagnose(Files, Summary, Sampling, Output):
     """Examples:
     bayes diagnose --prior 0.00001 --sens 0.999 --spec 0.999
     bayes diagnose --prior 1% --sens 90% --fpr 9% --result +,+,-

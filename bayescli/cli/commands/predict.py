@@ -1,9 +1,9 @@
 from typing import Annotated
 
-from bayescli.cli.options import Output, Sampling, Summary, Tables, Text, Texts, arguments, in_model
+from bayescli.cli.options import Files, Output, Sampling, Summary, Text, Texts, arguments, in_model
 
 
-class Predict(Tables, Summary, Sampling, Output):
+class Predict(Files, Summary, Sampling, Output):
     """Examples:
     bayes predict beta:8,12 --trials 20 --above 10
     bayes update gamma 12/3.5 --json | bayes predict --exposure 7 --pmf

@@ -17,7 +17,7 @@ from bayescli.result import Result
 
 def from_table(options: Diagnose) -> Result:
     expected = [] if options.header is False else ["hypothesis", "prior"]
-    table = Table(options.data or [], reading_of(options), expected)
+    table = Table(options.data or [], reading_of(options, counted=False), expected)
     fields = _fields(table) if table.first.sample else {}
     groups: dict[str, list[Hypothesis]] = {}
     for batch in table.batches(fields):

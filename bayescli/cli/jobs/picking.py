@@ -5,7 +5,7 @@ from __future__ import annotations
 from itertools import compress
 from typing import TYPE_CHECKING
 
-from bayescli.cli.options import Tables
+from bayescli.cli.options import Files
 from bayescli.core.statistics import KEY_SEPARATOR, UNGROUPED, group_labels
 from bayescli.errors import BayesError, suggestion
 from bayescli.text import listing
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from bayescli.core.inference.settings import SamplerSettings
 
 
-def picked(fit: AnyFit, options: Tables) -> AnyFit:
+def picked(fit: AnyFit, options: Files) -> AnyFit:
     if not options.where:
         return fit
     options.waive("where")
@@ -25,7 +25,7 @@ def picked(fit: AnyFit, options: Tables) -> AnyFit:
 
 
 def picked_and_solved(
-    fit: ConjugateFit, options: Tables, sampling: SamplerSettings, patient: bool = False
+    fit: ConjugateFit, options: Files, sampling: SamplerSettings, patient: bool = False
 ) -> tuple[ConjugateFit, Updated]:
     """A prior that is learned from the groups still rests on all of them, so all are kept."""
     part = picked(fit, options)

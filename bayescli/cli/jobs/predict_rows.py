@@ -49,9 +49,11 @@ def predicted_rows(options: Predict, saved: Saved, files: list[str], piped: bool
         trials = Expression("number", str(whole(options.trials, "--trials", 1)))
     known = positive(noise, "--sigma") if noise and is_number(noise) else None
     memory = Memory(options, model.measured, saved.name)
-    table = Table(files, reading_of(options), [*names_in(model.text), *model.columns, *memory.column_names()])
+    table = Table(
+        files, reading_of(options, counted=False), [*names_in(model.text), *model.columns, *memory.column_names()]
+    )
     memory.give_back_columns(table)
-    table.group(reading_of(options))
+    table.group(reading_of(options, counted=False))
     if bool(options.by) == (UNGROUPED in model.sums):
         raise BayesError("give --by if, and only if, the fit was made with --by")
     batches: dict[str, list[Observations]] = {}

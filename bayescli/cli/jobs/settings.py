@@ -18,7 +18,8 @@ _LARGEST_ESS = 10_000_000
 _DELIMITERS = {"tab": "\t", "\\t": "\t", "space": " ", "none": "", "comma": ",", "semicolon": ";", "bar": "|"}
 
 
-def reading_of(options: shared.Tables) -> Reading:
+def reading_of(options: shared.Files, counted: bool = True) -> Reading:
+    """`counted` says that the job heeds how many times each row occurred."""
     delimiter = options.delimiter and _DELIMITERS.get(options.delimiter.lower(), options.delimiter)
     if delimiter and (len(delimiter) != 1 or delimiter in '"\r\n'):
         raise BayesError("--delimiter must be one character, or tab, space or none")
@@ -39,7 +40,7 @@ def reading_of(options: shared.Tables) -> Reading:
         whole(options.skip or "0", "--skip"),
         _grouping(options),
         tuple(options.where or ()),
-        getattr(options, "count", None),
+        options.count if counted else None,
         options.missing,
         options.allow_empty,
         getattr(options, "follow", False),
@@ -51,7 +52,7 @@ def reading_of(options: shared.Tables) -> Reading:
     )
 
 
-def _grouping(options: shared.Tables) -> tuple[str, ...]:
+def _grouping(options: shared.Files) -> tuple[str, ...]:
     """The columns of a group's key, of which any arm's is the last."""
     arm = getattr(options, "arm", None)
     if not arm:

@@ -78,6 +78,8 @@ def whole(text: str, what: str, least: int = 0, most: int = COUNT) -> int:
         units, thousands = text.removesuffix(".000"), text.replace(".", "")
         raise BayesError(f"{what}, {text}, may be {units} or {thousands}; write it without the point")
     value = float(text) if is_number(text.strip()) else math.nan
+    if value == COUNT and text.strip().isdecimal() and text.strip().lstrip("0") != str(COUNT):
+        value = math.inf  # the next whole number rounds down to the limit
     if not (least <= value <= most and value == int(value)):
         bounds = f"from {least} to {most:,}" if most < COUNT or value > most else f"of {least} or more"
         raise BayesError(f"{what} must be a whole number {bounds}, not {quoted(text)}")
