@@ -173,6 +173,7 @@ def faults(seed):
             patch.multiple(sys, stdin=nothing, stdout=io.StringIO(), stderr=errors),
             warnings.catch_warnings(record=True, action="always") as raised,
         ):
+            warnings.simplefilter("ignore", ResourceWarning)  # which Python never shows to a user
             signal.setitimer(signal.ITIMER_VIRTUAL, HANG_CPU_SECONDS)
             try:
                 problems = [errors.getvalue().splitlines()[-1]] if run(shlex.split(line)) == BUG else []

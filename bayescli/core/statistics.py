@@ -91,6 +91,14 @@ class Statistics:
     def with_values(self, keys: list[str], values: Array) -> Statistics:
         return Statistics(keys, self.columns, values, self.moments, self.products)
 
+    def keyed_like(self, other: Statistics) -> Statistics:
+        """A label typed as a/b is the key of a and b, where the other's groups have two labels."""
+        joints = other.keys[0].count(KEY_SEPARATOR) if other.keys else 0
+        if not joints or KEY_SEPARATOR in self.keys[0]:
+            return self
+        keys = [key.replace("/", KEY_SEPARATOR) if key.count("/") == joints else key for key in self.keys]
+        return self.with_values(keys, self.values)
+
     def only(self, columns: Sequence[str]) -> Statistics:
         """These columns, of which any that it lacks are zeros."""
         if list(columns) == self.columns:

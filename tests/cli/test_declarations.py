@@ -7,7 +7,7 @@ import pytest
 from bayescli.cli.commands.update import UpdateBeta
 from bayescli.cli.options import in_model
 
-LINE = "x,y,n\n1,1,5\n2,3,5\n3,2,5\n4,5,5\n"
+LINE = "x,y,n\n1,1,5\n2,3,5\n3,2,5\n4,5,5\n5,,5\n"
 
 
 @pytest.mark.parametrize(
@@ -24,6 +24,8 @@ LINE = "x,y,n\n1,1,5\n2,3,5\n3,2,5\n4,5,5\n"
         ("summarize fit.json", "--value x"),
         ("summarize fit.json", "--by x"),
         ("update beta 3/10", "--skip 1"),
+        ("update beta line.csv --outcome x=1", "--success 2"),
+        ("update beta line.csv --successes x --trials n", "--success x"),
         ("update beta 3/10", "--half-life 5"),
         ("diagnose --prior 1% --sens 0.9 --spec 0.9", "--quantiles 0.1"),
         ("diagnose --prior 1% --sens 0.9 --spec 0.9", "--by g"),

@@ -110,7 +110,7 @@ def test_a_half_life_of_one_batch_halves_the_past(bayes, command, data, key, onc
 def test_a_half_life_spares_the_groups_of_a_regression_that_have_no_new_rows(bayes):
     bayes("regress 'y ~ 1' --by g --state s.json", "g,y\na,1\na,3\nb,10\nb,14\n")
     rows = bayes("regress --state s.json --half-life 1 --json", "g,y\nb,0\nb,0\n").rows
-    assert [(rows[group]["mle"], rows[group]["n"]) for group in "ab"] == pytest.approx([(2, 2), (6 / 2.5, 2.5)])
+    assert [rows[group][key] for group in "ab" for key in ("mle", "n")] == pytest.approx([2, 2, 6 / 2.5, 2.5])
 
 
 def test_batch_ids_past_the_limit_are_refused_and_none_is_forgotten(bayes, monkeypatch):

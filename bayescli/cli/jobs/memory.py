@@ -53,10 +53,13 @@ class Memory:
             self._give_back(columns | constants)
         self._give_back({flag: words for flag, words in self._layout().items() if has(words)})
 
+    def label(self) -> list[str]:
+        return self._earlier.settings.get("success", [])
+
     def give_back_label(self) -> None:
         outcomes = self._given(Remembered.MEASURED).get("outcome", [])
         if not any(_condition(outcome, None).operator for outcome in outcomes if outcome not in self.column_names()):
-            self._give_back({"success": self._earlier.settings.get("success", [])})
+            self._give_back({"success": self.label()})
 
     def measured(self, table: Table | None, inferred: Flags) -> Measurement:
         """What this call has measured. `inferred` is what the reader settled without a flag."""
@@ -64,7 +67,7 @@ class Memory:
         settings = measured.settings
         if self._holder and table is None:
             # To name the columns of an earlier result again is idle.
-            for flag in self._given(Remembered.LAYOUT):
+            for flag in self._given(Remembered.LAYOUT).keys() & {"by", "arm", *self._earlier.settings}:
                 self._options.waive(flag)
         if table and table.by:
             settings["by"] = table.by

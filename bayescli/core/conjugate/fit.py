@@ -83,6 +83,7 @@ class ConjugateFit(Fit[Statistics, Posterior, Future]):
             return self
         if self.statistics.grouped and not data.grouped:
             raise BayesError(messages.UNLABELLED_DATA)
+        data = data.keyed_like(self.statistics)
         fit = self._as_prior_of_groups() if data.grouped and not self.statistics.grouped else self
         # The data, not the prior, set the order of the categories.
         untouched = not self.has_data() and self.statistics.columns == self.family.no_data(self.priors).columns

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -33,6 +34,8 @@ SHAPES: dict[str, Shape] = {
     "means": MeansShape(),
     "amounts": AmountsShape(),
 }
+_COUNTS = ("successes", "failures", "trials", "k", "n")
+_COINS = re.compile("heads|tails|[ht]+")
 
 
 class Data:
@@ -41,6 +44,7 @@ class Data:
         self.inferred: dict[str, list[str]] = {}
         """The column that each role was found in; and no label, where the usual ones were taken for success."""
         self._from_table = False
+        self._typed_label = roles.success
 
     @cached_property
     def table(self) -> Table:
@@ -60,18 +64,20 @@ class Data:
             return SHAPES["trials"].from_arguments([], self.roles) is not None
         return not all(word == "-" or os.path.exists(word) for word in self.words)
 
-    def names_its_outcomes(self) -> bool:
-        """As successes=3 failures=7 does, which needs no label to be called the success."""
+    def needs_no_label(self, success: list[str]) -> bool:
+        """Whether the arguments say by themselves what a success is, though this label has been counted so far."""
         names = {column_key(word.partition("=")[0]) for word in self.words}
-        return bool(names) and names <= {"successes", "failures", "trials", "k", "n"}
+        is_about_coins = any(_COINS.fullmatch(column_key(label)) for label in success)
+        return bool(names) and all(name in _COUNTS or (_COINS.fullmatch(name) and not is_about_coins) for name in names)
 
     def open(self, shape: Shape) -> Iterator[Batch]:
         """Refuses at once if the data are not of this shape, and then nothing has been used up."""
         if strays := [role for role in self.roles.given() if role not in shape.roles]:
             raise BayesError(f"--{strays[0]} does not apply to this model")
         if batch := self._typed(shape):
-            if "success" in shape.roles and any(is_number(word.partition("=")[2]) for word in self.words):
-                self.inferred = {} if self.names_its_outcomes() else {"success": []}
+            counts = [column_key(name) for name, _, count in (w.partition("=") for w in self.words) if is_number(count)]
+            if "success" in shape.roles and set(counts).difference(_COUNTS):
+                self.inferred = {"success": []}
             return iter([batch])
         table = self.table
         self._from_table = True
@@ -81,6 +87,8 @@ class Data:
             table.rows = 1
             return iter([batch])
         plan = shape.plan(table, self.roles)
+        if self._typed_label and "outcome" not in plan.fields:
+            raise BayesError("--success names a label, and these rows hold counts; for their column give --successes")
         columns = {"value" if role == "events" else role: [field.column] for role, field in plan.fields.items()}
         self.inferred = {role: columns[role] for role in shape.roles if role in columns and table.first.has_header}
         self.inferred |= {"success": []} if "outcome" in columns else {}

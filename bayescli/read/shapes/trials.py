@@ -88,6 +88,8 @@ class TrialsShape(Shape):
             raise BayesError(f"--outcome and --{next(iter(given))} are two ways to give the data; choose one")
         if roles.outcome:
             column, value = table.condition(roles.outcome, "--outcome")
+            if value is not None and roles.success not in (None, value):
+                raise BayesError(f"--outcome {roles.outcome} says what a success is, so leave --success out")
             return _outcome_plan(table, column, roles.success if value is None else value)
         constants = {
             r: numbers.whole(t, f"--{r}") for r, t in given.items() if numbers.is_number(t) and not table.has(t)

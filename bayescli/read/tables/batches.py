@@ -180,6 +180,9 @@ class FileBatches:
             elif field.may_mean_zero and not self._reading.missing:
                 where = f"{self._file.name}, {chunk.place(int(absent.argmax()))}, column '{field.column}'"
                 raise BayesError(f"{where}: a missing value may mean zero; give --missing zero or --missing drop")
+            elif self._reading.missing == "zero" and not any(other.may_mean_zero for other in self._fields.values()):
+                where = f"{self._file.name}, {chunk.place(int(absent.argmax()))}, column '{field.column}'"
+                raise BayesError(f"{where}: --missing zero fills only outcomes and revenue; leave that flag out")
             self._fates.missing[field.column] += int(absent.sum())
             keep &= ~absent
         return keep

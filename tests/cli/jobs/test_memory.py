@@ -2,7 +2,8 @@
 
 import pytest
 
-DATA = "g,h,bought,clicked,plan,x\nA,u,1,1,pro,1\nA,v,0,1,free,2\nB,u,0,1,pro,4\nB,v,0,1,free,3\nA,u,1,0,free,7\nB,u,1,0,pro,5\n"
+DATA = "g,h,bought,clicked,plan,x\nA,u,1,1,pro,1\nA,v,0,1,free,2\nB,u,0,1,pro,4\n"
+DATA += "B,v,0,1,free,3\nA,u,1,0,free,7\nB,u,1,0,pro,5\n"
 ALPHAS = "--state s.json --get alpha"
 
 
@@ -17,7 +18,7 @@ ALPHAS = "--state s.json --get alpha"
         ("update dirichlet", "--category plan --by g"),
         ("compare", "--arm g --by h --outcome bought --minimize --control B"),
         ("compare", "--arm g --value x --model gamma"),
-        ("regress", "'x ~ bought' --by g --count clicked"),
+        ("regress", "'x ~ 1' --by g --count clicked"),
     ],
 )
 def test_a_later_call_gets_back_what_it_leaves_out(bayes, command, flags):
