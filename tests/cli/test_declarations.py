@@ -24,7 +24,7 @@ LINE = "x,y,n\n1,1,5\n2,3,5\n3,2,5\n4,5,5\n5,,5\n"
         ("summarize fit.json", "--value x"),
         ("summarize fit.json", "--by x"),
         ("update beta 3/10", "--skip 1"),
-        ("update beta line.csv --outcome x=1", "--success 2"),
+        ("update beta line.csv --outcome x=1 --count 1", "--success 2"),
         ("update beta line.csv --successes x --trials n", "--success x"),
         ("update beta 3/10", "--half-life 5"),
         ("diagnose --prior 1% --sens 0.9 --spec 0.9", "--quantiles 0.1"),

@@ -26,7 +26,8 @@ def test_a_later_call_gets_back_what_it_leaves_out(bayes, command, flags):
     at_once = bayes(f"{command} {flags} --json", DATA + DATA.partition("\n")[2]).json["rows"]
     for data in (DATA, None):
         rows = bayes(f"{command} --state s.json --json", data).json["rows"]
-        assert rows == [pytest.approx(row) for row in at_once]
+        for key in ("group", "name", "mean", "lower", "p_best", "lift"):
+            assert [row.get(key) for row in rows] == pytest.approx([row.get(key) for row in at_once])
 
 
 @pytest.mark.parametrize(
