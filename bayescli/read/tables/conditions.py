@@ -66,6 +66,6 @@ def parse_condition(text: str, is_column: Callable[[str], bool]) -> Condition:
     """Split where the left side is a column; failing that, at the first operator, for the caller to refuse."""
     choices = readings(text)
     condition = next((choice for choice in choices if is_column(choice.column)), choices[min(1, len(choices) - 1)])
-    if condition.is_on_numbers and not is_number(condition.value):
+    if is_column(condition.column) and condition.is_on_numbers and not is_number(condition.value):
         raise BayesError(f"{text} needs a number, or a date such as 2024-01-31, after {condition.operator}")
     return condition

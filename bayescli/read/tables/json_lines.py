@@ -16,7 +16,7 @@ from bayescli.read.tables.pipeline import parsed_ahead
 from bayescli.read.tables.source import Source, decoded
 from bayescli.text import quoted
 
-_LONG_WHOLE = re.compile(r":\s*-?\d{19}")
+_LONG_WHOLE = re.compile(r":\s*[-\d]\d{19}")
 """From here on, orjson may round a whole number."""
 _SAMPLE_ROWS = 200
 """The rows from which each column's kind is told."""

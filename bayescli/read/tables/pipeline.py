@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable, Iterator
+from itertools import islice
 from typing import TypeVar
 
 from bayescli.core.numerics.arrays import THREADS
@@ -11,9 +12,11 @@ _Parsed = TypeVar("_Parsed")
 
 
 def parsed_ahead(blocks: Iterator[_Block], parse: Callable[[_Block], _Parsed]) -> Iterator[tuple[_Block, _Parsed]]:
-    """In order, with only a few blocks in memory."""
+    """In order, with only a few blocks in memory. The first goes alone, since it shows how to read the others."""
     from concurrent.futures import Future, ThreadPoolExecutor
 
+    for block in islice(blocks, 1):
+        yield block, parse(block)
     waiting: deque[tuple[_Block, Future[_Parsed]]] = deque()
     with ThreadPoolExecutor(THREADS) as pool:
         for block in blocks:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Sequence
+from typing import NamedTuple
 
 from bayescli.read.tables.cells import kind_of
 from bayescli.read.tables.records import RULE, Dialect, Record, stated_rows
@@ -9,9 +10,16 @@ from bayescli.text import counted
 
 ASK_FOR_CSV = "ask the tool that printed this table for CSV (psql --csv, sqlite3 -csv, duckdb -csv, R's write.csv)"
 _ELLIPSES = {"·", "…", "⋮", "...", ".."}
+_SIGNS = (*_ELLIPSES, "+|", ".|", "+\n", ".\n", "+\r", ".\r")
+"""Without any of these, rows need no closer look."""
 _WRAPPED = "has a cell that takes more than one line"
 _NARROWEST_WRAPPED = 60
 """sqlite3 wraps a cell at so many characters, and DuckDB later."""
+
+
+class Fault(NamedTuple):
+    position: int
+    problem: str
 
 
 class Printout:
@@ -25,28 +33,42 @@ class Printout:
         markdown_from_sqlite = bool(re.fullmatch(r"\|[-|]+", rule)) and len(rule) == len(header)
         self._wraps_unmarked = from_duckdb or markdown_from_sqlite
         self._last_row: int | None = None
-        self._distances: set[int] = set()
+        self._spacings: set[str] = set()
         self._rows = 0
         self._stated: list[int] = []
 
-    def fault(self, row: Record, lines: list[str], first_line: int, used: Collection[int]) -> str:
-        """What is wrong with a row of a table with rules, if anything."""
-        filled = {cell.strip() for cell in row.cells} - {""}
+    def first_fault(self, rows: list[Record], lines: list[str], first_line: int, used: Collection[int]) -> Fault | None:
+        """Among the rows of a table with rules. `used` are the columns that are read."""
+        if not self._dialect.framed or not rows:
+            return None
+        text = "".join(lines[rows[0].line : rows[-1].line + 1])
+        is_unbroken = rows[-1].line - rows[0].line == len(rows) - 1
+        is_plain = is_unbroken and not self._wraps_unmarked and not any(sign in text for sign in _SIGNS)
+        for position, row in enumerate(rows):
+            if is_plain and 1 < position < len(rows) - 1:
+                continue
+            if problem := self._problem(row.cells, lines[row.line].rstrip("\r\n"), used):
+                return Fault(position, problem)
+            if self._is_unevenly_spaced(first_line + row.line, lines[row.line - 1] if row.line else ""):
+                return Fault(position, _WRAPPED)
+        return None
+
+    def _problem(self, cells: list[str], line: str, used: Collection[int]) -> str:
+        filled = {cell.strip() for cell in cells} - {""}
         if filled and filled <= _ELLIPSES:
             return "stands for rows that were not printed"
-        if any(row.cells[column].rstrip().endswith("…") for column in used if column < len(row.cells)):
+        if "…" in line and any(cells[column].rstrip().endswith("…") for column in used if column < len(cells)):
             return "has a cell that was cut short"
-        line = lines[row.line].rstrip("\r\n")
-        if self._has_psql_mark(line) or self._may_continue(line, filled):
-            return _WRAPPED
-        # sqlite3 sets its rows apart only if some take several lines.
-        above = lines[row.line - 1] if row.line else ""
-        is_set_apart = RULE.fullmatch(above) or (not self._dialect.delimiter.strip() and not above.strip("\r\n"))
-        number = first_line + row.line
-        if self._last_row is not None and (is_set_apart or number == self._last_row + 1):
-            self._distances.add(number - self._last_row)
+        return _WRAPPED if self._has_psql_mark(line) or self._may_continue(line, filled) else ""
+
+    def _is_unevenly_spaced(self, number: int, above: str) -> bool:
+        """sqlite3 sets its rows apart only if some take several lines."""
+        if number - 1 == self._last_row:
+            self._spacings.add("adjacent")
+        elif number - 2 == self._last_row and (RULE.fullmatch(above) or not (self._dialect.delimiter + above).strip()):
+            self._spacings.add("apart")
         self._last_row = number
-        return _WRAPPED if self._distances >= {1, 2} else ""
+        return len(self._spacings) > 1
 
     def _has_psql_mark(self, line: str) -> bool:
         """It takes the place of the space at the end of a cell."""

@@ -19,6 +19,7 @@ _FRAMED_FOOTER = re.compile(
     _FOOTER.pattern + r"|\((\d+) (?!shown)\w+\)|[│\s]*(?:(?:(\d+) rows?|\d+ columns?|\(\d+ shown\))\s*)+│?"
 )
 _FENCE = re.compile(r"(```|~~~)\w*")
+_DECORATION = re.compile("|".join(pattern.pattern for pattern in (RULE, _FRAMED_FOOTER, _FENCE)))
 _WIDE_GAP = re.compile(r" {2,}|\t")
 COUNTED_LINE = re.compile(r" *(\d+)(?: (.*))?")
 
@@ -74,9 +75,9 @@ def is_trailer(line: str) -> bool:
 def stated_rows(lines: list[str], dialect: Dialect) -> list[int]:
     """The row counts in any footers."""
     if dialect.framed:
-        footers = [_FRAMED_FOOTER.fullmatch(line.strip()) for line in lines]
+        footers = map(_FRAMED_FOOTER.fullmatch, map(str.strip, lines))
     else:
-        footers = [_FOOTER.fullmatch(line.strip()) for line in islice(filter(str.strip, reversed(lines)), 1)]
+        footers = map(_FOOTER.fullmatch, islice(filter(None, map(str.strip, reversed(lines))), 1))
     return [int(count) for footer in footers if footer for count in footer.groups() if count]
 
 
@@ -119,17 +120,19 @@ def _undecorated(line: str, dialect: Dialect) -> str:
 
 def _framed_records(lines: list[str], dialect: Dialect) -> Iterator[Record]:
     """Nothing is quoted here, and a row of blanks is one of NULLs."""
+    is_printed, is_aligned, has_bars = dialect.is_printed(), dialect.is_aligned(), dialect.delimiter in ("|", "│")
     for number, line in enumerate(lines):
-        bare, line = line.strip(), line.rstrip("\r\n")
-        if not line or is_fence(bare) or RULE.fullmatch(bare) or _FRAMED_FOOTER.fullmatch(bare):
+        bare = line.strip()
+        if _DECORATION.fullmatch(bare) or (not bare and (has_bars or not line.strip("\r\n"))):
             continue
-        if dialect.is_aligned():
-            cells = bare.split() if dialect.delimiter == " " else _WIDE_GAP.split(bare)
+        if not is_aligned:
+            cells = line.rstrip("\r\n").split(dialect.delimiter or "\0")
         else:
-            cells = line.split(dialect.delimiter or "\0")
-        is_null_row = dialect.is_printed() and (bare or dialect.delimiter not in ("|", "│"))
-        if is_null_row or "".join(cells).strip():
-            yield Record(number, ["" if cell.strip() == "NULL" else cell.lstrip(" ") for cell in cells or [""]])
+            cells = bare.split() if dialect.delimiter == " " else _WIDE_GAP.split(bare)
+        if "NULL" in line:
+            cells = ["" if cell.strip() == "NULL" else cell for cell in cells]
+        if is_printed or "".join(cells).strip():
+            yield Record(number, cells or [""])
 
 
 def _counted_records(lines: list[str], dialect: Dialect) -> Iterator[Record]:

@@ -11,7 +11,7 @@ import numpy as np
 from bayescli import limits
 from bayescli.errors import BayesError
 from bayescli.read.settings import Reading
-from bayescli.read.tables.blocks import TextBlock, Head, blocks_from, blocks_until, filled_lines, shows_the_layout
+from bayescli.read.tables.blocks import Head, TextBlock, blocks_from, blocks_until, filled_lines, shows_the_layout
 from bayescli.read.tables.cells import Missing, kind_of
 from bayescli.read.tables.chunks import Cells, Chunk, Coded, File, TotalsSearch, Wanted
 from bayescli.read.tables.cures import Cures
@@ -186,15 +186,14 @@ class TextFile(File):
         self, rows: list[Record], lines: list[str], first: int, wanted: Wanted
     ) -> tuple[list[Record], BayesError | None]:
         """The rows up to any that does not fit the table, and what is wrong with that one."""
-        width, framed = len(self.names), self._dialect.framed
+        width, refusal = len(self.names), None
+        if fault := self._printout.first_fault(rows, lines, first, wanted):
+            rows, line = rows[: fault.position], rows[fault.position].line
+            refusal = BayesError(f"{self._at(first + line, fault.problem, lines[line])}; {ASK_FOR_CSV}")
         for position, row in enumerate(rows):
-            if framed and (problem := self._printout.fault(row, lines, first, wanted)):
-                return rows[:position], BayesError(
-                    f"{self._at(first + row.line, problem, lines[row.line])}; {ASK_FOR_CSV}"
-                )
             if len(row.cells) != width and (problem := self._fit_to_width(row.cells)):
                 return rows[:position], self._fault(first + row.line, problem, lines[row.line])
-        return rows, None
+        return rows, refusal
 
     def _fit_to_width(self, cells: list[str]) -> str:
         """Pad a row that lacks only unnamed columns; otherwise say what is wrong with it."""

@@ -23,6 +23,7 @@ _STEMS = {
     "sum": re.compile(rb"sum(me)?\b"),
     "gesamt": re.compile(rb"gesamt"),
 }
+_ANY_STEM = re.compile("|".join(_STEMS))
 _TAIL_BYTES = 4000
 """The end of each block is searched for every word, since it may be the end of the file."""
 _LONGEST_LABEL = 80
@@ -93,11 +94,11 @@ class TotalLabels:
             text = "\n".join(column.values).lower()
             if not any(stem in text for stem in _STEMS):
                 continue
-            kinds = list(map(self.kind_of, column.values))
+            kinds = [_ANY_STEM.search(value.lower()) and self.kind_of(value) for value in column.values]
             labelled = np.flatnonzero(np.array([kind is not None for kind in kinds])[column.codes])
             for row, code in zip(labelled.tolist(), column.codes[labelled].tolist()):
                 if row not in rows or kinds[code] == TOTAL:
-                    rows[row] = Labelled(kinds[code] or "", column.values[code].strip())
+                    rows[row] = Labelled(str(kinds[code]), column.values[code].strip())
         return dict(sorted(rows.items()))
 
 
