@@ -40,8 +40,8 @@ class Layout(NamedTuple):
     doubt: str = ""
 
     def described(self) -> str:
-        headers = {0: "" if self.dialect.counted else "no header", 1: "header"}
-        header = headers.get(len(self.header_rows), counted(len(self.header_rows), "header row"))
+        rows = 1 if self.frame else len(self.header_rows)
+        header = {0: "" if self.dialect.counted else "no header", 1: "header"}.get(rows, counted(rows, "header row"))
         title = counted(self.title_lines, "title line") + " skipped" if self.title_lines else ""
         return ", ".join(filter(None, [self.dialect.described(), header, title]))
 
@@ -75,14 +75,16 @@ def find_layout(lines: list[str], reading: Reading, wanted: Collection[str], sou
 def _dialect(lines: list[str], comments: list[str], reading: Reading, wanted: Collection[str], source: str) -> Dialect:
     if any(line.startswith("# A tibble:") for line in comments):
         raise BayesError(f"{source} is a printed tibble, whose numbers are rounded and rows cut off; {ASK_FOR_CSV}")
+    if lines and lines[0].startswith("-[ RECORD "):
+        raise BayesError(f"{source} has a line for each cell, as psql -x prints it; {ASK_FOR_CSV}")
     if not reading.header and reading.delimiter is None and (uniq := uniq_dialect(lines, wanted, source)):
         return uniq
     from_stan = any("stan_version" in line or "model =" in line for line in comments)
-    lone = Dialect("", framed=reading.header is not False and _is_framed(lines), comments=from_stan)
+    lone = Dialect("", framed=reading.header is not False and _is_framed(lines, wanted), comments=from_stan)
     if reading.delimiter is not None:
         return stated_dialect(lines, lone, reading.delimiter)
     # The rule under the header of aligned columns shows their gaps, however many cells are empty.
-    if lone.framed and any(re.fullmatch(r"-+(  -+)+\s*", line) for line in lines[1:2]):
+    if lone.framed and _is_underlined(lines, 0) and " " in lines[1]:
         return lone._replace(delimiter="  ")
     return find_dialect(lines, lone, reading)
 
@@ -92,7 +94,7 @@ def _under_header(lines: list[str], dialect: Dialect, rows: list[Record], width:
     header, names = rows[0], [label(cell) for cell in rows[0].cells]
     names[0] = _COMMENT_MARK.sub("", names[0])
     if rule := _rule_below(lines, header) if dialect.framed else 0:
-        count, end = sum(row.line < rule for row in rows), rule
+        count, end = sum(row.line <= rule for row in rows), rule + 1
     else:
         count = 1 + survey_rows(rows[1:])
         last = rows[count - 1]
@@ -122,15 +124,22 @@ def _preamble(lines: list[str], delimiter: str | None) -> tuple[int, str | None]
     return start, delimiter
 
 
-def _is_framed(lines: list[str]) -> bool:
+def _is_framed(lines: list[str], wanted: Collection[str]) -> bool:
     """Whether rules are drawn around the header, or psql has printed one column without any."""
     if any(RULE.fullmatch(line) and line.strip() != "--" for line in lines[:_FRAME_LINES]):
         return True
-    top = [line.rstrip("\r\n") for line in lines[:_JUDGED_LINES] if line.strip("\r\n")]
-    # A short run of dashes is more likely a label, unless it is just as long as the name above.
-    if len(top) > 1 and top[1] == "--" and len(top[0]) == len("--") and top[0].isalpha():
+    # One or two dashes are more likely a label, and so is a single letter above them.
+    if _is_underlined(lines, 0) and (len(lines[1].strip()) > 1 or column_key(lines[0]) in wanted):
         return True
+    top = [line.rstrip("\r\n") for line in lines[:_JUDGED_LINES] if line.strip("\r\n")]
     return any(map(str.isspace, top)) and all(line.startswith(" ") for line in top)
+
+
+def _is_underlined(lines: list[str], line: int) -> bool:
+    """As sqlite3 does it: with dashes to just the width of each column."""
+    name, below = [text.rstrip("\r\n") for text in [*lines[line : line + 2], "", ""][:2]]
+    fits = len(name.rstrip()) <= len(below) <= len(name)
+    return name[:1].isalpha() and fits and bool(re.fullmatch(r"-+(  -+)*", below))
 
 
 def _find_header(
@@ -153,6 +162,8 @@ def _find_header(
 
 def _rule_below(lines: list[str], header: Record) -> int:
     """The line of the rule under a header, or 0. DuckDB's boxes put a row of types in between."""
+    if _is_underlined(lines, header.line):
+        return header.line + 1
     for line in range(header.line + 1, min(header.line + _FRAME_LINES, len(lines))):
         if RULE.fullmatch(lines[line]) and (line == header.line + 1 or lines[line].startswith(("├", "└"))):
             return line

@@ -19,7 +19,8 @@ _FRAMED_FOOTER = re.compile(
     _FOOTER.pattern + r"|\((\d+) (?!shown)\w+\)|[│\s]*(?:(?:(\d+) rows?|\d+ columns?|\(\d+ shown\))\s*)+│?"
 )
 _FENCE = re.compile(r"(```|~~~)\w*")
-_DECORATION = re.compile("|".join(pattern.pattern for pattern in (RULE, _FRAMED_FOOTER, _FENCE)))
+# A row of dashes is no rule if it has spaces inside its bars, or only two of them.
+_DECORATION = re.compile(rf"(?![|│] |.* [|│] |--$){RULE.pattern}|{_FRAMED_FOOTER.pattern}|{_FENCE.pattern}")
 _WIDE_GAP = re.compile(r" {2,}|\t")
 COUNTED_LINE = re.compile(r" *(\d+)(?: (.*))?")
 

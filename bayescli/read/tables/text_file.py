@@ -64,7 +64,9 @@ class TextFile(File):
         # A separator at the end of the header, or of every row, adds no column.
         self._needed = max((column + 1 for column, name in enumerate(self.names) if name), default=0)
         self._width = source.columns = len(self.sample[len(self.sample) // 2]) if self.sample else len(self.names)
-        self._cures = Cures(self, [row.line for row in rows], reading.lines, layout.dialect.is_printed())
+        self._cures = Cures(
+            self, [row.line for row in rows], reading.lines, layout.dialect.is_printed() or self.delimiter == "|"
+        )
         self._printout = Printout(layout.dialect, layout.frame)
         self._repeats = RepeatedHeaders(layout)
 
@@ -200,7 +202,7 @@ class TextFile(File):
         width = len(self.names)
         if len(cells) < self._needed:
             return f"has {counted(len(cells), 'field')} of {self._needed}, none for '{self.names[len(cells)]}'"
-        if "".join(cells[width:]).strip() or (len(cells) > max(width, self._width) and self._dialect.is_printed()):
+        if "".join(cells[width:]).strip() or (len(cells) > width and self._dialect.is_printed()):
             return f"has {len(cells)} fields for {counted(width, 'column')}"
         cells += [""] * (width - len(cells))
         return ""

@@ -186,7 +186,7 @@ class Totals:
 
 def _number(text: str, marks: Marks | None) -> float:
     """Where the data have shown no mark they are whole, so one in their total groups thousands."""
-    if marks is None and (mark := either_way_mark(text)) and not text.strip().endswith(".000"):
+    if marks is None and (mark := either_way_mark(text)):
         text = text.replace(mark, "")
     elif marks is None and "," in text:
         marks = Marks.with_decimal(",") if Marks().read(text) is None else None

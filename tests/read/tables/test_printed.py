@@ -19,6 +19,7 @@ NOT_WHOLE = {
     "psql, wrapped": "   g   | ok \n-------+----\n two  +| t\n lines | \n a     | f\n",
     "psql, last cell wrapped": " ok |   g   \n----+-------\n t  | two  +\n    | lines\n",
     "psql, cut": " g | ok \n---+----\n a | t\n(2 rows)\n",
+    "psql -x": "-[ RECORD 1 ]\ng | a\n",
     "psql -A": "g\na\ntwo\nlines\n(2 rows)\n",
     "sqlite3 -table": "+-------+\n|   g   |\n+-------+\n| a     |\n+-------+\n| two   |\n| lines |\n+-------+\n",
     "sqlite3 -column": "g    \n-----\na    \n\ntwo  \nlines\n",
@@ -34,6 +35,16 @@ NOT_WHOLE = {
 @pytest.mark.parametrize("tool", WITH_A_NULL)
 def test_a_row_of_nulls_is_a_row(bayes, tool):
     assert bayes(OUTCOMES, WITH_A_NULL[tool]).out == "2\t3\n"
+
+
+@pytest.mark.parametrize("text", ["g\n-\na\nb\n", "g  k\n-  -\na  1\nb  2\n", "| g |\n| --- |\n| a |\n| b |\n"])
+def test_a_rule_is_no_label(bayes, text):
+    assert bayes("update dirichlet --category g --count 1 --get name", text).out == "a\nb\n"
+
+
+def test_a_label_of_dashes_is_no_rule(bayes):
+    text = "+----+\n| g  |\n+----+\n| a  |\n| -- |\n+----+\n"
+    assert bayes("update dirichlet --get name", text).out == "a\n--\n"
 
 
 def test_psql_without_its_header(bayes):
