@@ -116,9 +116,14 @@ def _posterior(names: list[str], chains: list[Array], weight: str | None, ordere
         *columns, logs = np.hstack(chains)
         if logs.max() == -np.inf:
             raise BayesError(f"the weights in '{weight}' add up to 0")
-        weights = np.exp(logs - logs.max())
+        weights, notes = np.exp(logs - logs.max()), []
+        if column_key(weight) in _LOG_WEIGHTS:
+            # A draw without weight must not stretch the cell of its neighbour, as a grid's point would.
+            felt = weights > np.finfo(float).eps
+            columns, weights = [column[felt] for column in columns], weights[felt]
+            notes = [f"Each draw is weighted by the exponential of '{weight}'."]
         parts: list[Marginal] = [Weighted(column, weights, "dens" in weight.lower()) for column in columns]
-        return Posterior(names, parts, method="quadrature")
+        return Posterior(names, parts, notes=notes, method="quadrature")
     notes, known = [], None
     if ordered and len({chain.shape for chain in chains}) == 1:
         draws = np.stack(chains, axis=1)

@@ -22,6 +22,7 @@ from bayescli.read.shapes.shape import (
     typed_batch,
     usual,
 )
+from bayescli.read.tables.cells import column_key
 from bayescli.read.tables.chunks import Batch
 from bayescli.read.tables.fields import Field
 from bayescli.text import exact
@@ -38,6 +39,9 @@ def _value_column(table: Table, roles: Roles, names: tuple[str, ...], *taken: st
         return table.find(roles.value, "--value")
     free = table.free(*taken)
     fitting = [name for name in free if table.kind(name) == "number" and not is_identifier(name)]
+    # Beside a column of labels within each group, counts are of those labels.
+    if table.by and any(table.kind(name) == "text" and not is_identifier(name) for name in free):
+        fitting = [name for name in fitting if name != unused_count(table, []) or column_key(name) in names]
     for candidates in (free, fitting):
         if len(candidates) == 1:
             return candidates[0]

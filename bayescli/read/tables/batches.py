@@ -62,8 +62,10 @@ class FileBatches:
             for role, reader in self._readers.items()
             if isinstance(reader, NumberReader | OutcomeReader) and role not in self._filters
         }
-        named = [label for matcher in matchers.values() for label in matcher.named()]
-        file.expect_labels(named)
+        named: dict[int, list[str]] = {}
+        for role, matcher in matchers.items():
+            named.setdefault(self._columns[role], []).extend(matcher.named())
+        file.expect_labels(named.get(0, []))
         self._totals = Totals(file, measures, reading.totals, named)
 
     def _reader(self, role: str, hint: str | None) -> LabelReader:
@@ -91,8 +93,9 @@ class FileBatches:
             values = self._interpreted(chunk, [role for role in self._fields if role not in self._filters], selected)
             totals.add(values, chunk.rows)
             batch = self._kept(position, chunk, {r: self._tested(r, v) for r, v in values.items()}, selected)
-            if batch.rows and fates.seen == before:
-                file.check_first_row(partial(chunk.number, 0 if batch.kept is None else int(batch.kept[0])))
+            if fates.seen - before < len(file.sample):
+                used = batch.positions()[: len(file.sample)] - batch.before
+                file.check_first_rows(map(chunk.number, used.tolist()))
             fates.seen += chunk.rows
             if batch.rows:
                 yield batch

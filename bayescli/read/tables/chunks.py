@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -123,12 +123,12 @@ class File(ABC):
         """The end of the message about a bad cell, in the line or row of this number."""
         return ""
 
-    def check_first_row(self, number: Callable[[], int]) -> None:
-        """Refuse the first row that is used, if it may be part of the header."""
+    def check_first_rows(self, numbers: Iterable[int]) -> None:
+        """Refuse any of the first rows that are used, given by their numbers, if it may be a header."""
         return
 
     def expect_labels(self, labels: list[str]) -> None:
-        """The user has named these as values, so none is a header that comes again."""
+        """The user has named these as values of the first column, so none is a header that comes again."""
         return
 
     def headers_left_out(self) -> int:

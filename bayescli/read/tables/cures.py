@@ -1,7 +1,8 @@
 """What would cure an error in a text file, judged by where it stands: a units row, a footer, a second table."""
 
 import sys
-from collections.abc import Callable
+from collections.abc import Iterable
+from itertools import compress
 
 from bayescli.errors import BayesError
 from bayescli.read.settings import LineRange
@@ -26,9 +27,9 @@ class Cures:
             self._extra += 1
 
     def _is_no_data(self, position: int) -> bool:
-        """A row without a number, above one of the next rows that has some."""
-        first, *below = self._file.sample[position : position + _MOST_EXTRA_ROWS + 1]
-        return not _has_number(first) and any(map(_has_number, below))
+        """A row with few numbers or outcomes, above one of the next rows that has them."""
+        first, *below = map(_values_in, self._file.sample[position : position + _MOST_EXTRA_ROWS + 1])
+        return 2 * first < max(below)
 
     def for_line(self, line: int) -> str:
         if self._printed:
@@ -48,9 +49,8 @@ class Cures:
         return is_name and all(kind_of(cell) == "text" for cell in self._file.sample[0])
 
     def _range_without(self, line: int) -> str:
-        start = max(self._extra, 1)
-        if len(self._lines) > start and line < self._lines[start]:
-            return f"; if the data start below, give {self._flag(self._lines[start], self._kept.last)}"
+        if self._extra and line < (start := self._lines[self._extra]):
+            return f"; if the data start below, give {self._flag(start, self._kept.last)}"
         if self._lines and line > self._lines[0]:
             return f"; if the data end above, give {self._flag(self._kept.first, line - 1)}"
         return ""
@@ -59,23 +59,30 @@ class Cures:
     def _flag(first: int, last: int) -> str:
         return f"--lines {first if first > 1 else ''}-{last if last < sys.maxsize else ''}"
 
-    def refuse_second_header(self, number: Callable[[], int]) -> None:
-        """A row of descriptions causes no error while only labels are used. `number` is the first used row's line."""
-        file, extra = self._file, self._extra
-        if not extra or not file.has_header or self._kept.first > 1:
+    def refuse_other_headers(self, used: Iterable[int]) -> None:
+        """Descriptions, or a second table's header, cause no error while only labels are used. `used` are lines."""
+        if not self._file.has_header or self._kept.first > 1:
             return
-        below = [{kind_of(cell) for cell in column} - {"missing"} for column in zip(*file.sample[extra:])]
-        words = [cell for cell, kinds in zip(file.sample[0], below) if kinds == {"number"} and _is_word(cell)]
-        if words and (line := number()) < self._lines[extra]:
+        words = self._words_among_numbers()
+        if words and (line := next((line for line in used if line in words), None)):
             raise BayesError(
-                f"{file.name}, line {line}, looks like more of the header: {quoted(words[0])} stands above numbers; "
-                f"give {self._flag(self._lines[extra], self._kept.last)} to leave it out, "
-                f"or {self._flag(line, self._kept.last)} if it is data"
+                f"{self._file.name}, line {line}, looks like a header: {quoted(words[line])} stands among numbers"
+                f"{self._range_without(line)}; if it is data, give {self._flag(self._lines[0], self._kept.last)}"
             )
 
+    def _words_among_numbers(self) -> dict[int, str]:
+        """By line, of the rows without values at the start or after an empty line."""
+        rows, lines = self._file.sample, self._lines
+        apart = [row for row in range(len(rows)) if row < self._extra or (row and lines[row] > lines[row - 1] + 1)]
+        if not (suspects := {row for row in apart if not _values_in(rows[row])}):
+            return {}
+        others = [cells for row, cells in enumerate(rows) if row not in suspects]
+        numeric = [set(map(kind_of, column)) - {"missing"} == {"number"} for column in zip(*others)]
+        return {lines[row]: cell for row in suspects for cell in compress(rows[row], numeric) if _is_word(cell)}
 
-def _has_number(cells: list[str]) -> bool:
-    return "number" in map(kind_of, cells)
+
+def _values_in(cells: list[str]) -> int:
+    return sum(kind_of(cell) in ("number", "outcome") for cell in cells)
 
 
 def _is_word(cell: str) -> bool:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from bayescli import limits
 from bayescli.errors import BayesError
 from bayescli.read.settings import Reading
+from bayescli.read.tables.blocks import Head
 from bayescli.read.tables.cells import Missing, column_key, kind_of, label
 from bayescli.read.tables.header import HeaderSearch, has_row_names, lone_column_header, survey_rows
 from bayescli.read.tables.printed import ASK_FOR_CSV
@@ -46,11 +47,12 @@ class Layout(NamedTuple):
         return ", ".join(filter(None, [self.dialect.described(), header, title]))
 
 
-def find_layout(lines: list[str], reading: Reading, wanted: Collection[str], source: str) -> Layout:
+def find_layout(head: Head, reading: Reading, wanted: Collection[str], source: str) -> Layout:
     """`wanted` holds the keys of the columns that the user has named.
 
     Raises MalformedError, with its line counted from the top, if not even one row can be read.
     """
+    lines = head.lines
     start, delimiter = _preamble(lines, reading.delimiter)
     comments = [line for line in lines[:start] if line.startswith("#")]
     dialect = _dialect(lines[start:], comments, reading._replace(delimiter=delimiter), wanted, source)
@@ -68,6 +70,8 @@ def find_layout(lines: list[str], reading: Reading, wanted: Collection[str], sou
     if header is None:
         names = [f"c{number}" for number in range(1, width + 1)]
         return Layout(dialect, names, start, rows, title_lines=len(comments), doubt=doubt)
+    if not any(column_key(cell) in wanted for cell in rows[header].cells):
+        _refuse_table_as_title(rows[:header], head, source)
     titles = rows[header].line - start if header else 0
     return _under_header(lines, dialect, rows[header:], width)._replace(title_lines=titles)
 
@@ -87,6 +91,16 @@ def _dialect(lines: list[str], comments: list[str], reading: Reading, wanted: Co
     if lone.framed and _is_underlined(lines, 0) and " " in lines[1]:
         return lone._replace(delimiter="  ")
     return find_dialect(lines, lone, reading)
+
+
+def _refuse_table_as_title(above: list[Record], head: Head, source: str) -> None:
+    """The details of an export hold a number here and there, but not rows of them."""
+    rows = [row for row in above if list(map(kind_of, row.cells)).count("number") > 1]
+    if len(rows) > 1:
+        end = head.number(rows[-1].line)
+        raise BayesError(
+            f"{source} holds two tables; give --lines -{end} for the first, or --skip {end} for the second"
+        )
 
 
 def _under_header(lines: list[str], dialect: Dialect, rows: list[Record], width: int) -> Layout:

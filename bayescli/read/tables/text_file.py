@@ -1,8 +1,8 @@
 """A delimited or aligned text file, as chunks."""
 
 import re
-from collections.abc import Callable, Collection, Generator, Iterator
-from functools import partial
+from collections.abc import Callable, Collection, Generator, Iterable, Iterator, Sequence
+from functools import cache, partial
 from itertools import islice
 from typing import NamedTuple
 
@@ -11,7 +11,15 @@ import numpy as np
 from bayescli import limits
 from bayescli.errors import BayesError
 from bayescli.read.settings import Reading
-from bayescli.read.tables.blocks import Head, TextBlock, blocks_from, blocks_until, filled_lines, shows_the_layout
+from bayescli.read.tables.blocks import (
+    Head,
+    TextBlock,
+    blocks_from,
+    blocks_until,
+    filled_lines,
+    line_ends,
+    shows_the_layout,
+)
 from bayescli.read.tables.cells import Missing, kind_of
 from bayescli.read.tables.chunks import Cells, Chunk, Coded, File, TotalsSearch, Wanted
 from bayescli.read.tables.cures import Cures
@@ -52,7 +60,7 @@ class TextFile(File):
         is_enough = partial(_shows_a_row, bool(reading.header)) if source.follow else shows_the_layout
         head = Head(blocks_from(blocks_until(source, reading.lines.last), reading.skip + 1), self.name, is_enough)
         try:
-            layout = find_layout(head.lines, reading, wanted, source.name)
+            layout = find_layout(head, reading, wanted, source.name)
         except MalformedError as error:
             raise BayesError(self._at(head.number(error.line), error.problem, head.lines[error.line])) from None
         self.names, self.has_header, self._doubt = layout.names, bool(layout.header_rows), layout.doubt
@@ -99,7 +107,9 @@ class TextFile(File):
                 first = next(iter(parsed.columns.values()))
                 rows = len(first.codes if isinstance(first, Coded) else first)
                 self._printout.count(rows, [])
-                yield Chunk(rows, parsed.columns, partial(self._line_of, piece.block))
+                yield Chunk(
+                    rows, parsed.columns, self._line_numbers(piece.block, rows), may_hold_totals=piece.may_hold_totals
+                )
         if unfinished:
             line, data = unfinished.block
             raise BayesError(self._at(line, "opens a quote that is never closed", data.decode()))
@@ -122,10 +132,12 @@ class TextFile(File):
             data = piece.block.data
             last_line = b"".join(data[-_TRAILER_BYTES:].rstrip().splitlines()[-1:]).decode(errors="replace")
             odd = len(data) < _SHORT_BLOCK or is_trailer(last_line) or (dialect.comments and b"#" in data)
-            if odd or piece.may_hold_totals or self._width > len(self.names) + 1:
+            if odd or self._width > len(self.names) + 1:
                 return None
             extra = dict.fromkeys(range(len(self.names), self._width))
             marks = {column: mark() for column, mark in wanted.items()}
+            if piece.may_hold_totals:
+                marks = dict.fromkeys(range(min(self._width, len(self.names))))
             columns = parse_block(data, self.delimiter, self._width, marks | extra, self._missing)
             if not columns or any("".join(getattr(columns.pop(c), "values", "x")).strip() for c in extra):
                 return None
@@ -134,7 +146,7 @@ class TextFile(File):
         return parsed_ahead(pieces, parse)
 
     def _pieces(self, block: TextBlock, find_totals: TotalsSearch | None, quick: bool) -> Iterator[_Piece]:
-        """For the quick parser, the lines that it cannot judge are cut apart from the rest."""
+        """For the quick parser, totals and headers are cut apart from the plain rows, which cost less."""
         if not self._dialect.framed and not self._source.follow and self._is_blank(block.data):
             return
         span = find_totals(block.data) if find_totals else None
@@ -149,8 +161,9 @@ class TextFile(File):
         return not data.lstrip(b"\r\n\t " + (self.delimiter.encode() if self.delimiter.isascii() else b""))
 
     def _is_sound(self, parsed: _Parsed, wanted: Wanted) -> bool:
-        is_stale = any(mark not in (None, wanted[column]()) for column, mark in parsed.marks.items())
-        return not (is_stale or _has_blank_rows(parsed.columns) or self._repeats.may_be_in(parsed.columns))
+        used = {column: parsed.columns[column] for column in wanted}
+        is_stale = any(mark and mark != wanted[column]() for column, mark in parsed.marks.items())
+        return not (is_stale or _has_blank_rows(parsed.columns) or self._repeats.may_be_in(used))
 
     def _line_by_line(self, piece: _Piece, wanted: Wanted) -> Generator[Chunk, None, _Piece | None]:
         """Returns the start of a record that the piece leaves unfinished."""
@@ -213,14 +226,22 @@ class TextFile(File):
     def _at(self, line: int, problem: str, text: str) -> str:
         return f"{self.name}, line {line}, {problem}: {quoted(text.splitlines()[0])}"
 
-    def _line_of(self, block: TextBlock, row: int) -> int:
-        return block.line + next(islice(records(block.lines(self.name), self._dialect), row, None)).line
+    def _line_numbers(self, block: TextBlock, rows: int) -> Callable[[int], int]:
+        """They are found only if asked for."""
+
+        @cache
+        def numbers() -> Sequence[int]:
+            if line_ends(block.data) == rows and block.data.endswith(b"\n"):
+                return range(block.line, block.line + rows)
+            return [block.line + row.line for row in records(block.lines(self.name), self._dialect)]
+
+        return lambda row: numbers()[row]
 
     def cure(self, number: int, text: str) -> str:
         return self._cures.for_cell(number, text)
 
-    def check_first_row(self, number: Callable[[], int]) -> None:
-        self._cures.refuse_second_header(number)
+    def check_first_rows(self, numbers: Iterable[int]) -> None:
+        self._cures.refuse_other_headers(numbers)
 
     def expect_labels(self, labels: list[str]) -> None:
         self._repeats.expect_labels(labels)

@@ -1,7 +1,7 @@
 """The labels of totals rows, and a quick search for them in text."""
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -37,20 +37,19 @@ class Labelled(NamedTuple):
 
 
 class TotalLabels:
-    """Knows which words label totals in one file. `exempt` are labels that the user has asked for as data."""
+    """Knows which words label totals in one file. `exempt` holds, by column, those that the user has asked for."""
 
-    def __init__(self, delimiter: str, exempt: Collection[str]) -> None:
+    def __init__(self, delimiter: str, exempt: Mapping[int, Collection[str]]) -> None:
         self._edge = re.compile(rb'[\r\n\t"]|  |' + re.escape((delimiter or "\t").encode()))
-        self._exempt = {text.lower() for text in exempt}
+        self._exempt = exempt
         self._kinds = dict(_KINDS)
         self._met: set[str] = set()
         self._is_first_block = True
 
     def kind_of(self, cell: str) -> str | None:
-        text = cell.strip().lower()
-        if text in self._exempt:
+        if not _ANY_STEM.search(text := cell.strip().strip("*: ").lower()):
             return None
-        return next((kind for kind, label in self._kinds.items() if label.fullmatch(text.strip("*: "))), None)
+        return next((kind for kind, label in self._kinds.items() if label.fullmatch(text)), None)
 
     def take_as_data(self, kind: str) -> None:
         del self._kinds[kind]
@@ -88,13 +87,14 @@ class TotalLabels:
     def rows_in(self, chunk: Chunk) -> dict[int, Labelled]:
         """By position, in order."""
         rows: dict[int, Labelled] = {}
-        for column in chunk.columns.values():
+        for position, column in chunk.columns.items():
             if not isinstance(column, Coded):
                 continue
             text = "\n".join(column.values).lower()
             if not any(stem in text for stem in _STEMS):
                 continue
-            kinds = [_ANY_STEM.search(value.lower()) and self.kind_of(value) for value in column.values]
+            exempt = self._exempt.get(position, ())
+            kinds = [None if value.strip() in exempt else self.kind_of(value) for value in column.values]
             labelled = np.flatnonzero(np.array([kind is not None for kind in kinds])[column.codes])
             for row, code in zip(labelled.tolist(), column.codes[labelled].tolist()):
                 if row not in rows or kinds[code] == TOTAL:

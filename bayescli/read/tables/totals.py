@@ -30,7 +30,11 @@ class Totals:
     """`measures` holds the position and the reader of each used column of numbers or outcomes, by its role."""
 
     def __init__(
-        self, file: File, measures: Mapping[str, tuple[int, LabelReader]], choice: str | None, exempt: Collection[str]
+        self,
+        file: File,
+        measures: Mapping[str, tuple[int, LabelReader]],
+        choice: str | None,
+        exempt: Mapping[int, Collection[str]],
     ) -> None:
         self._file, self._roles, self._drops_any = file, list(measures), choice == "drop"
         self.labels = None if choice == "keep" else TotalLabels(file.delimiter, exempt)

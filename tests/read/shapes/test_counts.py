@@ -54,3 +54,7 @@ def test_beside_the_values_of_summarize(bayes):
 )
 def test_what_is_no_count_of_rows(bayes, command, text):
     assert bayes(command, text).status == 0
+
+
+def test_counts_of_labels_are_not_compared_as_values(bayes):
+    assert bayes("compare --arm g", "g,status,count\nA,paid,10\nA,free,90\nB,paid,20\nB,free,80\n").refused("--count")

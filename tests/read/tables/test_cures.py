@@ -32,3 +32,16 @@ def test_descriptions_under_the_header_are_not_counted_as_answers(bayes):
     assert bayes(command, text).refused("line 2", "--lines 3-", "--lines 2-")
     assert bayes(f"{command} --lines 3-", text).out == "good\nbad\n"
     assert bayes(f"{command} --lines 2-", text).out == "How was it?\ngood\nbad\n"
+
+
+def test_a_second_table_is_not_counted_as_labels(bayes):
+    text, command = "city,size\nOslo,2\nBonn,4\n\ncolour,area\nred,20\n", "update dirichlet --category city --count 1"
+    assert bayes(command, text).refused("line 5", "--lines -4")
+    assert bayes(f"{command} --lines -4 --get name", text).out == "Oslo\nBonn\n"
+
+
+def test_a_first_table_is_not_passed_over_as_a_title(bayes):
+    text = "a,b\n1,2\n3,4\n\nx,y,z\n" + "1,2,3\n3,4,5\n" * 2
+    assert bayes("summarize", text).refused("--lines -3", "--skip 3")
+    assert bayes("summarize --lines -3 --get mean", text).out == "2\n3\n"
+    assert bayes("summarize --skip 3 --get mean", text).out == "2\n3\n4\n"

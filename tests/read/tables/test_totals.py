@@ -93,3 +93,9 @@ def test_a_large_file_keeps_its_totals_and_its_line_numbers(bayes):
     assert bayes(BETA, header + "All,300000,1000000\n" + rows).refused("line 2", "--lines")
     assert bayes(BETA, header + part + "b,1,2\n" + part).refused("line 200004", "--totals")
     assert bayes(BETA, header + part + "b,0x10,20\n" + rows).refused("line 100003", "'successes'", "'0x10'")
+
+
+def test_asking_for_the_totals_of_one_column_keeps_no_others(bayes):
+    rows = ["M,young,5", "M,old,7", "M,Total,12", "Total,young,6", "Total,old,9", "Total,Total,15"]
+    command = "update dirichlet --category age --count n --where sex=Total --get alpha"
+    assert bayes(command, "\n".join(["sex,age,n", *rows])).out == "7\n10\n"
