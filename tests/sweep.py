@@ -17,7 +17,6 @@ from unittest.mock import patch
 
 from bayescli.cli.main import BUG, run
 from bayescli.cli.parse import build, flags
-from bayescli.cli.tree import TREE
 
 HANG_CPU_SECONDS = 60
 UNITS = [1, 1, 1, 1e-300, 1e-150, 1e-12, 1e12, 1e140, 1e300]
@@ -143,7 +142,6 @@ def with_flags(rng, command, data):
 def calls(rng):
     """One call; and if it leaves a state, some that take that up."""
     command = rng.choice([*CALLS, "regress", "regress", "compare"])
-    assert command in TREE
     data = rng.choice(CALLS[command])
     yield with_flags(rng, command, data)
     if Path("s.json").exists():

@@ -7,6 +7,7 @@ from bayescli.errors import suggestion
 from bayescli.text import counted, exact, listing, show
 
 OVERFLOW = "the squares of these values overflow; rescale the largest columns"
+OUT_OF_RANGE = "the columns or the priors differ too much in size to compute with; rescale them to be nearer to 1"
 NO_TERMS = "the formula has no terms to estimate"
 NO_ROWS = "there are no rows to fit"
 TWO_INTERCEPT_PRIORS = "Intercept and centred_Intercept are one unknown, seen at two places; give a prior for one"

@@ -30,6 +30,15 @@ def test_a_saved_update_continues(bayes, family, data, key, mean):
     )
 
 
+def test_a_released_state_takes_up_batch_ids_and_what_is_measured(bayes, tmp_path):
+    (tmp_path / "s.json").write_text((SAVED / "beta.json").read_text())
+    rows = "arm,won,lost\n" + "A,1,0\n" * 2 + "A,0,1\n" * 8
+    for flags in ("--outcome won --by arm", ""):
+        assert bayes(f"update beta {flags} --batch-id a --state s.json --json", rows).rows["A"]["mean"] == 10 / 30
+    assert bayes("update beta --outcome lost --state s.json", rows).refused("--outcome won")
+    assert bayes(f"update beta --prior s.json --prior {SAVED}/beta.json").refused("share history")
+
+
 def test_a_saved_prior_is_a_prior(bayes):
     assert bayes(f"update beta 3/10 --prior {SAVED}/distributions.json --get alpha --get beta").out == "5\t15\n"
 

@@ -36,7 +36,7 @@ class UpdateBeta(Update, Trials):
     bayes update beta A=3/10 B=5/12 --above 0.5
     bayes update beta events.csv --outcome converted --by variant
     bayes update beta 0/300 --below 1% --require 'p_below>=0.95'
-    bayes update beta 2/50 --state flaky.json --discount 0.9
+    bayes update beta 2/50 --state flaky.json --half-life 200 --batch-id run-17
 
     Data are 3/10, 3 7, heads=3 tails=7, HTTH, or a table of counts or outcomes. The prior is uniform (the
     default), jeffreys, or ALPHA,BETA. With groups, empirical and hierarchical learn it from them.

@@ -7,6 +7,7 @@ import select
 import stat
 import sys
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import nullcontext
 from dataclasses import replace
 from functools import reduce
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
@@ -89,40 +90,36 @@ class Learner(Generic[AnyFit]):
         self, data: Any | None, measured: Measurement, report: Report[AnyFit], elapsed: Any | None = None
     ) -> Iterator[Result]:
         """One report. Where `data` have faded among themselves, `elapsed` is the same at full weight."""
-        if self._file is None or (data is None and self._peeked):
-            earlier = self._latest or (self._resumed(self._peeked) if self._peeked else self._seeded())
-            self._latest, result, _ = self._advanced(earlier, bool(self._peeked), data, elapsed, measured, report)
-            yield result
-            return
-        with self._file.locked() as stored:
-            earlier = self._resumed(stored) if stored else self._seeded()
-            _, result, added = self._advanced(earlier, bool(stored), data, elapsed, measured, report)
+        file = None if data is None and self._peeked else self._file
+        with file.locked() if file else nullcontext(self._peeked) as stored:
+            fit = self._resumed(stored) if stored else self._latest or self._seeded()
+            fit = replace(fit, measured=agreed(stored.name if stored else self._holder, fit.measured, measured))
+            if data is not None and self._batch_id and fit.history.has_batch(self._batch_id):
+                result, is_changed = report(fit, None), False
+                result.warnings.append(f"the batch {quoted(self._batch_id)} was counted already, so nothing is added")
+            elif data is None and stored:
+                result, is_changed = report(fit, None), False
+                if self._discount is not None:
+                    result.notes.append("There are no new data, so nothing was discounted.")
+            else:
+                earlier = self._discounted(fit)
+                self._latest = earlier if data is None else self._added(earlier, data, elapsed)
+                result, is_changed = report(self._latest, None if data is None else earlier), True
             # A call that did not converge can be repeated, but the lines of a stream cannot.
-            is_kept = (added or not stored) and (result.converged or self._following)
-            yield from self._file.saving(result) if is_kept else [result]
+            if file and (is_changed or not stored) and (result.converged or self._following):
+                yield from file.saving(result)
+            else:
+                yield result
 
-    def _advanced(
-        self, fit: AnyFit, is_state: bool, data: Any, elapsed: Any, measured: Measurement, report: Report[AnyFit]
-    ) -> tuple[AnyFit, Result, bool]:
-        """The next fit, its result, and whether the data were added."""
-        fit = replace(fit, measured=agreed(self._holder or "the state", fit.measured, measured))
-        if data is not None and self._batch_id and fit.history.has_batch(self._batch_id):
-            result = report(fit, None)
-            result.warnings.append(f"the batch {quoted(self._batch_id)} was counted already, so nothing has changed")
-            return fit, result, False
-        if data is None and is_state:
-            result = report(fit, None)
-            if self._discount is not None:
-                result.notes.append("There are no new data, so nothing was discounted.")
-            return fit, result, False
-        # Once in a call, however many reports it makes.
+    def _discounted(self, fit: AnyFit) -> AnyFit:
+        """Once in a call, however many reports it makes."""
         share, self._discount = self._discount, None
-        fit = fit if share is None else fit.discounted(share)
-        if data is None:
-            return fit, report(fit, None), False
-        faded = fit.faded(data if elapsed is None else elapsed, self.half_life) if self.half_life else fit
-        updated = faded.updated(data, self._batch_id)
-        return updated, report(updated, fit), True
+        return fit if share is None else fit.discounted(share)
+
+    def _added(self, fit: AnyFit, data: Any, elapsed: Any | None) -> AnyFit:
+        if self.half_life:
+            fit = fit.faded(data if elapsed is None else elapsed, self.half_life)
+        return fit.updated(data, self._batch_id)
 
     def _seeded(self) -> AnyFit:
         if self.seed is None:

@@ -149,7 +149,7 @@ def _without(flags: Flags, others: Flags) -> Flags:
 def _contradiction(holder: str, earlier: Flags, later: Flags) -> BayesError:
     return BayesError(
         f"{holder} was made with {_as_typed(earlier)}, and these data come with {_as_typed(later)}; "
-        "measure the same, or keep this in a file of its own"
+        "measure the same, or start another result"
     )
 
 

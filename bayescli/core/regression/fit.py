@@ -70,7 +70,7 @@ def regress(
     """Every family but the Gaussian needs the `batches` of rows that went into the sums."""
     kind = response_named(family)
     design = Design(sums, centre_response=kind.is_normal)
-    if not (kind.is_normal or batches):
+    if not (kind.is_normal or (batches and sums.count)):
         raise BayesError(messages.NO_ROWS)
     rows = None if kind.is_normal else CodedRows.joined([design.code(batch) for batch in batches])
     plan = plan_of(design, kind.of(rows, levels) if rows else kind(), priors)

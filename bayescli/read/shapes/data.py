@@ -19,7 +19,7 @@ from bayescli.read.shapes.means import MeansShape
 from bayescli.read.shapes.measurements import AmountsShape, EventsShape, ValuesShape
 from bayescli.read.shapes.shape import ColumnChoice, Shape
 from bayescli.read.shapes.trials import TrialsShape
-from bayescli.read.tables.cells import column_key
+from bayescli.read.tables.cells import OUTCOMES, column_key
 from bayescli.read.tables.chunks import Batch, Coded
 from bayescli.text import quoted
 
@@ -64,11 +64,17 @@ class Data:
             return SHAPES["trials"].from_arguments([], self.roles) is not None
         return not all(word == "-" or os.path.exists(word) for word in self.words)
 
-    def needs_no_label(self, success: list[str]) -> bool:
-        """Whether the arguments say by themselves what a success is, though this label has been counted so far."""
-        names = {column_key(word.partition("=")[0]) for word in self.words}
-        is_about_coins = any(_COINS.fullmatch(column_key(label)) for label in success)
-        return bool(names) and all(name in _COUNTS or (_COINS.fullmatch(name) and not is_about_coins) for name in names)
+    def needs_no_label(self, label: str) -> bool:
+        """Whether the data say by themselves what a success is, though this label has been counted so far."""
+        if self.is_typed():
+            names = {column_key(word.partition("=")[0]) for word in self.words}
+        else:
+            names = {cell.strip() for row in self.table.first.sample for cell in row}
+        if names <= {"0", "1"}:
+            return not (is_number(label) or column_key(label) in OUTCOMES) and bool(names)
+        is_about_coins = _COINS.fullmatch(column_key(label))
+        is_plain = [name in _COUNTS or (_COINS.fullmatch(name) and not is_about_coins) for name in names]
+        return self.is_typed() and all(is_plain)
 
     def open(self, shape: Shape) -> Iterator[Batch]:
         """Refuses at once if the data are not of this shape, and then nothing has been used up."""

@@ -144,6 +144,9 @@ class EventsShape(Shape):
 
     def check(self, batch: Batch) -> None:
         events, exposure = batch.numbers["events"], batch.numbers["exposure"]
+        batch.refuse(
+            exposure > LARGEST, lambda row: f"an exposure of {exact(exposure[row])} is past the limit of 1e150"
+        )
         impossible = (exposure < 0) | ((exposure == 0) & (events > 0))
         batch.refuse(
             impossible,

@@ -12,6 +12,6 @@ def explain_prediction(mean: float, doubt: float, sd: float | None) -> list[str]
     if sd is not None:
         steps.append(
             "Its variance is the doubt about the expected value, plus the noise around it.\n"
-            f"sd = sqrt({show(doubt**2)} + {show(max(sd**2 - doubt**2, 0))}) = {show(sd)}"
+            f"sd = sqrt({show(doubt * doubt)} + {show(max((sd - doubt) * (sd + doubt), 0))}) = {show(sd)}"
         )
     return steps

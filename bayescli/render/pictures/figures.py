@@ -110,7 +110,7 @@ def _curve(label: str, marginal: Marginal, x: Array, counts: bool, shaded: list[
         own = np.r_[marginal.quantile(_OWN_QUANTILES)[:, 0], np.ravel(shaded)]
         x = np.unique(np.r_[x, own[(own > x[1]) & (own < x[-2])]])
     y = np.exp(marginal.log_density((np.round(x) if counts else x)[:, None])[:, 0])
-    y = np.minimum(np.nan_to_num(y, posinf=np.inf), _HEADROOM * np.nanmax(y[_EDGE_POINTS:-_EDGE_POINTS]))
+    y = np.minimum(np.nan_to_num(y, posinf=np.inf), _HEADROOM * np.fmax.reduce(y[_EDGE_POINTS:-_EDGE_POINTS]))
     return Curve(printable(label), x.tolist(), y.tolist(), shaded, faint=not shaded)
 
 

@@ -71,6 +71,7 @@ def test_another_spelling_is_no_contradiction(bayes, flags):
     [
         *[(words, None) for words in ("3/10", "3 7", "--successes 3 --trials 10", "successes=3 failures=7")],
         *[(words, None) for words in ("heads=3 tails=7", "HHHTTTTTTT", "pro=3 free=7")],
+        ("", "1\n" * 3 + "0\n" * 7),
         *[("", piped) for piped in ("3,7\n", "1/4\n2/6\n", "successes,trials\n3,10\n", "      3 pro\n      7 free\n")],
     ],
 )

@@ -70,7 +70,7 @@ class Design:
     @quietly
     def __init__(self, sums: Sums, centre_response: bool = True) -> None:
         self.formula, self.sums, self.count = sums.formula, sums, sums.count
-        if not np.isfinite(sums.factor).all():
+        if not all(np.isfinite(table).all() for table in (sums.factor, *(level.values for level in sums.levels))):
             raise BayesError(messages.OVERFLOW)
         self.intercept = () in self.formula.terms
         self.levels = sums.basis.levels()

@@ -7,7 +7,7 @@ import itertools
 import numpy as np
 
 from bayescli.core.expressions.tree import Scalings
-from bayescli.core.numerics.arrays import Array, spans
+from bayescli.core.numerics.arrays import Array, quietly, spans
 from bayescli.core.regression.design.basis import Basis, Key
 from bayescli.core.regression.design.centring import atoms
 from bayescli.core.regression.design.contrasts import Term
@@ -110,6 +110,7 @@ class Sums:
         products = {(), *Basis(self.formula.groupings[grouping].terms).products}
         return [i for key, i in self.basis.positions.items() if tuple(text for text, _ in key) in products]
 
+    @quietly
     def _add_groupings(self, rows: Observations, columns: Array, weights: Array | None) -> None:
         def sums(codes: Array, keys: list[str], left: list[int], right: list[int]) -> Statistics:
             total = Rows(codes, keys, weights).total

@@ -20,6 +20,8 @@ from bayescli.core.regression.design.shear import Shear
 from bayescli.core.regression.design.triangular import triangular, triangular_inverse
 from bayescli.core.regression.gaussian.coordinates import Sites, coordinates_of
 from bayescli.core.regression.plan import Plan, Unknowns
+from bayescli.errors import BayesError
+from bayescli.messages.regression import OUT_OF_RANGE
 
 _MOST_CHECKED = 600  # dense unknowns; with more, the check for noise would cost as much as the fit
 _LOST_IN_ROUNDING = 1e-12  # of the response's sum of squares
@@ -62,6 +64,8 @@ class System:
         data = products.factor @ to_centred
         settled, whiten = np.flatnonzero(~shrunk), np.eye(len(shrunk))
         factor = triangular(np.vstack([data / plan.noise(plan.start[None])[0], prior_rows.rows])[:, settled].T)
+        if not (np.isfinite(factor).all() and np.diag(factor)[:-1].all()):
+            raise BayesError(OUT_OF_RANGE)
         whiten[np.ix_(settled[:-1], settled[:-1])] = triangular_inverse(factor[:-1, :-1])
         whiten[settled[:-1], -1] = -np.linalg.solve(factor[:-1, :-1], factor[:-1, -1])
         kept = settled if rotate else np.arange(len(shrunk))
@@ -149,6 +153,8 @@ class System:
         design, within = self.plan.design, self.within
         if design.count < self.dimension + 1 or self.size > _MOST_CHECKED:
             return False
+        if not np.isfinite(within).all():
+            raise BayesError(OUT_OF_RANGE)
         explained = within[-1, :-1] @ np.linalg.lstsq(within[:-1, :-1], within[-1, :-1], rcond=_RANK_TOLERANCE)[0]
         return bool(within[-1, -1] - explained < _LOST_IN_ROUNDING * (within[-1, -1] + (self.rows[..., -1] ** 2).sum()))
 
