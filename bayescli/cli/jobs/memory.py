@@ -86,7 +86,7 @@ class Memory:
         if len(named.get("outcome", [])) == 1:
             column, operator, value = _condition(named["outcome"][0], table)
             if operator == "=" and "," not in value:
-                named["outcome"], settings["success"] = [column], [value]
+                named["outcome"], settings["success"] = [column], [value.removeprefix("=")]
         if table and "arm" in self._kinds:
             # The columns of a group's key are known only once the arms are.
             named.pop("by", None)

@@ -88,7 +88,7 @@ class TrialsShape(Shape):
             raise BayesError(f"--outcome and --{next(iter(given))} are two ways to give the data; choose one")
         if roles.outcome:
             column, value = table.condition(roles.outcome, "--outcome")
-            if value is not None and roles.success not in (None, value):
+            if value and roles.success and (value.operator, value.value) != ("=", label(roles.success)):
                 raise BayesError(f"--outcome {roles.outcome} says what a success is, so leave --success out")
             return _outcome_plan(table, column, roles.success if value is None else value)
         constants = {
