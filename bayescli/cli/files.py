@@ -89,6 +89,8 @@ def replacing(path: str, write: Callable[[BinaryIO], object], locked: bool = Fal
             write(stream)
         yield
         return
+    if not locked and os.path.exists(path) and not os.access(path, os.W_OK):
+        raise BayesError(f"cannot write {path}: it is read-only")
     target = os.path.realpath(path)
     folder, name = os.path.split(target)
     draft = beside(path, "new") if locked else os.path.join(folder, f".{name[:_LONGEST_STEM]}.{os.urandom(4).hex()}")

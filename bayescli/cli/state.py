@@ -22,10 +22,13 @@ class StateFile:
 
     def read(self) -> Saved | None:
         """The same object for as long as the file is the same. An empty one, as mktemp leaves, has nothing to lose."""
-        if not os.path.exists(self.path):
+        try:
+            with open(self.path, "rb") as file:
+                content = file.read(min(os.fstat(file.fileno()).st_size, limits.SAVED_BYTES))
+        except FileNotFoundError:
             return None
-        with naming_errors(self.path), open(self.path, "rb") as file:
-            content = file.read(min(os.fstat(file.fileno()).st_size, limits.SAVED_BYTES))
+        except OSError as error:
+            raise BayesError(f"cannot read {self.path}: {error.strerror}") from error
         if not content:
             return None
         if self._last is None or self._last[0] != content:

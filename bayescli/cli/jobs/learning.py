@@ -9,7 +9,7 @@ import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import nullcontext
 from dataclasses import replace
-from functools import reduce
+from functools import cached_property, reduce
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from bayescli.cli.jobs.memory import Memory, agreed
@@ -22,7 +22,6 @@ from bayescli.read.arguments.numbers import positive, probability
 from bayescli.result import Result
 from bayescli.saved.document import Saved
 from bayescli.saved.kinds import DISTRIBUTIONS, Kind
-from bayescli.saved.past import seed_of
 from bayescli.text import quoted
 
 if TYPE_CHECKING:
@@ -70,6 +69,12 @@ class Learner(Generic[AnyFit]):
         # A result without groups may become the prior of any.
         settings = {flag: words for flag, words in measured.settings.items() if words or flag != "by"}
         return replace(merged, measured=measured._replace(settings=settings), history=merged.history._replace(seed=""))
+
+    @cached_property
+    def _seed_digest(self) -> str:
+        from bayescli.saved.past import seed_of
+
+        return seed_of(self._seeds)
 
     def continues(self) -> bool:
         """Whether the call takes up an earlier result, or leaves one for the next."""
@@ -129,7 +134,7 @@ class Learner(Generic[AnyFit]):
             raise BayesError(f"{self._seeds[0].name} has its own first prior, so give no other")
         if self._file is None:
             return self.seed
-        return replace(self.seed, history=self.seed.history._replace(seed=seed_of(self._seeds)))
+        return replace(self.seed, history=self.seed.history._replace(seed=self._seed_digest))
 
     def _resumed(self, stored: Saved) -> AnyFit:
         fit = self.template if stored is self._peeked else self._kind.read(stored)
@@ -147,7 +152,7 @@ class Learner(Generic[AnyFit]):
         """A state that was copied from a result, or written by the first release, has no record of its seed."""
         if self.seed is None:
             return True
-        return fit.history.seed == seed_of(self._seeds) if fit.history.seed else fit.descends_from(self.seed)
+        return fit.history.seed == self._seed_digest if fit.history.seed else fit.descends_from(self.seed)
 
     def _has_stated_priors(self, fit: AnyFit) -> bool:
         return fit.has_priors(fit.priors | self._stated)
