@@ -49,7 +49,8 @@ class Memory:
         stated = self._stated(table)
         # Refuse now, or the reader would complain of a mixture that the user never typed.
         agreed(self._holder, self._earlier, stated._replace(columns=columns | stated.columns))
-        if any(map(has, columns.values())) and not _is_plain(self._given(Remembered.MEASURED)):
+        telling = [words for flag, words in columns.items() if not _is_plain({flag: words})]
+        if any(map(has, telling)) and not _is_plain(_without(self._given(Remembered.MEASURED), columns)):
             self._give_back(columns | constants)
         self._give_back({flag: words for flag, words in self._layout().items() if has(words)})
 
@@ -157,7 +158,9 @@ def _as_typed(flags: Flags) -> str:
     typed = []
     for flag, words in flags.items():
         name = "--" + flag.replace("_", "-")
-        typed += [f"{name} {word}" for word in words] or [f"no {name}"]
+        typed += [f"{name} {word}" for word in words] or [
+            "the usual label of success" if flag == "success" else f"no {name}"
+        ]
     return " ".join(typed)
 
 

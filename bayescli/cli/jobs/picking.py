@@ -31,7 +31,7 @@ def picked_and_solved(
     part = picked(fit, options)
     if part is fit or not fit.learns_prior():
         return part, part.solved(sampling, patient)
-    from bayescli.core.conjugate.some_groups import SomeGroups
+    from bayescli.core.conjugate.adjusted import SomeGroups
 
     return fit, SomeGroups(fit.solved(sampling, patient), part.statistics)
 

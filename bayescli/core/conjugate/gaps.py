@@ -7,11 +7,12 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from bayescli.core.conjugate.family import Family, Future, ImproperError, Updated
+from bayescli.core.conjugate.adjusted import Adjusted
+from bayescli.core.conjugate.family import Family, ImproperError, Updated
 from bayescli.core.distributions.symmetric import Point
 from bayescli.core.numerics.arrays import Array
 from bayescli.core.posterior import Posterior
-from bayescli.core.spec import Priors, Spec
+from bayescli.core.spec import Priors
 from bayescli.core.statistics import Statistics
 from bayescli.messages import conjugate as messages
 
@@ -46,27 +47,12 @@ def update_where_proper(
             return WithGaps(updated, statistics, gaps, warnings) if warnings else updated
 
 
-class WithGaps(Updated):
+class WithGaps(Adjusted):
     def __init__(self, filled: Updated, statistics: Statistics, gaps: Array, warnings: list[str]) -> None:
-        super().__init__(filled.family, filled.priors, statistics, filled.sampling)
-        self.filled, self.gaps, self.warnings = filled, gaps, warnings
+        super().__init__(filled, statistics)
+        self.gaps, self.warnings = gaps, warnings
 
-    def implied_priors(self) -> dict[str, str]:
-        return self.filled.implied_priors()
-
-    def posterior(self) -> Posterior:
-        return self._blanked(self.filled.posterior())
-
-    def expected(self) -> Posterior:
-        return self._blanked(self.filled.expected())
-
-    def tested(self, null: Spec) -> Posterior:
-        return self._blanked(self.filled.tested(null))
-
-    def _predictive(self, future: Future) -> Posterior:
-        return self._blanked(self.filled.prediction(future))
-
-    def _blanked(self, posterior: Posterior) -> Posterior:
+    def _adjusted(self, posterior: Posterior) -> Posterior:
         blank = np.repeat(self.gaps, len(posterior.names) // len(self.gaps))
         draws = posterior.draws
         return replace(

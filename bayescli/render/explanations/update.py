@@ -4,6 +4,7 @@ from functools import singledispatch
 
 import numpy as np
 
+from bayescli.core.conjugate.adjusted import SomeGroups
 from bayescli.core.conjugate.dirichlet import AddedCategories
 from bayescli.core.conjugate.family import EMPIRICAL, Updated
 from bayescli.core.conjugate.gaps import WithGaps
@@ -11,7 +12,6 @@ from bayescli.core.conjugate.hierarchy import Hierarchy
 from bayescli.core.conjugate.normal import ConjugateMean, MeanAndSpread
 from bayescli.core.conjugate.revenue import ShareTimesAmount
 from bayescli.core.conjugate.shared_shares import SharedShares
-from bayescli.core.conjugate.some_groups import SomeGroups
 from bayescli.core.conjugate.two_counts import AddedCounts
 from bayescli.core.distributions.symmetric import Normal, StudentT
 from bayescli.core.numerics.arrays import quietly
@@ -42,12 +42,12 @@ def _mean(posterior: Posterior, row: int = 0) -> float:
 def _with_gaps(updated: WithGaps, posterior: Posterior) -> list[str]:
     if updated.gaps[0]:
         return _of_first_group(updated, ["There are too few data for this prior, so there is no posterior yet."])
-    return explain(updated.filled, posterior)
+    return explain(updated.inner, posterior)
 
 
 @explain.register
 def _some_groups(updated: SomeGroups, posterior: Posterior) -> list[str]:
-    return explain(updated.whole, updated.whole.posterior())
+    return explain(updated.inner, updated.inner.posterior())
 
 
 @explain.register

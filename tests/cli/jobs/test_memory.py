@@ -80,6 +80,13 @@ def test_plain_counts_always_fit(bayes, words, piped):
     assert bayes(f"update beta {words} {ALPHAS} --get beta", piped).out == "7\t11\n"
 
 
+def test_a_plain_name_says_nothing_of_what_was_measured(bayes):
+    rows = "clicks,views,n\n3,5,10\n"
+    bayes(f"update beta --successes clicks --trials n {ALPHAS}", rows)
+    assert bayes(f"update beta --trials n {ALPHAS}", rows).out == "7\n"
+    assert bayes(f"update beta {ALPHAS}", "successes,n\n3,10\n").out == "10\n"
+
+
 def test_typed_counts_find_a_group_of_several_columns(bayes):
     bayes(f"update beta --outcome bought --by g --by h {ALPHAS}", DATA)
     assert bayes("update beta A/u=3/10 --state s.json --get A/u.alpha").out == "6\n"
