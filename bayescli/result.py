@@ -50,6 +50,8 @@ class Result:
     """Labelled lines above the table: what was read, the prior, the data."""
     verdict: str = ""
     converged: bool = True
+    inapplicable: dict[str, NDArray[Any]] = field(default_factory=dict)
+    """For some columns, a mask of the cells that are empty by design, as the control's lift is."""
     # The rest is computed only if asked for.
     state: Callable[[], dict[str, Any]] = dict
     explanation: Callable[[], list[str]] = list

@@ -93,14 +93,17 @@ class Files(Options):
     ] = None
 
 
-class Trials(Options):
+class TrialCounts(Options):
     successes: Annotated[Text, in_data("--successes N|COL", "The number of successes."), MEASURED] = None
     failures: Annotated[Text, in_data("--failures N|COL", "The number of failures."), MEASURED] = None
     trials: Annotated[Text, in_data("--trials N|COL", "The number of trials."), MEASURED] = None
+    success: Annotated[Text, in_data("--success LABEL", "Which label counts as a success."), LABEL] = None
+
+
+class Trials(TrialCounts):
     outcome: Annotated[
         Text, in_data("--outcome COL[=VALUE]", "A column of 0/1, yes/no, true/false or H/T."), MEASURED
     ] = None
-    success: Annotated[Text, in_data("--success LABEL", "Which label counts as a success."), LABEL] = None
 
 
 class Categories(Options):
@@ -111,11 +114,11 @@ class Values(Options):
     value: Annotated[Text, in_data("--value COL", "The column of values or event counts."), MEASURED] = None
 
 
-class Means(Values):
+class Means(Options):
     sd: Annotated[Text, in_data("--sd COL", "Each row is the mean of --count values with this sd."), MEASURED] = None
 
 
-class Exposure(Values):
+class Exposure(Options):
     exposure: Annotated[
         Text, in_data("--exposure N|COL", "The time or size in which events were counted."), MEASURED
     ] = None

@@ -62,8 +62,8 @@ def parse(path: str, words: list[str]) -> Options:
         values: dict[str, object] = command.main(ordered, f"bayes {path}", standalone_mode=False)
     except typer.TyperException as error:
         raise BayesError(error.format_message()) from error
-    left_out = {flag.name for flag in flags(command)} - given.keys()
-    return options_class(path)({name: value for name, value in values.items() if name not in left_out}, given)
+    arguments = values.keys() - {flag.name for flag in flags(command)}
+    return options_class(path)({name: values[name] for name in [*given, *arguments]}, given)
 
 
 def _as_text(word: str) -> str:

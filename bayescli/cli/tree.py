@@ -21,6 +21,7 @@ TREE = {
     "update gamma": Entry("A rate, from events and exposure", "UpdateGamma"),
     "update normal": Entry("A mean and a spread, from measurements", "UpdateNormal"),
     "compare": Entry("Which arm is best, and what choosing it could cost", "Compare"),
+    "plan": Entry("How large a test must be, and what looking early costs", "PlanTest"),
     "regress": Entry("Regression, from least squares to LASSO and multilevel models", "Regress"),
     "predict": Entry("What comes next, from any posterior", "Predict"),
     "summarize": Entry("Intervals and tails of a distribution, a result or draws", "Summarize"),

@@ -37,6 +37,12 @@ class Rows(NamedTuple):
             return self.total(np.ones(1))
         return np.array([rows], float) if self.codes is None else np.bincount(self.codes, None, len(self.keys)) * 1.0
 
+    def count_of(self, chosen: Array) -> Array:
+        """As `total` of a mask, but quick where few rows are chosen."""
+        rows = np.flatnonzero(chosen)
+        codes, weights = (None if each is None else each[rows] for each in (self.codes, self.weights))
+        return Rows(codes, self.keys, weights).size(len(rows))
+
     def spread(self, per_group: Array) -> Array:
         return per_group if self.codes is None else per_group[..., self.codes]
 
@@ -49,7 +55,7 @@ class Rows(NamedTuple):
         return [count, mean, self.total((values - self.spread(mean)) ** 2)]
 
 
-class Product(NamedTuple):
+class CrossProduct(NamedTuple):
     """Where a sum of products of two quantities' deviations stands, and where their two triples start."""
 
     column: int
@@ -70,7 +76,7 @@ class Statistics:
         columns: Sequence[str],
         values: Array,
         moments: Sequence[int] = (),
-        products: Sequence[Product] = (),
+        products: Sequence[CrossProduct] = (),
     ) -> None:
         self.keys, self.columns, self.moments, self.products = keys, list(columns), tuple(moments), tuple(products)
         self.values = np.asarray(values, dtype=float).reshape(len(keys), len(self.columns))
@@ -118,11 +124,11 @@ class Statistics:
             self.keys, self.columns + other.columns, values, self.moments + moments, self.products + products
         )
 
-    def _layout_at(self, places: dict[int, int]) -> tuple[tuple[int, ...], tuple[Product, ...]]:
+    def _layout_at(self, places: dict[int, int]) -> tuple[tuple[int, ...], tuple[CrossProduct, ...]]:
         """Its moments and products, once its columns have moved to these places."""
         moments = tuple(places[count] for count in self.moments if count in places)
-        products = (Product(*(places[at] for at in product)) for product in self.products if product.column in places)
-        return moments, tuple(products)
+        kept = [product for product in self.products if product.column in places]
+        return moments, tuple(CrossProduct(*(places[at] for at in product)) for product in kept)
 
     def copy(self) -> Statistics:
         return self.with_values(self.keys.copy(), self.values.copy())

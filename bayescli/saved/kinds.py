@@ -11,10 +11,13 @@ from bayescli.saved.document import Saved, State
 if TYPE_CHECKING:
     from bayescli.core.conjugate.fit import ConjugateFit
     from bayescli.core.diagnosis.theorem import Survey
+    from bayescli.core.experiments.experiment import Experiment
     from bayescli.core.regression.model import RegressionFit
     from bayescli.core.spec import Spec
 
 Held = TypeVar("Held")
+ADJUSTED = "adjusted"
+"""In a comparison's state: whether its posteriors are other than the plain update of its data."""
 
 
 class Codec(Protocol[Held]):
@@ -60,7 +63,23 @@ class _RegressionKind(Kind["RegressionFit"]):
         return super()._decoded(saved)
 
 
+class _ExperimentKind(Kind["Experiment"]):
+    """With one metric it is saved as an update, so that `update` and `compare` can continue each other."""
+
+    def is_of(self, saved: Saved) -> bool:
+        return super().is_of(saved) or UPDATE.is_of(saved)
+
+    def state(self, value: Experiment) -> State:
+        return UPDATE.state(value.first()) if len(value.fits) == 1 else super().state(value)
+
+    def _decoded(self, saved: Saved) -> Experiment:
+        from bayescli.core.experiments.experiment import ONLY_METRIC, Experiment
+
+        return Experiment.of({ONLY_METRIC: UPDATE.read(saved)}) if UPDATE.is_of(saved) else super()._decoded(saved)
+
+
 UPDATE: Kind[ConjugateFit] = Kind("update")
+EXPERIMENT: Kind[Experiment] = _ExperimentKind("experiment")
 REGRESSION: Kind[RegressionFit] = _RegressionKind("regression")
 SURVEY: Kind[Survey] = Kind("survey")
 DISTRIBUTIONS: Kind[dict[str, Spec]] = Kind("distributions")

@@ -8,7 +8,7 @@ from bayescli.core.conjugate import family_named
 from bayescli.core.conjugate.family import Family
 from bayescli.core.conjugate.fit import ConjugateFit
 from bayescli.core.dispersion import ROW_COLUMNS, row_spreads
-from bayescli.core.statistics import Product, Rows, Statistics
+from bayescli.core.statistics import CrossProduct, Rows, Statistics
 from bayescli.saved.document import State
 from bayescli.saved.fields import finite, flag, number, priors_from, priors_state, texts
 from bayescli.saved.past import history_from, measurement_from, past_state
@@ -29,6 +29,7 @@ def encode(fit: ConjugateFit) -> State:
         "moments": list(statistics.moments),
         "products": [list(product) for product in statistics.products],
         "single_rows": single_rows,
+        "stated_prior": fit.stated_prior,
         **_rules_state(fit.family),
         **past_state(fit),
     }
@@ -40,6 +41,8 @@ def _has_single_rows(fit: ConjugateFit) -> bool:
 
 
 def _rules_state(family: Family) -> State:
+    if family.name == "revenue":
+        return {"own_centres": family is family_named("revenue")}
     if family.name != "normal":
         return {}
     from bayescli.core.conjugate.normal import NormalFamily
@@ -49,6 +52,10 @@ def _rules_state(family: Family) -> State:
 
 
 def _family_from(state: State) -> Family:
+    if state["family"] == "revenue" and not flag(state.get("own_centres", False)):
+        from bayescli.saved.early_revenue import EarlyRevenueFamily
+
+        return EarlyRevenueFamily()
     if state["family"] != "normal":
         return family_named(state["family"])
     from bayescli.core.conjugate.normal import NormalFamily
@@ -59,9 +66,11 @@ def _family_from(state: State) -> Family:
 
 def decode(state: State) -> ConjugateFit:
     empty = ConjugateFit.start(_family_from(state), priors_from(state["priors"]))
+    # The first release did not say, and a prior that has the default's numbers is most likely the default.
+    empty = replace(empty, stated_prior=flag(state.get("stated_prior", False)))
     # The first release saved its family's columns alone.
     moments = [int(number(count, 0)) for count in state.get("moments", empty.statistics.moments)]
-    products = [Product(*(int(number(at, 0)) for at in product)) for product in state.get("products", [])]
+    products = [CrossProduct(*(int(number(at, 0)) for at in product)) for product in state.get("products", [])]
     statistics = Statistics(texts(state["groups"]), texts(state["columns"]), finite(state["values"]), moments, products)
     signed = [count + 1 for count in moments] + [product.column for product in products]
     unsigned = np.delete(statistics.values, signed, axis=1)

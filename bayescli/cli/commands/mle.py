@@ -10,13 +10,14 @@ from bayescli.cli.options import (
     Text,
     Texts,
     Trials,
+    Values,
     arguments,
     in_data,
     in_model,
 )
 
 
-class Mle(EachRow, Files, Categories, Trials, Exposure, Level, Output):
+class Mle(EachRow, Files, Categories, Trials, Exposure, Values, Level, Output):
     """Examples:
     bayes mle 3/10
     bayes mle red=3 green=5 blue=2

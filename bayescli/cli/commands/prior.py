@@ -9,6 +9,7 @@ from bayescli.cli.options import (
     Text,
     Texts,
     Trials,
+    Values,
     arguments,
     in_model,
 )
@@ -51,7 +52,7 @@ class PriorBeta(FromGroups, Beliefs, Trials):
     family = "beta"
 
 
-class PriorGamma(FromGroups, Beliefs, Exposure):
+class PriorGamma(FromGroups, Beliefs, Exposure, Values):
     """Examples:
     bayes prior gamma --between 2,10 --sure 90%
     bayes prior gamma --mean 3 --strength 6

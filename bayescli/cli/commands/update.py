@@ -15,6 +15,7 @@ from bayescli.cli.options import (
     Text,
     Texts,
     Trials,
+    Values,
     arguments,
     in_model,
 )
@@ -59,7 +60,7 @@ class UpdateDirichlet(Update, Categories):
     family = "dirichlet"
 
 
-class UpdateGamma(Update, Exposure):
+class UpdateGamma(Update, Exposure, Values):
     """Examples:
     bayes update gamma 12/3.5
     bayes update gamma 2 0 3 1 --prior 2,1 --above 2
@@ -72,7 +73,7 @@ class UpdateGamma(Update, Exposure):
     family = "gamma"
 
 
-class UpdateNormal(Update, Means):
+class UpdateNormal(Update, Means, Values):
     """Examples:
     bayes update normal 4.1 5.3 4.8
     bayes update normal 4.1 5.3 4.8 --sigma 1 --prior normal:0,2

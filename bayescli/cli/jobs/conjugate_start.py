@@ -1,6 +1,7 @@
 """From the options of `update` and `compare` to the model and the data that they ask for."""
 
 from functools import partial
+from typing import Any
 
 from bayescli.cli.jobs.learning import Learner
 from bayescli.cli.jobs.memory import Memory
@@ -10,7 +11,7 @@ from bayescli.cli.priors import read_priors
 from bayescli.core.conjugate.family import Family
 from bayescli.core.conjugate.fit import ConjugateFit
 from bayescli.core.fit import Measurement
-from bayescli.core.spec import Spec
+from bayescli.core.spec import Priors, Spec
 from bayescli.errors import BayesError, suggestion
 from bayescli.read.arguments.numbers import positive
 from bayescli.read.shapes.data import Data
@@ -34,15 +35,20 @@ def measured_in(data: Data | None, memory: Memory) -> Measurement:
 
 def start(family: Family, learner: Learner[ConjugateFit], sigma: str | None) -> ConjugateFit:
     """Begin with the call's own model."""
+    priors = stated_priors(family, learner, sigma)
+    asked = ConjugateFit.start(family, priors)
+    learner.begin(asked, priors)
+    return asked
+
+
+def stated_priors(family: Family, learner: Learner[Any], sigma: str | None) -> Priors:
     row_of = partial(_row_of, family) if family.named_rows else None
     priors = read_priors(learner.texts, learner.loaded, family.keywords, family.prior_form, row_of)
     if sigma is not None:
         if "sigma" in priors or "sigma" not in family.named_rows:
             raise BayesError("--sigma fixes the noise of a normal model, which then has no prior")
         priors["sigma"] = Spec("known", (positive(sigma, "--sigma"),))
-    asked = ConjugateFit.start(family, priors)
-    learner.begin(asked, priors)
-    return asked
+    return priors
 
 
 def _row_of(family: Family, name: str) -> str:

@@ -115,12 +115,13 @@ def stacked(results: Mapping[str, Result | Unanswered]) -> Result:
         whole.columns[name] = np.concatenate(
             [part.columns.get(name, [np.nan] * len(part.names)) for part in parts.values()]
         )
-    for name, value in first.facts.items():
+    for name in dict.fromkeys(name for part in found.values() for name in part.facts):
+        value = first.facts.get(name)
         voters = found if name in _SETTINGS else parts
         values = [part.facts.get(name) for part in parts.values() for _ in part.names]
         if all(part.facts.get(name) == value for part in voters.values()):
             whole.facts[name] = value
-        else:
+        elif name not in whole.columns:
             whole.columns[name] = values if any(isinstance(v, str) for v in values) else np.array(values, dtype=float)
     whole.notes = list(dict.fromkeys(note for part in parts.values() for note in part.notes))
     whole.warnings = [f"{label}: {warning}" for label, part in parts.items() for warning in part.warnings]

@@ -63,7 +63,9 @@ def _grouping(options: shared.Files) -> tuple[str, ...]:
 
 
 def roles_of(options: Options) -> Roles:
-    roles = Roles(*(getattr(options, role, None) for role in Roles._fields))
+    """Of a flag that may be repeated, the first."""
+    given = (getattr(options, role, None) for role in Roles._fields)
+    roles = Roles(*(text[0] if isinstance(text, list) else text for text in given))
     # Elsewhere --sd states a belief, and names no column.
     return roles if isinstance(options, shared.Means) else roles._replace(sd=None)
 

@@ -20,7 +20,7 @@ from bayescli.read.tables.source import Source
 from bayescli.render.explanations.summary import explain_summary
 from bayescli.result import Result
 from bayescli.saved.document import Saved, load
-from bayescli.saved.kinds import DISTRIBUTIONS, REGRESSION, SURVEY, UPDATE
+from bayescli.saved.kinds import ADJUSTED, DISTRIBUTIONS, EXPERIMENT, REGRESSION, SURVEY, UPDATE
 from bayescli.text import listing
 
 _LEAST_EFFECTIVE_SIZE = 400
@@ -79,6 +79,10 @@ def _of_saved(earlier: Saved, options: Summarize, questions: Questions, sampling
         if "ess" in vars(options):
             check_effective_size(result, model, sampling.ess)
         return result
+    if earlier.kind == EXPERIMENT.name or earlier.state.get(ADJUSTED):
+        from bayescli.cli.jobs.compare_result import summary_of_experiment
+
+        return summary_of_experiment(picked(EXPERIMENT.read(earlier), options), earlier.name, questions, sampling)
     from bayescli.cli.jobs.conjugate_result import result_of_update
 
     fit, updated = picked_and_solved(UPDATE.read(earlier), options, sampling, patient=True)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
+from bayescli.core.conjugate.count_model import Pair
 from bayescli.core.conjugate.family import EMPIRICAL, HIERARCHICAL
 from bayescli.core.conjugate.two_counts import TwoCountFamily
 from bayescli.core.distributions.marginal import Marginal
@@ -44,7 +45,23 @@ class BetaFamily(TwoCountFamily):
     def variance(self, rates: Array) -> Array:
         return np.asarray(rates * (1 - rates))
 
-    def log_evidence(self, first: Array, second: Array, prior: tuple[float, ...]) -> Array:
+    def counts(self, rates: Array, sizes: Array) -> Pair:
+        rates = np.clip(rates, 0, 1)
+        return rates * sizes, (1 - rates) * sizes
+
+    def rarer_expected(self, first: Array, second: Array) -> Array:
+        return np.asarray((first + second) * min(first.sum(), second.sum()) / (first + second).sum())
+
+    def vague_prior(self, first: Array, second: Array) -> Pair:
+        return np.ones(len(first)), np.ones(len(first))
+
+    def pooled_prior(self, first: Array, second: Array) -> Pair:
+        # Half of each keeps the pooled rate inside (0, 1).
+        totals = np.array([first.sum(), second.sum()]) + 1 / 2
+        alpha, beta = totals / totals.min()
+        return np.full(len(first), alpha), np.full(len(first), beta)
+
+    def log_evidence(self, first: Array, second: Array, prior: tuple[float, ...] | Pair) -> Array:
         return beta_binomial_log_probability(first, second, *np.array(prior))
 
     def log_likelihood(self, first: Array, second: Array, point: tuple[float, ...]) -> Array:

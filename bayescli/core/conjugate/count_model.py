@@ -11,6 +11,8 @@ from bayescli.core.conjugate.family import Family
 from bayescli.core.distributions.marginal import Marginal
 from bayescli.core.numerics.arrays import Array
 
+Pair = tuple[Array, Array]
+
 
 class CountModel(Family, ABC):
     """`first` and `second` are a pair of counts, or a pair of parameters."""
@@ -34,7 +36,23 @@ class CountModel(Family, ABC):
         """Of the count in one trial, or in one unit of exposure."""
 
     @abstractmethod
-    def log_evidence(self, first: Array, second: Array, prior: tuple[float, ...]) -> Array: ...
+    def counts(self, rates: Array, sizes: Array) -> Pair:
+        """The pair of this size whose rate is the nearest possible."""
+
+    @abstractmethod
+    def rarer_expected(self, first: Array, second: Array) -> Array:
+        """How many events each group would expect at the pooled rate, or how many failures if those are fewer."""
+
+    @abstractmethod
+    def vague_prior(self, first: Array, second: Array) -> Pair:
+        """For each group, a proper prior that yields to any of its data."""
+
+    @abstractmethod
+    def pooled_prior(self, first: Array, second: Array) -> Pair:
+        """For each group, the prior whose mean is the pooled rate, and which weighs as much as one event."""
+
+    @abstractmethod
+    def log_evidence(self, first: Array, second: Array, prior: tuple[float, ...] | Pair) -> Array: ...
 
     @abstractmethod
     def log_likelihood(self, first: Array, second: Array, point: tuple[float, ...]) -> Array:

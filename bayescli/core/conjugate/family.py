@@ -38,6 +38,15 @@ class Future(NamedTuple):
         return self.trials or self.exposure or 1
 
 
+class SmallArms(NamedTuple):
+    are_small: Array
+    pooled_rate: float
+    pooled_weight: Array
+    """The posterior weight of the half that is centred on the pooled rate; 0 for the other arms."""
+    marginal: Marginal
+    """Of all the arms."""
+
+
 class ImproperError(BayesError):
     """The groups in the mask `groups` have no proper posterior yet."""
 
@@ -70,6 +79,17 @@ class Family(ABC):
     def update(self, priors: Priors, statistics: Statistics, sampling: SamplerSettings) -> Updated:
         """Raises ImproperError if some groups have too few data for their prior."""
 
+    def compared(self, priors: Priors, statistics: Statistics, sampling: SamplerSettings, by_default: bool) -> Updated:
+        """The update of one contest's arms. Unless a prior was stated, it may heed how their sizes differ."""
+        return self.update(priors, statistics, sampling)
+
+    def adjusted(self, statistics: Statistics, shifts: Array, factors: Array, slopes: int = 0) -> Statistics:
+        """Statistics whose estimates are shifted and whose variances are multiplied, after fitting so many slopes."""
+        raise BayesError(messages.cannot_compare(self.name))
+
+    def default_priors(self) -> Priors:
+        return {"": next(iter(self.keywords.values()))}
+
     def sizes(self, statistics: Statistics) -> Array:
         """How much data each group has."""
         return np.asarray(statistics.values.sum(axis=1))
@@ -85,6 +105,9 @@ class Family(ABC):
 
 class Updated(ABC):
     """A family's prior after the data of all groups. Whatever is costly to find is found once, and kept here."""
+
+    small: SmallArms | None = None
+    """The arms that took the prior for small arms, if any did."""
 
     def __init__(self, family: Family, priors: Priors, statistics: Statistics, sampling: SamplerSettings) -> None:
         self.family, self.priors, self.statistics, self.sampling = family, priors, statistics, sampling
@@ -125,6 +148,10 @@ class Updated(ABC):
             raise BayesError(messages.NEEDS_EVIDENCE)
         factors = self._log_bayes_factor(null, evidence[:: len(evidence) // len(self.statistics.keys)])
         return posterior.with_group_values("log10_bayes_factor", factors / np.log(10))
+
+    def log_factor_against_equal(self) -> float:
+        """The log Bayes factor for a rate in each group, against one rate that they share."""
+        raise BayesError(messages.NO_EQUALITY_TEST)
 
     def arms(self) -> Marginal | ArmDraws:
         """The quantity that groups are compared on: its marginals if they are independent, else draws."""

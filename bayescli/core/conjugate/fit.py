@@ -22,12 +22,17 @@ from bayescli.messages import fits as messages
 class ConjugateFit(Fit[Statistics, Posterior, Future]):
     family: Family
     statistics: Statistics
+    stated_prior: bool = False
+    """Whether a prior was given, even if it is the default's own numbers."""
 
     @staticmethod
     def start(family: Family, priors: Priors | None = None) -> ConjugateFit:
-        priors = {"": next(iter(family.keywords.values()))} | (priors or {})
+        stated, priors = bool(priors), family.default_priors() | (priors or {})
         family.check(priors)
-        return ConjugateFit(family=family, priors=priors, statistics=family.no_data(priors))
+        return ConjugateFit(family=family, priors=priors, statistics=family.no_data(priors), stated_prior=stated)
+
+    def has_default_prior(self) -> bool:
+        return not self.stated_prior and self.priors == self.family.default_priors()
 
     def has_data(self) -> bool:
         return self.statistics.grouped or bool(self.statistics.values.any())

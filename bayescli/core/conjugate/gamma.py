@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, ClassVar
 import numpy as np
 
 from bayescli import limits
+from bayescli.core.conjugate.count_model import Pair
 from bayescli.core.conjugate.family import EMPIRICAL, HIERARCHICAL
 from bayescli.core.conjugate.two_counts import TwoCountFamily
 from bayescli.core.distributions.marginal import Marginal
@@ -20,6 +21,9 @@ from bayescli.messages import conjugate as messages
 
 if TYPE_CHECKING:
     from bayescli.core.conjugate.pooling import Pool
+
+_VAGUE_SHARE = 0.01
+"""Jeffreys's prior is made proper by this share of a group's own exposure."""
 
 
 class GammaFamily(TwoCountFamily):
@@ -45,7 +49,20 @@ class GammaFamily(TwoCountFamily):
     def variance(self, rates: Array) -> Array:
         return rates
 
-    def log_evidence(self, first: Array, second: Array, prior: tuple[float, ...]) -> Array:
+    def counts(self, rates: Array, sizes: Array) -> Pair:
+        return np.maximum(rates, 0) * sizes, sizes
+
+    def rarer_expected(self, first: Array, second: Array) -> Array:
+        return np.asarray(second * first.sum() / second.sum())
+
+    def vague_prior(self, first: Array, second: Array) -> Pair:
+        return np.full(len(first), 1 / 2), _VAGUE_SHARE * second
+
+    def pooled_prior(self, first: Array, second: Array) -> Pair:
+        # Half an event keeps the pooled rate above 0.
+        return np.ones(len(first)), np.full(len(first), second.sum() / (first.sum() + 1 / 2))
+
+    def log_evidence(self, first: Array, second: Array, prior: tuple[float, ...] | Pair) -> Array:
         return gamma_poisson_log_probability(first, second, *np.array(prior))
 
     def log_likelihood(self, first: Array, second: Array, point: tuple[float, ...]) -> Array:

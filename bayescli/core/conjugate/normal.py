@@ -52,6 +52,13 @@ class NormalFamily(Family):
     def sizes(self, statistics: Statistics) -> Array:
         return statistics["count"]
 
+    def adjusted(self, statistics: Statistics, shifts: Array, factors: Array, slopes: int = 0) -> Statistics:
+        """Each slope costs a degree of freedom, as a value fewer would."""
+        count, mean, squares = statistics.only(COLUMNS).values.T
+        variance, left = factors * squares / (count * (count - 1)), count - slopes
+        values = np.stack([left, mean + shifts, variance * left * (left - 1)], axis=1)
+        return Statistics(statistics.keys, COLUMNS, values, moments=(0,))
+
     def update(self, priors: Priors, statistics: Statistics, sampling: SamplerSettings) -> Updated:
         statistics = statistics.only(COLUMNS)
         if priors[""].name in ("flat", "auto", "normal"):

@@ -1,8 +1,10 @@
 """Revenue per visitor: the share who pay, times the mean amount that they pay.
 
-Amounts are gamma, with the shape that their observed spread implies, so the mean's posterior is centred on
-the sample mean and is as wide as the data say, whatever their skew. Its prior is inverse gamma with shape 3
-around the mean amount of all arms: weak, yet with a finite mean and variance.
+The mean of n skewed amounts is about lognormal (Fenton 1960). With their relative variance c:
+
+    log(true mean amount) ~ normal(log(the arm's own mean amount), variance log(1 + c / n))
+
+A small arm that missed the large orders looks both poor and precise, so c is at least that of all the arms.
 """
 
 from __future__ import annotations
@@ -11,9 +13,11 @@ from typing import ClassVar
 
 import numpy as np
 
+from bayescli.core.conjugate.beta import FAMILY as SHARE
 from bayescli.core.conjugate.family import ArmDraws, Family, ImproperError, Updated
 from bayescli.core.distributions.draws import Draws
-from bayescli.core.distributions.shapes import Beta, InverseGamma
+from bayescli.core.distributions.marginal import Marginal
+from bayescli.core.distributions.transformed import LogNormal
 from bayescli.core.inference.run import independent_draws
 from bayescli.core.inference.settings import SamplerSettings
 from bayescli.core.numerics.arrays import Array, quietly
@@ -23,9 +27,11 @@ from bayescli.core.statistics import UNGROUPED, Statistics, row_groups
 from bayescli.messages import conjugate as messages
 
 COLUMNS = ("zeros", "count", "mean", "squares")
-_PRIOR_SHAPE = 3.0
 _FEWEST_DRAWS = 20_000
 """They are cheap, and so many fix the ends of an interval to a fiftieth of an sd."""
+_UNSEEN_TAIL = 12
+"""Few amounts seldom hold the large ones, so n of them understate c by about this many times c / n. It is the value
+that holds false wins near 5% for lognormal amounts in tests/false_wins.py."""
 
 
 class RevenueFamily(Family):
@@ -39,21 +45,43 @@ class RevenueFamily(Family):
         return np.asarray(statistics["zeros"] + statistics["count"])
 
     def update(self, priors: Priors, statistics: Statistics, sampling: SamplerSettings) -> Updated:
-        return ShareTimesAmount(self, priors, statistics.only(COLUMNS), sampling)
+        return self.compared(priors, statistics, sampling, by_default=False)
+
+    def compared(self, priors: Priors, statistics: Statistics, sampling: SamplerSettings, by_default: bool) -> Updated:
+        return ShareTimesAmount(self, priors, statistics, sampling, by_default)
+
+    @quietly
+    def adjusted(self, statistics: Statistics, shifts: Array, factors: Array, slopes: int = 0) -> Statistics:
+        zeros, count, mean, squares = statistics.only(COLUMNS).values.T
+        growth = np.maximum(1 + np.nan_to_num(shifts * (zeros + count) / (count * mean)), 0)
+        values = [zeros / factors, count / factors, mean * growth, squares * growth**2 / factors]
+        return Statistics(statistics.keys, COLUMNS, np.stack(values, axis=1), moments=(1,))
 
 
 class ShareTimesAmount(Updated):
     @quietly
-    def __init__(self, family: Family, priors: Priors, statistics: Statistics, sampling: SamplerSettings) -> None:
-        super().__init__(family, priors, statistics, sampling)
-        zeros, count, mean, squares = statistics.values.T
-        if not count.any() or min(self.prior.parameters) <= 0:
-            raise ImproperError(statistics, np.ones(len(count), dtype=bool), messages.NO_REVENUE)
+    def __init__(
+        self, family: Family, priors: Priors, statistics: Statistics, sampling: SamplerSettings, by_default: bool
+    ) -> None:
+        super().__init__(family, priors, statistics.only(COLUMNS), sampling)
+        if not statistics["count"].any() or min(self.prior.parameters) <= 0:
+            raise ImproperError(statistics, np.ones(len(statistics.keys), dtype=bool), messages.NO_REVENUE)
+        payers = Statistics(statistics.keys, SHARE.columns, statistics.only(("count", "zeros")).values)
+        self._payers = SHARE.compared(priors, payers, sampling, by_default)
+        share = self._payers.arms()
+        assert isinstance(share, Marginal)
+        self.share, self.amount, self.small = share, self._amount(), self._payers.small
+
+    def _amount(self) -> Marginal:
+        _, count, mean, squares = self.statistics.values.T
+        has_paid = count * mean > 0
+        relative_squares, df = np.where(has_paid, squares / mean**2, 0), np.maximum(count - 1, 0)
         # One imagined amount that strays by its own size keeps a few equal amounts from seeming certain.
-        shape = np.maximum(count, 1) / (np.nan_to_num(squares / mean**2) + 1)
-        typical = count @ mean / count.sum()
-        self.amount = InverseGamma(_PRIOR_SHAPE + count * shape, (_PRIOR_SHAPE - 1) * typical + count * shape * mean)
-        self.share = Beta(count + self.prior.parameters[0], zeros + self.prior.parameters[1])
+        own, pooled = (relative_squares + 1) / (df + 1), (relative_squares.sum() + 1) / (df.sum() + 1)
+        pooled *= 1 + _UNSEEN_TAIL * pooled / (df.sum() + 1)
+        # Only an arm in which nobody paid takes its amount from the others.
+        centre = np.where(has_paid, mean, count @ mean / count.sum())
+        return LogNormal(np.log(centre), np.sqrt(np.log1p(np.maximum(own, pooled) / np.maximum(count, 1))))
 
     def arms(self) -> ArmDraws:
         return lambda random, count: np.asarray(self.share.sample(random, count) * self.amount.sample(random, count))
@@ -79,7 +107,7 @@ class ShareTimesAmount(Updated):
         )
 
     def prior_share(self) -> Array:
-        return np.asarray(_PRIOR_SHAPE / self.amount.shape)
+        return np.where(self.statistics["count"] > 0, self._payers.prior_share(), 1.0)
 
 
 FAMILY = RevenueFamily()

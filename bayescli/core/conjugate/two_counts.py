@@ -9,13 +9,22 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from bayescli.core.conjugate.count_model import CountModel
-from bayescli.core.conjugate.family import EMPIRICAL, HIERARCHICAL, Future, ImproperError, Updated, with_evidence
-from bayescli.core.dispersion import row_scatter
+from bayescli.core.conjugate.family import (
+    EMPIRICAL,
+    HIERARCHICAL,
+    Future,
+    ImproperError,
+    SmallArms,
+    Updated,
+    with_evidence,
+)
+from bayescli.core.dispersion import RowScatter, row_scatter
 from bayescli.core.distributions.marginal import Marginal
 from bayescli.core.numerics.arrays import Array, distinct_rows, quietly
 from bayescli.core.posterior import Posterior, independent_chains
 from bayescli.core.spec import PARAMETERS, Priors, Spec
 from bayescli.core.statistics import UNGROUPED, Statistics, row_groups
+from bayescli.errors import BayesError
 from bayescli.messages import conjugate as messages
 
 if TYPE_CHECKING:
@@ -42,6 +51,16 @@ class TwoCountFamily(CountModel):
 
             return Hierarchy(self, priors, statistics.only(self.columns), sampling, self.pool(statistics))
         return AddedCounts(self, priors, statistics, sampling)
+
+    def compared(self, priors: Priors, statistics: Statistics, sampling: SamplerSettings, by_default: bool) -> Updated:
+        if not by_default or not (self.rarer_expected(*statistics.values.T) < 1).any():
+            return self.update(priors, statistics, sampling)
+        return WithSmallArms(self, priors, statistics, sampling)
+
+    def adjusted(self, statistics: Statistics, shifts: Array, factors: Array, slopes: int = 0) -> Statistics:
+        sizes = self.sizes(statistics)
+        counts = self.counts(statistics[self.columns[0]] / sizes + shifts, sizes / factors)
+        return Statistics(statistics.keys, self.columns, np.stack(counts, axis=1))
 
 
 class AddedCounts(Updated):
@@ -80,15 +99,21 @@ class AddedCounts(Updated):
         return self._with_dispersion(with_evidence(posterior, evidence))
 
     def _with_dispersion(self, posterior: Posterior) -> Posterior:
-        """The model stays the one that was named, and a warning says where the rows deny it."""
-        if not (self._with_rows.only(["rows"]).values > 1).any():
+        if (scatter := self._scatter()) is None:
             return posterior
-        scatter = row_scatter(self._with_rows, self.family.variance)
+        return replace(posterior, warnings=self._warnings()).with_group_values("dispersion", scatter.pearson)
+
+    def _scatter(self) -> RowScatter | None:
+        has_rows = (self._with_rows.only(["rows"]).values > 1).any()
+        return row_scatter(self._with_rows, self.family.variance) if has_rows else None
+
+    def _warnings(self) -> list[str]:
+        """The model stays the one that was named, and a warning says where the rows deny it."""
+        if (scatter := self._scatter()) is None:
+            return []
         excessive = (scatter.pearson > _WORRYING_DISPERSION) & (scatter.chance() < _WORRYING_CHANCE / len(scatter.df))
-        if excessive.any():
-            groups = row_groups(self.statistics.take(np.flatnonzero(excessive))) or []
-            posterior = replace(posterior, warnings=[messages.overdispersed(self.family.name, groups)])
-        return posterior.with_group_values("dispersion", scatter.pearson)
+        groups = row_groups(self.statistics.take(np.flatnonzero(excessive))) or []
+        return [messages.overdispersed(self.family.name, groups)] if excessive.any() else []
 
     def _draws(self, random: np.random.Generator) -> Array:
         return independent_chains(lambda count: self.arms().sample(random, count), len(self.parameters), self.sampling)
@@ -101,12 +126,26 @@ class AddedCounts(Updated):
             [self.family.predictive(first, second, future.size)],
             order,
             row_groups(self.statistics),
+            warnings=self._warnings(),
             draws=lambda random: self.family.simulate(self._draws(random), future.size, random),
         )
 
     def _log_bayes_factor(self, null: Spec, log_evidence: Array) -> Array:
         first, second = self.statistics.values.T
         return np.asarray(log_evidence - self.family.log_likelihood(first, second, null.parameters))
+
+    def log_factor_against_equal(self) -> float:
+        """The chance of the counts given their total is the same at any rate, so one rate serves to find it."""
+        family, prior, each = self.family, self.prior.parameters, self.statistics.values.T
+        if min(prior) <= 0:
+            raise BayesError(messages.NEEDS_EVIDENCE)
+        together = each.sum(axis=1, keepdims=True)
+        rate = (float(family.marginal(*together + np.c_[[*prior]]).mean()[0]),)
+
+        def against_rate(first: Array, second: Array) -> float:
+            return float((family.log_evidence(first, second, prior) - family.log_likelihood(first, second, rate)).sum())
+
+        return against_rate(*each) - against_rate(*together)
 
     def arms(self) -> Marginal:
         return self.family.marginal(*self.parameters.T)
@@ -126,3 +165,31 @@ class AddedCounts(Updated):
         if self.family.sizes(self.statistics)[0] > 0:
             curves["likelihood"] = self.family.likelihood(*self.statistics.values.T)
         return curves
+
+
+class WithSmallArms(AddedCounts):
+    small: SmallArms
+
+    def __init__(
+        self, family: TwoCountFamily, priors: Priors, statistics: Statistics, sampling: SamplerSettings
+    ) -> None:
+        from bayescli.core.conjugate.small_arms import small_arms
+
+        super().__init__(family, priors, statistics, sampling)
+        self.small = small_arms(family, statistics.values, self.prior.parameters)
+
+    def posterior(self) -> Posterior:
+        """A mixture has no pair of parameters."""
+        plain, names = super().posterior(), PARAMETERS[self.family.name]
+        parameters = {name: np.where(self.small.are_small, np.nan, plain.columns[name]) for name in names}
+        small = np.flatnonzero(self.small.are_small)
+        order = plain.positions().copy()
+        order[small] = len(plain.parts[0]) + np.arange(len(small))
+        parts = [*plain.parts, self.small.marginal.take(small)]
+        return replace(plain, parts=parts, order=order, columns=plain.columns | parameters)
+
+    def arms(self) -> Marginal:
+        return self.small.marginal
+
+    def prior_share(self) -> Array:
+        return np.maximum(super().prior_share(), self.small.pooled_weight)

@@ -91,6 +91,10 @@ class Marginal(ABC):
         """A distribution of this kind with these moments; mixtures take first guesses from it."""
         raise NotImplementedError
 
+    def mirrored(self) -> Marginal | None:
+        """One minus it, for a share whose digits near 1 would otherwise be lost."""
+        return None
+
     def u_shaped(self) -> Array:
         return np.zeros(len(self), dtype=bool)
 

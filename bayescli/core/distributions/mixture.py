@@ -49,7 +49,7 @@ class Mixture(Marginal):
     def take(self, index: Array | slice) -> "Mixture":
         shared = self.weights.strides[1] == 0
         weights = self.weights[:, :1] if shared else self.weights[:, index]
-        return Mixture(self.components.take(index), weights, self._tail_index[index])
+        return type(self)(self.components.take(index), weights, self._tail_index[index])
 
     def cost(self) -> int:
         return len(self.weights)

@@ -43,6 +43,9 @@ class Beta(Parametric):
         strength = mean * (1 - mean) / sd**2 - 1
         return Beta(mean * strength, (1 - mean) * strength)
 
+    def mirrored(self) -> Beta:
+        return Beta(self.beta, self.alpha)
+
     def u_shaped(self) -> Array:
         return (self.alpha < 1) & (self.beta < 1)
 

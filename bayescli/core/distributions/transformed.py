@@ -7,7 +7,6 @@ from numpy.typing import ArrayLike
 
 from bayescli.core.distributions.marginal import Marginal
 from bayescli.core.distributions.outline import two_humps
-from bayescli.core.distributions.shapes import Beta
 from bayescli.core.distributions.symmetric import Normal
 from bayescli.core.numerics.arrays import Array, quietly
 from bayescli.core.numerics.links import IDENTITY, link_onto
@@ -102,6 +101,9 @@ class LogNormal(Exponentiated):
     def mode(self) -> Array:
         return np.asarray(np.exp(self.logarithm.location - self.logarithm.scale**2))
 
+    def sample(self, random: np.random.Generator, count: int) -> Array:
+        return np.asarray(np.exp(self.logarithm.sample(random, count)))
+
 
 class Unbounded(Marginal):
     """X on its logit or log scale, where quadrature meets no singularity and no rounding at the ends."""
@@ -122,15 +124,13 @@ class Unbounded(Marginal):
     sd = mean
 
     def _sides(self, u: Array, answer: Callable[[Marginal, Array, bool], Array]) -> Array:
-        """Ask the mirror image about the upper half of a beta."""
-        if not isinstance(self.bounded, Beta):
+        """Ask the mirror image about the upper half of a share."""
+        if (mirror := self.bounded.mirrored()) is None:
             return answer(self.bounded, u, False)
-        high = u > 0
-        a, b = self.bounded.alpha, self.bounded.beta
-        values = np.empty(np.broadcast_shapes(u.shape, a.shape))
-        u, a, b, high = np.broadcast_arrays(u, a, b, high)
-        values[~high] = answer(Beta(a[~high], b[~high]), u[~high], False)
-        values[high] = answer(Beta(b[high], a[high]), -u[high], True)
+        u, groups = np.broadcast_arrays(u, np.arange(len(self)))
+        high, values = u > 0, np.empty(u.shape)
+        values[~high] = answer(self.bounded.take(groups[~high]), u[~high], False)
+        values[high] = answer(mirror.take(groups[high]), -u[high], True)
         return values
 
     def _power(self, marginal: Marginal) -> tuple[Array, Array]:
@@ -166,7 +166,7 @@ class Unbounded(Marginal):
     def _invert(self, p: Array, upper: bool, near: Array | None) -> Array:
         u = self.link.inverse(self.bounded.invert(p, upper))
         # Only a point that rounding has pushed against an end needs more work.
-        lost = np.flatnonzero(self.is_deep(u) | (isinstance(self.bounded, Beta) & (u > self._ROUNDED)))
+        lost = np.flatnonzero(self.is_deep(u) | ((self.bounded.mirrored() is not None) & (u > self._ROUNDED)))
         if lost.size:
             u[lost] = super(Unbounded, self.take(lost))._invert(p[lost], upper, np.clip(u[lost], *self._REPRESENTABLE))
         return u

@@ -1,24 +1,25 @@
-"""From a fit whose groups are arms to their contests: one in all, or one for each segment."""
+"""From a metric whose groups are arms to their contests: one in all, or one for each segment."""
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from bayescli import limits
-from bayescli.core.conjugate.family import ArmDraws, Updated
-from bayescli.core.conjugate.fit import ConjugateFit
+from bayescli.core.conjugate.family import ArmDraws
 from bayescli.core.distributions.draws import Draws
 from bayescli.core.distributions.marginal import Marginal
 from bayescli.core.experiments.contest import ContestTerms, contest, contest_of_draws, resolved
+from bayescli.core.experiments.metric import Arms, Metric
+from bayescli.core.experiments.split import Split, shares_by_name, split_of
 from bayescli.core.groups import Unanswered, each_group, for_group
 from bayescli.core.inference.settings import SamplerSettings
 from bayescli.core.numerics.arrays import Array, quietly
 from bayescli.core.posterior import EXACT_DRAWS, Posterior, Questions
-from bayescli.core.statistics import KEY_SEPARATOR, UNGROUPED, Statistics, group_labels
+from bayescli.core.statistics import KEY_SEPARATOR, UNGROUPED, group_labels
 from bayescli.errors import BayesError
 from bayescli.messages import draws as draw_messages
 from bayescli.messages import experiments as messages
@@ -30,6 +31,9 @@ _DIAGNOSED_DRAWS = 20_000
 _DRAWS_PER_EFFECTIVE = 2
 _CLEAR_LEAD = 0.51
 """A leader under this is as good as tied, whatever the data and the prior each say."""
+_CONTROLS = ("control", "baseline", "old", "before", "main", "master", "stable", "placebo", "original")
+_FINEST_SD = 1e-13
+"""As a share of the value itself. Under this, doubles are too far apart to integrate a density."""
 
 
 class ComparisonTerms(NamedTuple):
@@ -38,76 +42,59 @@ class ComparisonTerms(NamedTuple):
     min_lift: float | None = None
     in_given_order: bool = True
     """Whether the order of the arms was chosen, so that the first is the default control."""
+    segmented: bool = False
+    """Whether only the last label of each key is the arm, and the others are its segment."""
+    split: Sequence[float] | Mapping[str, float] | None = None
+    tests_equality: bool = False
 
 
 class Comparison(NamedTuple):
-    updated: Updated
-    metric: str
-    arms: Posterior
+    arms: Arms
+    posterior: Posterior
     """A row for each arm."""
     columns: dict[str, Array]
+    facts: dict[str, float | None]
+    terms: ContestTerms
     best: int
-    control: int
     rests_on_prior: bool
+    split: Split | None
+    sampling: SamplerSettings
 
 
 def compare_segments(
-    fit: ConjugateFit,
-    segmented: bool,
-    expected: Collection[str],
-    terms: ComparisonTerms,
-    questions: Questions,
-    sampling: SamplerSettings,
+    metric: Metric, expected: Collection[str], terms: ComparisonTerms, questions: Questions, sampling: SamplerSettings
 ) -> dict[str, Comparison | Unanswered]:
-    """If `segmented`, the last label of each key is the arm. `expected` keys were seen, maybe without data."""
-    if not fit.statistics.grouped:
+    """`expected` keys were seen, maybe without data."""
+    if metric.keys in ([], [UNGROUPED]):
         raise BayesError(messages.NO_ARMS)
-    rows = {key: row for row, key in enumerate(fit.statistics.keys)}
-    sizes = fit.family.sizes(fit.statistics)
+    rows = {key: row for row, key in enumerate(metric.keys)}
     segments: dict[str, dict[str, int | None]] = {}
     for key in dict.fromkeys([*rows, *sorted(expected)]):
-        segment, _, arm = key.rpartition(KEY_SEPARATOR) if segmented else (UNGROUPED, "", key)
-        segments.setdefault(segment, {})[arm] = rows[key] if key in rows and sizes[rows[key]] > 0 else None
+        segment, _, arm = key.rpartition(KEY_SEPARATOR) if terms.segmented else (UNGROUPED, "", key)
+        segments.setdefault(segment, {})[arm] = rows[key] if key in rows and metric.sizes[rows[key]] > 0 else None
+    every_arm = group_labels(list(dict.fromkeys(arm for arms in segments.values() for arm in arms)))
+    shares = None if terms.split is None else shares_by_name(terms.split, every_arm)
 
     def of_segment(segment: str) -> Comparison:
-        arms = segments[segment]
-        if empty := [arm for arm, row in arms.items() if row is None]:
+        own, names, settings = segments[segment], group_labels(list(segments[segment])), for_group(sampling, segment)
+        if empty := [arm for arm, row in own.items() if row is None]:
             raise BayesError(messages.empty_arms(group_labels(empty)))
-        statistics = fit.statistics.with_values(list(arms), fit.statistics.values[np.array(list(arms.values()))])
-        return _compare(fit, statistics, terms, questions, for_group(sampling, segment))
+        if len(names) < 2:
+            raise BayesError(messages.one_arm(names[0]))
+        limits.check(len(names), limits.ARMS, "arms")
+        contest_terms = ContestTerms(_control(names, terms), terms.minimize, terms.min_lift)
+        arms = metric.arms(np.array(list(own.values())), names, settings)
+        posterior, columns = _contested(arms, names, contest_terms, questions, settings, len(rows))
+        split = split_of(names, arms.units, shares) if shares or arms.units_are_counts else None
+        best = int(columns["p_best"].argmax())
+        leans = _rests_on_prior(arms, posterior.columns["mle"], columns["p_best"], contest_terms)
+        facts = _facts(arms, split, terms.tests_equality)
+        return Comparison(arms, posterior, columns, facts, contest_terms, best, leans, split, settings)
 
     return {
         segment: found._replace(rows=group_labels(list(segments[segment]))) if isinstance(found, Unanswered) else found
         for segment, found in each_group(segments, of_segment).items()
     }
-
-
-def _compare(
-    fit: ConjugateFit, statistics: Statistics, asked: ComparisonTerms, questions: Questions, sampling: SamplerSettings
-) -> Comparison:
-    names = group_labels(statistics.keys)
-    if len(names) < 2:
-        raise BayesError(messages.one_arm(names[0]))
-    limits.check(len(names), limits.ARMS, "arms")
-    terms = ContestTerms(_control(names, asked), asked.minimize, asked.min_lift)
-    updated = fit.family.update(fit.priors, statistics, sampling)
-    quantity, expected = updated.arms(), updated.expected()
-    arms = replace(
-        expected,
-        names=names,
-        groups=None,
-        columns={name: column for name, column in expected.columns.items() if name != "log_evidence"},
-        facts={name: value for name, value in expected.facts.items() if name != "log_evidence"},
-        notes=[],
-    )
-    if isinstance(quantity, Marginal):
-        arms, columns = replace(arms, method="quadrature"), contest(quantity, terms, questions)
-    else:
-        arms, columns = _by_draws(arms, quantity, terms, questions, sampling)
-    best = int(columns["p_best"].argmax())
-    leans = updated.prior_share()[[best, terms.control]].max() > 1 / 2
-    overturned = _overturns_data(arms.columns["mle"], columns["p_best"], terms.minimize)
-    return Comparison(updated, expected.names[0], arms, columns, best, terms.control, bool(leans or overturned))
 
 
 def _control(names: list[str], terms: ComparisonTerms) -> int:
@@ -116,16 +103,36 @@ def _control(names: list[str], terms: ComparisonTerms) -> int:
             raise BayesError(messages.unknown_control(terms.control, names))
         return names.index(terms.control)
     lowered = [name.lower() for name in names]
-    if "control" in lowered:
-        return lowered.index("control")
+    if usual := [name for name in _CONTROLS if name in lowered]:
+        return lowered.index(usual[0])
     return 0 if terms.in_given_order else names.index(min(names))
 
 
-def _by_draws(
-    arms: Posterior, draw: ArmDraws, terms: ContestTerms, questions: Questions, sampling: SamplerSettings
+def _contested(
+    arms: Arms, names: list[str], terms: ContestTerms, questions: Questions, sampling: SamplerSettings, all_arms: int
 ) -> tuple[Posterior, dict[str, Array]]:
+    grouped = arms.posterior()
+    posterior = replace(
+        grouped,
+        names=names,
+        groups=None,
+        columns={name: column for name, column in grouped.columns.items() if name != "log_evidence"},
+        facts={name: value for name, value in grouped.facts.items() if name != "log_evidence"},
+        notes=[],
+    )
+    if not isinstance(arms.joint, Marginal):
+        return _by_draws(posterior, arms.joint, terms, questions, sampling, all_arms)
+    if (arms.joint.support()[1] == np.inf) and (arms.joint.sd() < _FINEST_SD * np.abs(arms.joint.mean())).any():
+        raise BayesError(messages.TOO_EXACT)
+    return replace(posterior, method="quadrature"), contest(arms.joint, terms, questions)
+
+
+def _by_draws(
+    arms: Posterior, draw: ArmDraws, terms: ContestTerms, questions: Questions, sampling: SamplerSettings, all_arms: int
+) -> tuple[Posterior, dict[str, Array]]:
+    """`all_arms` counts those of every segment, whose draws are all kept."""
     rows, width, wanted = len(arms.names), EXACT_DRAWS[0], _DRAWS_PER_EFFECTIVE * sampling.ess
-    length = max(min(_NUMBERS_IN_ALL // rows, _USUAL_DRAWS), wanted) // width
+    length = max(min(_NUMBERS_IN_ALL // all_arms, _USUAL_DRAWS), wanted) // width
     limits.check(rows * width * length, limits.KEPT_NUMBERS, "draws")
     draws = draw(sampling.random(), width * length)
     chains = draws.T.reshape(rows, width, length)
@@ -144,9 +151,23 @@ def _by_draws(
     return arms, shares | probabilities
 
 
+def _facts(arms: Arms, split: Split | None, tests_equality: bool) -> dict[str, float | None]:
+    facts = {"p_split": None if split is None else split.chance}
+    if arms.widening and not arms.widening.of_amounts:
+        facts["dispersion"] = arms.widening.overall
+    if tests_equality:
+        assert arms.updated
+        facts["log10_bayes_factor"] = arms.updated.log_factor_against_equal() / np.log(10)
+    return facts
+
+
 @quietly
-def _overturns_data(observed: Array, p_best: Array, minimize: bool) -> bool:
-    """Whether the leader's own data are no better than the runner-up's."""
+def _rests_on_prior(arms: Arms, observed: Array, p_best: Array, terms: ContestTerms) -> bool:
+    """Whether the prior outweighs the data, or the leader's own data are no better than the runner-up's."""
+    if arms.updated is None:
+        return False
     leader, runner_up = np.argsort(-p_best, kind="stable")[:2]
-    lead = observed[runner_up] - observed[leader] if minimize else observed[leader] - observed[runner_up]
+    if arms.updated.prior_share()[[leader, terms.control]].max() > 1 / 2:
+        return True
+    lead = observed[runner_up] - observed[leader] if terms.minimize else observed[leader] - observed[runner_up]
     return bool(lead <= 0 and p_best[leader] > _CLEAR_LEAD)

@@ -36,6 +36,18 @@ _NODES_FOR_RARE = 4
 _TAILS_AT_ONCE, _RARE_TAILS_AT_ONCE = 30_000, 8_000
 _FEWEST_FOR_THREADS = 5
 
+AGAINST_CONTROL = (
+    "p_beats_control",
+    "p_min_lift",
+    "lift",
+    "lift_lower",
+    "lift_upper",
+    "diff",
+    "diff_lower",
+    "diff_upper",
+)
+"""The columns in which the control's own cell is empty."""
+
 
 class ContestTerms(NamedTuple):
     control: int
@@ -140,15 +152,18 @@ def _shared_breaks(marks: Array) -> Array:
 
 @quietly
 def contest_of_draws(draws: Array, terms: ContestTerms, questions: Questions) -> dict[str, Array]:
-    """The same from joint draws of positive arms, of shape (draws, arms)."""
-    scores = -draws if terms.minimize else draws
+    """The same from joint draws, of shape (draws, arms). Arms that tie share the win."""
+    arms = np.ascontiguousarray(draws.T)
+    scores = -arms if terms.minimize else arms
+    losses = scores.max(axis=0) - scores
     columns = {
-        "p_best": np.bincount(scores.argmax(axis=1), minlength=draws.shape[1]) / len(draws),
-        "expected_loss": (scores.max(axis=1, keepdims=True) - scores).mean(axis=0),
-        "p_beats_control": (scores > scores[:, [terms.control]]).mean(axis=0),
+        "p_best": ((losses == 0) / (losses == 0).sum(axis=0)).mean(axis=1),
+        "expected_loss": losses.mean(axis=1),
+        "p_beats_control": (1 + np.sign(scores - scores[terms.control]).mean(axis=1)) / 2,
     }
-    rest, control = np.delete(draws, terms.control, axis=1).T[:, None], draws[:, terms.control]
-    return _against_control(columns, Draws(rest / control - 1), Draws(rest - control), terms, questions, False)
+    rest, control = np.delete(arms, terms.control, axis=0)[:, None], arms[terms.control]
+    lift = Draws(np.where(rest == control, 0, rest / control - 1))
+    return _against_control(columns, lift, Draws(rest - control), terms, questions, bool(np.median(control) < 0))
 
 
 def resolved(columns: dict[str, Array], terms: ContestTerms, effective_size: float) -> dict[str, Array]:

@@ -17,7 +17,7 @@ from bayescli.read.settings import Reading, Roles
 from bayescli.read.shapes.categories import CategoriesShape
 from bayescli.read.shapes.means import MeansShape
 from bayescli.read.shapes.measurements import AmountsShape, EventsShape, ValuesShape
-from bayescli.read.shapes.shape import ColumnChoice, Shape
+from bayescli.read.shapes.shape import ColumnChoice, Reader, Shape
 from bayescli.read.shapes.trials import TrialsShape
 from bayescli.read.tables.cells import OUTCOMES, column_key
 from bayescli.read.tables.chunks import Batch, Coded
@@ -76,7 +76,7 @@ class Data:
         is_plain = [name in _COUNTS or (_COINS.fullmatch(name) and not is_about_coins) for name in names]
         return self.is_typed() and all(is_plain)
 
-    def open(self, shape: Shape) -> Iterator[Batch]:
+    def open(self, shape: Reader) -> Iterator[Batch]:
         """Refuses at once if the data are not of this shape, and then nothing has been used up."""
         if strays := [role for role in self.roles.given() if role not in shape.roles]:
             raise BayesError(f"--{strays[0]} does not apply to this model")
@@ -103,7 +103,7 @@ class Data:
     def _converted(self, plan: ColumnChoice) -> Iterator[Batch]:
         return map(plan.convert, self.table.batches(plan.fields))
 
-    def _typed(self, shape: Shape) -> Batch | None:
+    def _typed(self, shape: Reader) -> Batch | None:
         files = [word == "-" or os.path.exists(word) for word in self.words]
         batch = shape.from_arguments(self.words, self.roles)
         if batch is None and not all(files):
@@ -120,7 +120,7 @@ class Data:
             )
         return batch and self._numbered(batch)
 
-    def _piped_arguments(self, shape: Shape) -> Batch | None:
+    def _piped_arguments(self, shape: Reader) -> Batch | None:
         """One line without a header, such as `echo 3,7`, means what the same arguments would."""
         file, reading = self.table.first, self.reading
         plain = not (

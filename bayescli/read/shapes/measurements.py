@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -51,7 +51,7 @@ def _value_column(table: Table, roles: Roles, names: tuple[str, ...], *taken: st
 
 
 class ValuesShape(Shape):
-    roles: ClassVar[tuple[str, ...]] = ("value", "event")
+    roles: tuple[str, ...] = ("value", "event")
     example = "4.1 5.3 4.8"
     kind, may_mean_zero = "number", False
 

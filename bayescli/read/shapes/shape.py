@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from typing import TYPE_CHECKING, ClassVar, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from bayescli.core.numerics.arrays import floats
 from bayescli.core.statistics import UNGROUPED, Rows, Statistics
@@ -33,9 +33,11 @@ class ColumnChoice(NamedTuple):
     convert: Callable[[Batch], Batch] = lambda batch: batch
 
 
-class Shape(ABC):
-    roles: ClassVar[tuple[str, ...]]
-    example: ClassVar[str]
+class Reader(ABC):
+    """What finds data among the arguments or the columns."""
+
+    roles: tuple[str, ...]
+    example: str
 
     @abstractmethod
     def from_arguments(self, words: list[str], roles: Roles) -> Batch | None:
@@ -44,6 +46,8 @@ class Shape(ABC):
     @abstractmethod
     def plan(self, table: Table, roles: Roles) -> ColumnChoice: ...
 
+
+class Shape(Reader):
     def check(self, batch: Batch) -> None:
         """Refuse rows that no data of this shape can hold."""
         return

@@ -111,6 +111,10 @@ class Table:
         claimed = {*self.by, self.count, *fixed, *self.claimed, *taken}
         return [name for name in self.first.names if name and name not in claimed]
 
+    def has_gaps(self, name: str) -> bool:
+        """Whether rows were left out for a missing value in this column."""
+        return self._fates.missing[name] > 0
+
     def sample(self, name: str) -> list[str]:
         return cells.Missing.of(self.reading.na).blanked(self.first.sample_of(self._index.position(name)))
 

@@ -1,51 +1,125 @@
-"""A comparison in words."""
+"""A comparison in words: first what forbids acting on it, then what it found."""
 
 import math
+from typing import NamedTuple
 
+from bayescli.core.experiments.comparison import Comparison
 from bayescli.result import Result
-from bayescli.text import percent, printable, show
+from bayescli.text import listing, percent, show
 
 _CONVINCING = 0.95
 _NEARLY_CERTAIN = 0.999999
-_MOST_ARMS_SHOWN = 12
 
 
-def of_contest(result: Result, best: int, control: int, minimize: bool, rests_on_prior: bool) -> str:
-    name, chance = printable(result.names[best]), float(result.columns["p_best"][best])
-    odds = (
+class Finding(NamedTuple):
+    """One contest: a metric in a segment."""
+
+    segment: str
+    metric: str
+    comparison: Comparison
+    result: Result
+
+    def place(self) -> str:
+        return f"{self.metric} in {self.segment}" if self.segment else self.metric
+
+    def figure(self, column: str, arm: int) -> float:
+        return float(self.result.columns[column][arm])
+
+    def rivals(self) -> list[int]:
+        """The arms other than the control, the likeliest to beat it first."""
+        arms = [arm for arm in range(len(self.result.names)) if arm != self.comparison.terms.control]
+        return sorted(arms, key=lambda arm: -self.figure("p_beats_control", arm))
+
+    def control(self) -> str:
+        return self.result.names[self.comparison.terms.control]
+
+
+def of_experiment(findings: list[Finding], has_guardrails: bool) -> str:
+    """With several metrics, each is a guardrail for the others."""
+    lines = [f"Do not act on this: {warning}." for warning in split_warnings(findings)]
+    if has_guardrails:
+        lines += [line for finding in findings for line in _failed_guardrails(finding)]
+    for finding in findings:
+        sentence = _of_contest(finding)
+        lines.append(f"{finding.segment}: {sentence}" if finding.segment else sentence)
+    return "\n".join(lines)
+
+
+def split_warnings(findings: list[Finding]) -> list[str]:
+    """One for each segment, since its metrics share their rows."""
+    warnings = {}
+    for finding in findings:
+        if (split := finding.comparison.split) and split.is_broken and finding.segment not in warnings:
+            sizes, expected = (listing(show(round(size)) for size in each) for each in split)
+            warnings[finding.segment] = (
+                f"the split{f' in {finding.segment}' if finding.segment else ''} is broken, with sizes {sizes} "
+                f"where {expected} were expected (p_split {show(split.chance, 2)}); "
+                "check the assignment and the logging, or give the intended --split"
+            )
+    return list(warnings.values())
+
+
+def _failed_guardrails(finding: Finding) -> list[str]:
+    chances = {arm: 1 - finding.figure("p_beats_control", arm) for arm in finding.rivals()}
+    return [
+        f"Guardrail failed: {finding.result.names[arm]} is worse than {finding.control()} on {finding.place()}, "
+        f"with {_odds(chance)}."
+        for arm, chance in chances.items()
+        if chance >= _CONVINCING
+    ]
+
+
+def _of_contest(finding: Finding) -> str:
+    comparison, names = finding.comparison, finding.result.names
+    best = comparison.best
+    measured = finding.rivals()[0] if best == comparison.terms.control else best
+    sentences = [_on_min_lift(finding), _on_winners(finding), _on_lift(finding, measured)]
+    if not math.isnan(loss := finding.figure("expected_loss", best)):
+        sentences.append(f"Choosing {names[best]} has an expected loss of {show(loss, 2)}.")
+    if comparison.rests_on_prior:
+        sentences.append("This rests on the prior more than on the data.")
+    return " ".join(filter(None, sentences))
+
+
+def _on_min_lift(finding: Finding) -> str:
+    if (least := finding.comparison.terms.min_lift) is None:
+        return ""
+    arm = max(finding.rivals(), key=lambda arm: finding.figure("p_min_lift", arm))
+    name, chance = finding.result.names[arm], finding.figure("p_min_lift", arm)
+    bar = f"the minimum lift of {percent(least)}"
+    if chance >= _CONVINCING:
+        return f"{name} reaches {bar} with {_odds(chance)}."
+    return f"No arm clearly reaches {bar}: {name} does with {_odds(chance)}."
+
+
+def _on_winners(finding: Finding) -> str:
+    names, best = finding.result.names, finding.comparison.best
+    chance = finding.figure("p_best", best)
+    winners = [names[arm] for arm in finding.rivals() if finding.figure("p_beats_control", arm) >= _CONVINCING]
+    beat = f"{listing(winners[:-1])} and {winners[-1]} each beat" if len(winners) > 1 else f"{listing(winners)} beats"
+    if chance >= _CONVINCING:
+        rank = "lowest" if finding.comparison.terms.minimize else "best"
+        others = f" {beat} {finding.control()}." if len(winners) > 1 else ""
+        return f"{names[best]} is {rank} on {finding.metric}, with {_odds(chance)}.{others}"
+    lead = f"{names[best]} leads with {_odds(chance)}"
+    if winners:
+        return f"{beat} {finding.control()} on {finding.metric}, but no arm is clearly best: {lead}."
+    return f"No arm is clearly best on {finding.metric}: {lead}."
+
+
+def _on_lift(finding: Finding, arm: int) -> str:
+    """A percentage of a control that may be zero or less would mislead, so then the difference is given."""
+    is_relative = finding.figure("lower", finding.comparison.terms.control) > 0
+    column, written = ("lift", percent) if is_relative else ("diff", show)
+    middle, lower, upper = (finding.figure(column + end, arm) for end in ("", "_lower", "_upper"))
+    ends = " to ".join(f"{'+' if end > 0 else ''}{written(end, 3)}" for end in (lower, upper))
+    level = percent(float(finding.result.facts["level"] or 0), 6)
+    side = "below" if middle < 0 else "above"
+    name, size = finding.result.names[arm], written(abs(middle), 3)
+    return f"{name} is {size} {side} {finding.control()} ({level} interval {ends})."
+
+
+def _odds(chance: float) -> str:
+    return (
         f"probability {percent(chance)}" if chance < _NEARLY_CERTAIN else f"probability over {percent(_NEARLY_CERTAIN)}"
     )
-    if chance >= _CONVINCING:
-        sentence = f"{name} is {'lowest' if minimize else 'best'} with {odds}"
-    else:
-        sentence = f"No arm is clearly best: {name} leads with {odds}"
-    lift = float(result.columns["lift"][best])
-    if best != control and result.columns["lower"][control] > 0:
-        sentence += (
-            f", about {percent(abs(lift), 2)} {'above' if lift > 0 else 'below'} {printable(result.names[control])}"
-        )
-    if not math.isnan(loss := float(result.columns["expected_loss"][best])):
-        sentence += f", and choosing it has an expected loss of {show(loss, 2)}"
-    return sentence + ("; this rests on the prior more than on the data." if rests_on_prior else ".")
-
-
-def steps(result: Result, best: int, control: int, minimize: bool) -> list[str]:
-    columns, names = result.columns, result.names[:_MOST_ARMS_SHOWN]
-    how = "by quadrature" if result.facts["method"] == "quadrature" else "over joint draws"
-    means = [
-        f"{name}: mean {show(mean, 6)}, sd {show(sd)}" for name, mean, sd in zip(names, columns["mean"], columns["sd"])
-    ]
-    loss, mean = float(columns["expected_loss"][best]), float(columns["mean"][best])
-    ideal = show(mean - loss if minimize else mean + loss, 6)
-    gap = f"{show(mean, 6)} - {ideal}" if minimize else f"{ideal} - {show(mean, 6)}"
-    chances = [show(chance) for chance in columns["p_best"][:_MOST_ARMS_SHOWN]]
-    if len(result.names) > _MOST_ARMS_SHOWN:
-        chances.append("...")
-    return [
-        "\n".join(["Each arm gets its own posterior, as in `bayes update`.", *means]),
-        f"An arm is best at a value if every other arm is {'above' if minimize else 'below'} that value. "
-        f"p_best averages that chance over the arm's posterior, {how}.\n{' + '.join(chances)} = 1",
-        f"The expected loss of {result.names[best]} is the gap between its mean and the mean of whichever arm is truly "
-        f"best.\n{gap} = {show(loss)}",
-        f"lift is the median of arm / {result.names[control]} - 1, and diff is that of arm - {result.names[control]}.",
-    ]

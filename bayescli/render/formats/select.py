@@ -1,6 +1,7 @@
 """Values picked from a result by key, for --get and --require."""
 
 import operator
+from itertools import compress
 from typing import NamedTuple
 
 from bayescli.errors import BayesError, suggestion
@@ -17,7 +18,7 @@ class Requirement(NamedTuple):
 
     def failures(self, result: Result) -> list[str]:
         """The selected values that do not pass; a null never does."""
-        values = select(result, self.key)
+        values = select(result, self.key, applicable_only=True)
         if is_text(values) and any(values):
             raise BayesError(f"--require compares numbers, and '{self.key}' is text")
         holds = RELATIONS[self.relation]
@@ -25,13 +26,14 @@ class Requirement(NamedTuple):
         return full_cells(failed, "null") if len(values) else ["no value"]
 
 
-def select(result: Result, key: str) -> Column:
+def select(result: Result, key: str, applicable_only: bool = False) -> Column:
     """A fact, a column, or ROW.COLUMN, in that order."""
     table = result.table()
     if key in result.facts:
         return [result.facts[key]]
+    inapplicable = result.inapplicable if applicable_only else {}
     if key in table:
-        return table[key]
+        return list(compress(as_list(table[key]), ~inapplicable[key])) if key in inapplicable else table[key]
     # The last dot splits, unless it belongs to the column's own name, as in q2.5.
     column = max((name for name in table if key.endswith("." + name)), key=len, default=None)
     if column is None:
@@ -42,14 +44,16 @@ def select(result: Result, key: str) -> Column:
     groups = result.groups or [None] * len(result.names)
     values = as_list(table[column])
     found = [
-        value
-        for value, group, name in zip(values, groups, result.names)
+        position
+        for position, (group, name) in enumerate(zip(groups, result.names))
         if row in (name, group) or (group is not None and row == f"{group}.{name}")
     ]
     if not found:
         rows = dict.fromkeys([*result.row_labels(), *result.names, *filter(None, groups)])
         raise BayesError(f"the result has no row '{row}'; {suggestion(row, rows)}")
-    return found
+    # A cell that was asked for by itself is judged, even if it is empty by design.
+    applicable = [position for position in found if column not in inapplicable or not inapplicable[column][position]]
+    return [values[position] for position in applicable or found]
 
 
 def render_values(result: Result, keys: list[str]) -> str:

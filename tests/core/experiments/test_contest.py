@@ -81,7 +81,7 @@ def arguments(counts):
     ],
 )
 def test_proportions(bayes, counts, minimize):
-    rows = bayes(f"compare {arguments(counts)} {'--minimize' * minimize} --json").json["rows"]
+    rows = bayes(f"compare {arguments(counts)} {'--minimize' * minimize} --prior uniform --json").json["rows"]
     check(rows, [stats.beta(k + 1.0, n - k + 1.0) for k, n in counts], minimize)
 
 
@@ -148,7 +148,7 @@ def test_means_from_a_file_for_each_arm(bayes, tmp_path, sizes, shift, unit):
 
 @pytest.mark.parametrize("counts", [[(5, 100), (9, 100)], [(0, 10), (3, 10)], [(3, 10), (0, 10)], [(0, 10), (0, 10)]])
 def test_highest_density_intervals_are_the_shortest(bayes, counts):
-    row = bayes(f"compare {arguments(counts)} --interval hdi --json").rows["arm1"]
+    row = bayes(f"compare {arguments(counts)} --prior uniform --interval hdi --json").rows["arm1"]
     control, arm = (stats.beta(k + 1.0, n - k + 1.0) for k, n in counts)
     random = np.random.default_rng(3)
     base, other = control.rvs(400_000, random), arm.rvs(400_000, random)

@@ -1,0 +1,85 @@
+"""Arms that are compared on a mean or a rate, under a family of `update`.
+
+Dispersion and covariates change an arm's statistics into those that would give its estimate and its variance.
+The family then updates them as usual, under any prior.
+"""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from bayescli.core.conjugate import family_named
+from bayescli.core.conjugate.count_model import CountModel
+from bayescli.core.conjugate.fit import ConjugateFit
+from bayescli.core.experiments.covariates import adjustment, check_covered
+from bayescli.core.experiments.metric import Arms, Metric
+from bayescli.core.experiments.widening import widening
+from bayescli.core.numerics.arrays import Array, quietly
+from bayescli.core.posterior import Posterior
+from bayescli.core.statistics import Statistics
+from bayescli.errors import BayesError
+from bayescli.messages import experiments as messages
+
+if TYPE_CHECKING:
+    from bayescli.core.inference.settings import SamplerSettings
+
+SIGN_COLUMNS = ("zeros", "positives")
+"""Kept beside the moments of values, so that all the data so far, and not the first batch, choose the model."""
+_OFTEN_ZERO = 1 / 5
+_ROUNDING = 1e-12
+
+
+class Mean(Metric):
+    def __init__(self, fit: ConjugateFit, pool_rows: bool = False) -> None:
+        self.fit, self._pool_rows = fit, pool_rows
+        self.model, self.keys, self.sizes = fit.family.name, fit.statistics.keys, fit.family.sizes(fit.statistics)
+        check_covered(fit.statistics, self.sizes)
+
+    def arms(self, rows: Array, names: list[str], sampling: SamplerSettings) -> Arms:
+        fit, family, sizes = self.fit, self.fit.family, self.sizes[rows]
+        statistics = fit.statistics.with_values(names, fit.statistics.values[rows])
+        widened = widening(family, statistics) if isinstance(family, CountModel) and not self._pool_rows else None
+        adjusted = adjustment(statistics)
+        effective = statistics.only(family.no_data(fit.priors).columns)
+        if widened and widened.overall != 1:
+            effective = family.adjusted(effective, np.zeros(len(rows)), widened.factors)
+        if adjusted:
+            if "sigma" in fit.priors:
+                raise BayesError(messages.COVARIATE_WITH_SIGMA)
+            effective = family.adjusted(effective, adjusted.shifts, adjusted.factors, len(adjusted.covariates))
+        updated = family.compared(fit.priors, effective, sampling, fit.has_default_prior())
+
+        def posterior() -> Posterior:
+            expected = updated.expected()
+            return expected.with_group_values("n", sizes) if "n" in expected.columns else expected
+
+        units, are_counts = _units(statistics, sizes, family.measure != "exposure")
+        return Arms(posterior, updated.arms(), units, are_counts, updated, widened, adjusted)
+
+
+def _units(statistics: Statistics, sizes: Array, sizes_are_counts: bool) -> tuple[Array, bool]:
+    """Many small rows are the users themselves, and a few large ones are batches of them."""
+    rows, covered = statistics.only(("rows", "rows' size")).values.T
+    are_users = rows.min() > 1 and rows.mean() > covered.sum() / rows.sum()
+    return (rows, True) if are_users else (sizes, sizes_are_counts)
+
+
+@quietly
+def as_revenue(fit: ConjugateFit) -> ConjugateFit | None:
+    """Values that are never negative and often zero, as the share that are not and their amounts."""
+    statistics = fit.statistics
+    if fit.family.name != "normal" or not fit.has_default_prior():
+        return None
+    count, mean, squares, zeros, positives = statistics.only(("count", "mean", "squares", *SIGN_COLUMNS)).values.T
+    all_known = np.allclose(zeros + positives, count, rtol=_ROUNDING, atol=0)
+    if not (all_known and positives.any() and zeros.sum() >= _OFTEN_ZERO * count.sum()):
+        return None
+    amount = np.where(positives > 0, mean * count / positives, 0)
+    amounts = {"count": positives, "mean": amount, "squares": np.maximum(squares - zeros * mean * amount, 0)}
+    statistics = statistics.copy()
+    for column, values in amounts.items():
+        statistics[column][:] = values
+    return replace(ConjugateFit.start(family_named("revenue")), statistics=statistics)
