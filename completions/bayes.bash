@@ -8,7 +8,7 @@ _bayes() {
   case $path in
     '')
       flags='--help --version'
-      words='diagnose update compare regress predict summarize mle prior completion' files=0
+      words='diagnose update compare plan regress predict summarize mle prior completion' files=0
       ;;
     'diagnose')
       flags='--format --json --digits --get --require --quiet --explain --plot --plot-file --seed --ess --draws-file --level --interval --above --below --between --quantiles --at --by --where --count --missing --allow-empty --delimiter --decimal --thousands --encoding --header --no-header --skip --lines --sheet --na --totals --prior --prevalence --sens --sensitivity --tpr --spec --specificity --fpr --result --tp --fp --fn --tn --lr --likelihood --evidence --survey --help'
@@ -27,10 +27,10 @@ _bayes() {
       words='beta dirichlet gamma normal' files=0
       ;;
     'update beta')
-      flags='--successes --failures --trials --outcome --success --format --json --digits --get --require --quiet --explain --plot --plot-file --seed --ess --draws-file --state --discount --half-life --batch-id --steps --follow --level --interval --above --below --between --quantiles --at --by --where --count --missing --allow-empty --delimiter --decimal --thousands --encoding --header --no-header --skip --lines --sheet --na --totals --each-row --prior --null --help'
+      flags='--successes --failures --trials --success --outcome --format --json --digits --get --require --quiet --explain --plot --plot-file --seed --ess --draws-file --state --discount --half-life --batch-id --steps --follow --level --interval --above --below --between --quantiles --at --by --where --count --missing --allow-empty --delimiter --decimal --thousands --encoding --header --no-header --skip --lines --sheet --na --totals --each-row --prior --null --help'
       words='' files=1
       case $previous in
-        --successes|--failures|--trials|--outcome|--success|--digits|--get|--require|--seed|--ess|--discount|--half-life|--batch-id|--level|--above|--below|--between|--quantiles|--at|--by|--where|--count|--delimiter|--decimal|--thousands|--encoding|--skip|--lines|--sheet|--na|--null) words='' files=0 flags= ;;
+        --successes|--failures|--trials|--success|--outcome|--digits|--get|--require|--seed|--ess|--discount|--half-life|--batch-id|--level|--above|--below|--between|--quantiles|--at|--by|--where|--count|--delimiter|--decimal|--thousands|--encoding|--skip|--lines|--sheet|--na|--null) words='' files=0 flags= ;;
         --format) words='table csv tsv json markdown' files=0 flags= ;;
         --plot-file|--draws-file|--state) words='' files=1 flags= ;;
         --interval) words='eti hdi' files=0 flags= ;;
@@ -75,17 +75,26 @@ _bayes() {
         --prior) words='flat auto' files=1 flags= ;;
       esac ;;
     'compare')
-      flags='--format --json --digits --get --require --quiet --explain --plot --plot-file --seed --ess --draws-file --state --discount --half-life --batch-id --level --interval --above --below --between --quantiles --at --successes --failures --trials --outcome --success --value --sd --exposure --by --where --count --missing --allow-empty --delimiter --decimal --thousands --encoding --header --no-header --skip --lines --sheet --na --totals --arm --prior --sigma --control --min-lift --minimize --model --help'
+      flags='--format --json --digits --get --require --quiet --explain --plot --plot-file --seed --ess --draws-file --state --discount --half-life --batch-id --level --interval --above --below --between --quantiles --at --successes --failures --trials --success --sd --exposure --by --where --count --missing --allow-empty --delimiter --decimal --thousands --encoding --header --no-header --skip --lines --sheet --na --totals --arm --outcome --value --covariate --prior --sigma --control --min-lift --minimize --lower-is-better --metric --split --pool-rows --null --model --help'
       words='' files=1
       case $previous in
         --format) words='table csv tsv json markdown' files=0 flags= ;;
-        --digits|--get|--require|--seed|--ess|--discount|--half-life|--batch-id|--level|--above|--below|--between|--quantiles|--at|--successes|--failures|--trials|--outcome|--success|--value|--sd|--exposure|--by|--where|--count|--delimiter|--decimal|--thousands|--encoding|--skip|--lines|--sheet|--na|--arm|--sigma|--control|--min-lift) words='' files=0 flags= ;;
+        --digits|--get|--require|--seed|--ess|--discount|--half-life|--batch-id|--level|--above|--below|--between|--quantiles|--at|--successes|--failures|--trials|--success|--sd|--exposure|--by|--where|--count|--delimiter|--decimal|--thousands|--encoding|--skip|--lines|--sheet|--na|--arm|--outcome|--value|--covariate|--sigma|--control|--min-lift|--lower-is-better|--metric|--split) words='' files=0 flags= ;;
         --plot-file|--draws-file|--state) words='' files=1 flags= ;;
         --interval) words='eti hdi' files=0 flags= ;;
         --missing) words='drop zero' files=0 flags= ;;
         --totals) words='drop keep' files=0 flags= ;;
         --prior) words='uniform jeffreys empirical hierarchical' files=1 flags= ;;
+        --null) words='equal' files=0 flags= ;;
         --model) words='beta gamma normal revenue' files=0 flags= ;;
+      esac ;;
+    'plan')
+      flags='--format --json --digits --get --require --quiet --explain --plot --plot-file --baseline --lift --sd --sure --power --per-day --arms --looks --help'
+      words='' files=0
+      case $previous in
+        --format) words='table csv tsv json markdown' files=0 flags= ;;
+        --digits|--get|--require|--baseline|--lift|--sd|--sure|--power|--per-day|--arms|--looks) words='' files=0 flags= ;;
+        --plot-file) words='' files=1 flags= ;;
       esac ;;
     'regress')
       flags='--format --json --digits --get --require --quiet --explain --plot --plot-file --seed --ess --draws-file --state --discount --half-life --batch-id --level --interval --above --below --between --quantiles --at --by --where --count --missing --allow-empty --delimiter --decimal --thousands --encoding --header --no-header --skip --lines --sheet --na --totals --target --prior --sigma --family --event --levels --null --map-only --exp --loo --help'
@@ -123,11 +132,11 @@ _bayes() {
         --totals) words='drop keep' files=0 flags= ;;
       esac ;;
     'mle')
-      flags='--format --json --digits --get --require --quiet --explain --plot --plot-file --level --value --exposure --successes --failures --trials --outcome --success --category --by --where --count --missing --allow-empty --delimiter --decimal --thousands --encoding --header --no-header --skip --lines --sheet --na --totals --each-row --event --discrete --at --help'
+      flags='--format --json --digits --get --require --quiet --explain --plot --plot-file --level --value --exposure --successes --failures --trials --success --outcome --category --by --where --count --missing --allow-empty --delimiter --decimal --thousands --encoding --header --no-header --skip --lines --sheet --na --totals --each-row --event --discrete --at --help'
       words='auto binomial multinomial poisson negative-binomial exponential normal lognormal gamma weibull beta' files=1
       case $previous in
         --format) words='table csv tsv json markdown' files=0 flags= ;;
-        --digits|--get|--require|--level|--value|--exposure|--successes|--failures|--trials|--outcome|--success|--category|--by|--where|--count|--delimiter|--decimal|--thousands|--encoding|--skip|--lines|--sheet|--na|--event|--at) words='' files=0 flags= ;;
+        --digits|--get|--require|--level|--value|--exposure|--successes|--failures|--trials|--success|--outcome|--category|--by|--where|--count|--delimiter|--decimal|--thousands|--encoding|--skip|--lines|--sheet|--na|--event|--at) words='' files=0 flags= ;;
         --plot-file) words='' files=1 flags= ;;
         --missing) words='drop zero' files=0 flags= ;;
         --totals) words='drop keep' files=0 flags= ;;
@@ -137,10 +146,10 @@ _bayes() {
       words='beta dirichlet gamma normal lognormal' files=0
       ;;
     'prior beta')
-      flags='--successes --failures --trials --outcome --success --format --json --digits --get --require --quiet --explain --plot --plot-file --level --interval --mean --median --mode --sd --above --below --between --sure --quantile --by --where --count --missing --allow-empty --delimiter --decimal --thousands --encoding --header --no-header --skip --lines --sheet --na --totals --strength --help'
+      flags='--successes --failures --trials --success --outcome --format --json --digits --get --require --quiet --explain --plot --plot-file --level --interval --mean --median --mode --sd --above --below --between --sure --quantile --by --where --count --missing --allow-empty --delimiter --decimal --thousands --encoding --header --no-header --skip --lines --sheet --na --totals --strength --help'
       words='' files=1
       case $previous in
-        --successes|--failures|--trials|--outcome|--success|--digits|--get|--require|--level|--mean|--median|--mode|--sd|--above|--below|--between|--sure|--quantile|--by|--where|--count|--delimiter|--decimal|--thousands|--encoding|--skip|--lines|--sheet|--na|--strength) words='' files=0 flags= ;;
+        --successes|--failures|--trials|--success|--outcome|--digits|--get|--require|--level|--mean|--median|--mode|--sd|--above|--below|--between|--sure|--quantile|--by|--where|--count|--delimiter|--decimal|--thousands|--encoding|--skip|--lines|--sheet|--na|--strength) words='' files=0 flags= ;;
         --format) words='table csv tsv json markdown' files=0 flags= ;;
         --plot-file) words='' files=1 flags= ;;
         --interval) words='eti hdi' files=0 flags= ;;
