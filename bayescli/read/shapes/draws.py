@@ -13,6 +13,7 @@ from bayescli.core.numerics.arrays import Array
 from bayescli.core.posterior import Posterior
 from bayescli.errors import BayesError
 from bayescli.read.shapes.counts import COUNT_NAMES, refuse_unused_count
+from bayescli.read.shapes.measurements import LARGEST
 from bayescli.read.shapes.shape import rows_of, usual
 from bayescli.read.tables.cells import MISSING, column_key
 from bayescli.read.tables.chunks import Batch
@@ -116,6 +117,8 @@ def _posterior(names: list[str], chains: list[Array], weight: str | None, ordere
         *columns, logs = np.hstack(chains)
         if logs.max() == -np.inf:
             raise BayesError(f"the weights in '{weight}' add up to 0")
+        if not (np.abs(columns) <= LARGEST).all():
+            raise BayesError("a weighted value is infinite, or past the limit of 1e150")
         weights, notes = np.exp(logs - logs.max()), []
         if column_key(weight) in _LOG_WEIGHTS:
             # A draw without weight must not stretch the cell of its neighbour, as a grid's point would.

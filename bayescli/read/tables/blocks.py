@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bayescli import limits
+from bayescli.read.tables.cells import kind_of
 from bayescli.read.tables.records import lines_of
 from bayescli.read.tables.source import Source, decoded
 
@@ -70,12 +71,20 @@ def blocks_from(blocks: Iterator[TextBlock], first_line: int) -> Iterator[TextBl
     yield from blocks
 
 
-def filled_lines(lines: list[str], most: int) -> list[str]:
+def _filled_lines(lines: list[str], most: int) -> list[str]:
     return list(islice((line for line in lines if line.strip() and not line.startswith("# ")), most))
 
 
 def shows_the_layout(lines: list[str]) -> bool:
-    return len(filled_lines(lines, _HEAD_LINES)) == _HEAD_LINES
+    return len(_filled_lines(lines, _HEAD_LINES)) == _HEAD_LINES
+
+
+def shows_a_row(has_header: bool, lines: list[str]) -> bool:
+    """A live stream is judged as soon as it has shown one row."""
+    filled = _filled_lines(lines, 2)
+    cells = re.split(r"[\s,;|]+", filled[-1].strip()) if filled else []
+    has_data = any(kind_of(cell) in ("number", "outcome") for cell in cells)
+    return len(filled) >= 2 - (has_data and not has_header)
 
 
 class Head:

@@ -40,7 +40,7 @@ class Cures:
         file = self._file
         if not file.has_header and not file.counted and line == 1:
             return "; if this line is a header, give --header"
-        if file.has_header and line == self._lines[0] and self._may_be_header(text):
+        if file.has_header and self._lines[:1] == [line] and self._may_be_header(text):
             return f"; if the real header is on this line, give --skip {line - 1}{self._range_without(line)}"
         return self._range_without(line) + (f"; or {ASK_FOR_CSV}" if self._printed else "")
 

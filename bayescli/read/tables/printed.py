@@ -29,9 +29,10 @@ class Printout:
         self._dialect = dialect
         header, *_, rule = [line.rstrip("\r\n") for line in frame] if frame else ["", ""]
         self._psql_width = len(rule) if header.startswith(" ") and re.fullmatch(r"[-+]+", rule) else 0
-        from_duckdb = len(frame) > 2
+        self._is_underlined = bool(re.fullmatch(r"[- ]+", rule))
+        self._from_duckdb = len(frame) > 2
         markdown_from_sqlite = bool(re.fullmatch(r"\|[-|]+", rule)) and len(rule) == len(header)
-        self._wraps_unmarked = from_duckdb or markdown_from_sqlite
+        self._wraps_unmarked = self._from_duckdb or markdown_from_sqlite
         self._last_row: int | None = None
         self._spacings: set[str] = set()
         self._rows = 0
@@ -57,7 +58,7 @@ class Printout:
         filled = {cell.strip() for cell in cells} - {""}
         if filled and filled <= _ELLIPSES:
             return "stands for rows that were not printed"
-        if "…" in line and any(cells[column].rstrip().endswith("…") for column in used if column < len(cells)):
+        if self._from_duckdb and any(cells[c].rstrip().endswith("…") for c in used if c < len(cells)):
             return "has a cell that was cut short"
         return _WRAPPED if self._has_psql_mark(line) or self._may_continue(line, filled) else ""
 
@@ -65,7 +66,7 @@ class Printout:
         """sqlite3 sets its rows apart only if some take several lines."""
         if number - 1 == self._last_row:
             self._spacings.add("adjacent")
-        elif number - 2 == self._last_row and (RULE.fullmatch(above) or not (self._dialect.delimiter + above).strip()):
+        elif number - 2 == self._last_row and (RULE.fullmatch(above) or (self._is_underlined and not above.strip())):
             self._spacings.add("apart")
         self._last_row = number
         return len(self._spacings) > 1

@@ -1,6 +1,5 @@
 """A delimited or aligned text file, as chunks."""
 
-import re
 from collections.abc import Callable, Collection, Generator, Iterable, Iterator, Sequence
 from functools import cache, partial
 from itertools import islice
@@ -16,11 +15,11 @@ from bayescli.read.tables.blocks import (
     TextBlock,
     blocks_from,
     blocks_until,
-    filled_lines,
     line_ends,
+    shows_a_row,
     shows_the_layout,
 )
-from bayescli.read.tables.cells import Missing, kind_of
+from bayescli.read.tables.cells import Missing
 from bayescli.read.tables.chunks import Cells, Chunk, Coded, File, TotalsSearch, Wanted
 from bayescli.read.tables.cures import Cures
 from bayescli.read.tables.layout import Layout, find_layout
@@ -57,7 +56,7 @@ class TextFile(File):
     def __init__(self, source: Source, reading: Reading, wanted: Collection[str]) -> None:
         self.name, self._source, self._reading = source.name, source, reading
         self._missing = Missing.of(reading.na)
-        is_enough = partial(_shows_a_row, bool(reading.header)) if source.follow else shows_the_layout
+        is_enough = partial(shows_a_row, bool(reading.header)) if source.follow else shows_the_layout
         head = Head(blocks_from(blocks_until(source, reading.lines.last), reading.skip + 1), self.name, is_enough)
         try:
             layout = find_layout(head, reading, wanted, source.name)
@@ -72,9 +71,8 @@ class TextFile(File):
         # A separator at the end of the header, or of every row, adds no column.
         self._needed = max((column + 1 for column, name in enumerate(self.names) if name), default=0)
         self._width = source.columns = len(self.sample[len(self.sample) // 2]) if self.sample else len(self.names)
-        self._cures = Cures(
-            self, [row.line for row in rows], reading.lines, layout.dialect.is_printed() or self.delimiter == "|"
-        )
+        is_printed = layout.dialect.is_printed() or self.delimiter == "|"
+        self._cures = Cures(self, [row.line for row in rows], reading.lines, is_printed)
         self._printout = Printout(layout.dialect, layout.frame)
         self._repeats = RepeatedHeaders(layout)
 
@@ -87,7 +85,7 @@ class TextFile(File):
 
             blocks = stan_draws(blocks, "".join(head.lines[: layout.first_line]), start, self.name)
         if self._reading.lines.first > start:
-            is_enough = partial(_shows_a_row, False) if self._source.follow else shows_the_layout
+            is_enough = partial(shows_a_row, False) if self._source.follow else shows_the_layout
             head = Head(blocks_from(blocks, self._reading.lines.first), self.name, is_enough)
             blocks, rows = head.blocks, sample(head.lines, layout.dialect)
         rows = [row for row in rows if row.cells not in layout.header_rows] or rows
@@ -107,9 +105,8 @@ class TextFile(File):
                 first = next(iter(parsed.columns.values()))
                 rows = len(first.codes if isinstance(first, Coded) else first)
                 self._printout.count(rows, [])
-                yield Chunk(
-                    rows, parsed.columns, self._line_numbers(piece.block, rows), may_hold_totals=piece.may_hold_totals
-                )
+                numbers = self._line_numbers(piece.block, rows)
+                yield Chunk(rows, parsed.columns, numbers, may_hold_totals=piece.may_hold_totals)
         if unfinished:
             line, data = unfinished.block
             raise BayesError(self._at(line, "opens a quote that is never closed", data.decode()))
@@ -179,9 +176,8 @@ class TextFile(File):
                 rows += islice(parsed, _ROWS_AT_ONCE)
             except MalformedError as error:
                 if error.unfinished:
-                    unfinished = piece._replace(
-                        block=TextBlock(first + error.line, "".join(lines[error.line :]).encode())
-                    )
+                    rest = TextBlock(first + error.line, "".join(lines[error.line :]).encode())
+                    unfinished = piece._replace(block=rest)
                 else:
                     fault = self._fault(first + error.line, error.problem, lines[error.line])
             if not rows and not fault:
@@ -250,10 +246,10 @@ class TextFile(File):
         return self._repeats.count
 
     def warnings(self) -> list[str]:
-        repeats = (
-            self._repeats.count and f"left out {counted(self._repeats.count, 'repeat')} of the header in {self.name}"
-        )
-        return [text for text in (self._doubt, repeats) if text]
+        warnings = [self._doubt] if self._doubt else []
+        if self._repeats.count:
+            warnings.append(f"left out {counted(self._repeats.count, 'repeat')} of the header in {self.name}")
+        return warnings
 
 
 def _has_blank_rows(columns: dict[int, Cells]) -> bool:
@@ -269,11 +265,3 @@ def _has_blank_rows(columns: dict[int, Cells]) -> bool:
         if not (blank := empty if blank is None else blank & empty).any():
             return False
     return True
-
-
-def _shows_a_row(has_header: bool, lines: list[str]) -> bool:
-    """A live stream is judged as soon as it has shown one row."""
-    filled = filled_lines(lines, 2)
-    cells = re.split(r"[\s,;|]+", filled[-1].strip()) if filled else []
-    has_data = any(kind_of(cell) in ("number", "outcome") for cell in cells)
-    return len(filled) >= 2 - (has_data and not has_header)
