@@ -47,8 +47,11 @@ CALLS = {
     "compare": [
         *("d.csv --arm g --outcome ok", "d.csv --arm g --successes k --trials n", "d.csv --arm g --value y"),
         *("d.csv --arm g --value w --model revenue", "d.csv --arm g --value k --exposure w"),
+        *("d.csv --arm g --value y --covariate x", "d.csv --arm g --outcome ok --covariate z"),
+        *("d.csv --arm g --value y --sd w --count n", "d.csv --arm g --value w", "d.csv --arm g --value y --value w"),
         "A={count}/{count} B={count}/{count}",
     ],
+    "plan": ["--baseline {number} --lift {number}", "--baseline {number} --sd {number} --lift 5%"],
     "regress": [*(f"'{formula}' d.csv" for formula in FORMULAS), *(f"{model} d.csv" for model in FAMILIES)],
     "mle": [
         *(f"{family} d.csv --value w" for family in VALUE_FAMILIES),
@@ -78,7 +81,9 @@ VALUES = {
     "--by": ["g", "h"],
     "--where": ["g=a", "x>0", "h!=u"],
     "--between": ["{number},{number}"],
-    "--null": ["{number}", "x=0"],
+    "--null": ["{number}", "x=0", "equal"],
+    "--metric": ["median", "p90"],
+    "--split": ["{number},{number}", "1,1,1"],
     "--control": ["a", "B"],
     "--ess": ["1", "100"],
     "--get": ["mean", "lower"],

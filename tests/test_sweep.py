@@ -13,6 +13,8 @@ def test_random_calls_on_degenerate_data_end_well(tmp_path, monkeypatch):
         ("regress 'y ~ x' --family gamma", "y,x\n0.3,7e-302\n", "rescale"),
         ("regress 'y ~ (x|g)'", "y,x,g\n1,2e299,a\n2,5e299,a\n4,3e299,b\n", "rescale"),
         ("regress 'y ~ x' --family student --count k", "y,x,k\n1,2,0\n", "no rows"),
+        ("compare A=1e15/1e-300 B=9e15/1e-300 --model gamma", None, "rescale"),
+        ("compare A=5/1 B=9/1 --model gamma --prior 1,1e300", None, "rescale"),
         ("compare A=5/1e299 B=9/1e299 --model gamma", None, "limit"),
     ],
 )

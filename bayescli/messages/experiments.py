@@ -3,6 +3,7 @@
 from bayescli.errors import suggestion
 from bayescli.text import counted, listing
 
+OUT_OF_RANGE = "the arms' figures are too large or too small to compare; rescale the data or the prior"
 NO_ARMS = "there are no arms; label the data (A=50/1000 B=65/1000), give --arm COL, or give a file for each"
 TOO_EXACT = (
     "an arm's sd is under 1e-13 of its mean, which is too fine to integrate; subtract a constant from the values"

@@ -49,7 +49,7 @@ class GivenSigma:
         self.noise = priors.get("sigma", LOG_FLAT if self.prior == FLAT else AUTO)
         self.centre: Array | float
         self.width: Array | float
-        self.centre, self.width = self.prior.parameters or (self.mean, np.inf)
+        self.centre, self.width = np.array(self.prior.parameters) if self.prior.parameters else (self.mean, np.inf)
         if self.prior == AUTO:
             self.width = AUTO_WIDTH * np.maximum(self.spread, least_spread)
         self._is_t = self.prior == FLAT and self.noise in (LOG_FLAT, FLAT)

@@ -18,6 +18,8 @@ from bayescli.core.distributions.transformed import Unbounded
 from bayescli.core.experiments.gap import Gap
 from bayescli.core.numerics.arrays import Array, distinct, gauss_panels, in_parallel, quietly, spans
 from bayescli.core.posterior import Questions, interval
+from bayescli.errors import BayesError
+from bayescli.messages import experiments as messages
 
 _CLOSE_ENOUGH = 0.4
 """A landmark is not needed if there is a break within this share of its distance to its own neighbours."""
@@ -60,6 +62,8 @@ def contest(arms: Marginal, terms: ContestTerms, questions: Questions) -> dict[s
     """For independent arms, by Gauss quadrature on the logit or log scale."""
     free = Unbounded(arms)
     marks = landmarks(free)
+    if not np.isfinite(marks).any():
+        raise BayesError(messages.OUT_OF_RANGE)
     columns = _integrals(free, marks, terms)
     if (rare := columns["p_best"] < _RARE).any():
         for name, chances in _rare_chances(free, marks, rare, terms).items():

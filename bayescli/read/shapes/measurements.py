@@ -145,7 +145,8 @@ class EventsShape(Shape):
     def check(self, batch: Batch) -> None:
         events, exposure = batch.numbers["events"], batch.numbers["exposure"]
         batch.refuse(
-            exposure > LARGEST, lambda row: f"an exposure of {exact(exposure[row])} is past the limit of 1e150"
+            (exposure > LARGEST) | ((exposure > 0) & (exposure < 1 / LARGEST)),
+            lambda row: f"an exposure of {exact(exposure[row])} is past the limits of 1e-150 and 1e150; rescale it",
         )
         impossible = (exposure < 0) | ((exposure == 0) & (events > 0))
         batch.refuse(

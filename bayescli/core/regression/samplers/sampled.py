@@ -45,7 +45,9 @@ from bayescli.core.regression.samplers.rival_rows import rival_rows
 from bayescli.core.regression.samplers.search import StandInHump, stand_in_humps, territories, worth_sampling
 from bayescli.core.regression.samplers.spikes import SpikeLeap
 from bayescli.core.regression.samplers.whitened import Whitened
+from bayescli.errors import BayesError
 from bayescli.messages.inference import Trouble
+from bayescli.messages.regression import OUT_OF_RANGE
 
 _FEW_COEFFICIENTS, _SPARE_ROWS = 30, 4
 _MOST_WALKED_EXTRAS = 8  # more are beyond a random walk
@@ -223,6 +225,8 @@ class _Attempts:
 
 def _frame_of(points: Array, with_correlations: bool = True) -> Frame:
     points = points[np.isfinite(points).all(axis=1)]
+    if not len(points):
+        raise BayesError(OUT_OF_RANGE)
     sds = points.std(axis=0)
     frame, weights = Frame(points.mean(axis=0), np.diag(np.where(sds > 0, sds, 1))), np.ones(len(points))
     return frame.fitted(points, weights).fitted(points, weights) if with_correlations else frame
