@@ -57,6 +57,12 @@ def _events(random, rows):
     return {"arm": np.array(["a", "b", "c", "d"])[random.integers(0, 4, rows)], "won": random.binomial(1, 0.1, rows)}
 
 
+def _users(random, rows):
+    before = random.normal(50, 10, rows)
+    spend = 0.9 * before + random.normal(0, 4, rows)
+    return _events(random, rows) | {"before": before.round(3), "spend": spend.round(2)}
+
+
 def _groups(random, count):
     trials = random.integers(10, 2000, count)
     return {"g": np.arange(count), "successes": random.binomial(trials, random.beta(8, 40, count)), "trials": trials}
@@ -79,6 +85,7 @@ DATASETS = {
     "values": lambda random: {"x": (80 * random.weibull(2.2, 1_000_000)).round(5)},
     "million": lambda random: _events(random, 1_000_000),
     "events": lambda random: _events(random, 10_000_000),
+    "users": lambda random: _users(random, 10_000_000),
     "groups": lambda random: _groups(random, 100_000),
     "arms": lambda random: _groups(random, 100),
     "categories": lambda random: {"label": np.char.add("c", (random.zipf(1.1, 1_000_000) % 10_000).astype(str))},

@@ -9,6 +9,7 @@ TOO_EXACT = (
     "an arm's sd is under 1e-13 of its mean, which is too fine to integrate; subtract a constant from the values"
 )
 RATIO_NEEDS_ROWS = "amounts that are not counts need rows that differ, to show their spread; give a row for each user"
+RATIO_CANNOT_POOL = "--pool-rows is for counts; amounts with fractions get their spread from the rows, so leave it out"
 COVARIATE_WITH_SIGMA = "--covariate learns the noise that it leaves, so it cannot go with --sigma or a prior on sigma"
 SEVERAL_TO_PREDICT = "a comparison on several metrics cannot predict; save the one that you want alone"
 

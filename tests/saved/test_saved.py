@@ -60,3 +60,20 @@ def test_newer_and_damaged_results_are_refused(bayes):
     assert bayes("summarize", text.replace('"format": 1', '"format": 2')).refused("newer release")
     assert bayes("summarize", text.replace('"values"', '"other"')).refused("damaged")
     assert bayes("summarize", text[:-40]).refused("damaged")
+
+
+def test_saved_totals_learn_their_dispersion_from_the_rows_that_follow(bayes):
+    rows = "A=5/500 A=45/500 B=10/500 B=55/500"
+    continued, fresh = (bayes(f"compare {rows} {prior} --json") for prior in (f"--prior {SAVED}/beta.json", ""))
+    assert continued.rows["A"]["mle"] == pytest.approx(53 / 1010)
+    assert continued.facts["dispersion"] == pytest.approx(fresh.facts["dispersion"], rel=1e-3)
+
+
+def test_saved_revenue_keeps_its_figures_and_continues_on_its_own_centres(bayes):
+    shown = json.loads((SAVED / "revenue.json").read_text())["rows"]
+    assert bayes(f"summarize {SAVED}/revenue.json --json").rows["A"]["sd"] == pytest.approx(shown[0]["sd"])
+    later, earlier = "arm,revenue\nA,0\nB,900\nB,0\n", "A,0\nA,10\nA,30\nB,0\nB,0\nB,20\n"
+    continued = bayes(f"compare --prior {SAVED}/revenue.json --get mean", later).out.split()
+    whole = bayes("compare --model revenue --get mean", later + earlier).out.split()
+    assert list(map(float, continued)) == pytest.approx(list(map(float, whole)))
+    assert len(whole) == 2

@@ -150,7 +150,7 @@ def implied_family(options: Compare) -> Family:
     if options.model or options.exposure:
         return family_named(options.model or "gamma")
     lists = [word for word in options.data or [] if "," in word.partition("=")[2] and "/" not in word]
-    are_values = options.value or options.sigma or options.sd or options.metric != "mean"
+    are_values = options.value or options.sigma or options.sd or (options.metric != "mean" and not options.outcome)
     return family_named("normal" if are_values or any(not os.path.exists(word) for word in lists) else "beta")
 
 

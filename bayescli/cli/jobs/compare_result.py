@@ -18,6 +18,7 @@ from bayescli.core.experiments.means import Mean, as_revenue
 from bayescli.core.experiments.metric import Metric
 from bayescli.core.groups import Unanswered, for_group
 from bayescli.core.inference.settings import SamplerSettings
+from bayescli.core.numerics.arrays import Array
 from bayescli.core.posterior import Questions
 from bayescli.core.statistics import KEY_SEPARATOR, group_labels
 from bayescli.errors import BayesError, suggestion
@@ -95,7 +96,7 @@ def _metric(name: str, fit: ConjugateFit, new: NewData, options: Compare) -> Met
     if name in new.quantiles:
         return new.quantiles[name]
     if fit.family.name != "normal" or model == "normal":
-        return Mean(fit, pool_rows)
+        return Mean(fit, pool_rows, stated_model=model is not None)
     revenue = as_revenue(fit)
     if revenue is None and model == "revenue":
         raise BayesError("the earlier data are not amounts that are often zero, so the revenue model cannot take them")
@@ -108,12 +109,18 @@ def _joined(parts: dict[str, Result | Unanswered], findings: dict[str, list[Find
     result, every = stacked(parts), [finding for own in findings.values() for finding in own]
     result.warnings = verdict.split_warnings(every) + result.warnings
     result.verdict = verdict.of_experiment(every, has_guardrails=len(findings) > 1)
-    controls = [result.facts["control"]] * len(result.names) if "control" in result.facts else result.columns["control"]
-    are_controls = np.array([name == control for name, control in zip(result.names, controls)])
+    are_controls = np.concatenate(list(map(_control_rows, parts.values())))
     result.inapplicable = dict.fromkeys(AGAINST_CONTROL, are_controls)
     if len(findings) > 1:
         result.explanation = partial(_steps_of_each, [own[0] for own in findings.values()])
     return result
+
+
+def _control_rows(part: Result | Unanswered) -> Array:
+    """In a segment without an answer, no cell is empty by design."""
+    if isinstance(part, Unanswered):
+        return np.zeros(len(part.rows), dtype=bool)
+    return np.array([name == part.facts["control"] for name in part.names])
 
 
 def _lower_is_better(asked: list[str], columns: dict[str, str]) -> set[str]:

@@ -1,5 +1,7 @@
 """Distributions seen through a monotone function."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 
 import numpy as np

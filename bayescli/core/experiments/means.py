@@ -16,7 +16,8 @@ from bayescli.core.conjugate.count_model import CountModel
 from bayescli.core.conjugate.fit import ConjugateFit
 from bayescli.core.experiments.covariates import adjustment, check_covered
 from bayescli.core.experiments.metric import Arms, Metric
-from bayescli.core.experiments.widening import widening
+from bayescli.core.experiments.skew import skew_factors
+from bayescli.core.experiments.widening import has_amounts, widening
 from bayescli.core.numerics.arrays import Array, quietly
 from bayescli.core.posterior import Posterior
 from bayescli.core.statistics import Statistics
@@ -33,10 +34,13 @@ _ROUNDING = 1e-12
 
 
 class Mean(Metric):
-    def __init__(self, fit: ConjugateFit, pool_rows: bool = False) -> None:
+    def __init__(self, fit: ConjugateFit, pool_rows: bool = False, stated_model: bool = False) -> None:
         self.fit, self._pool_rows = fit, pool_rows
+        self._heeds_skew = not stated_model and _are_amounts(fit)
         self.model, self.keys, self.sizes = fit.family.name, fit.statistics.keys, fit.family.sizes(fit.statistics)
         check_covered(fit.statistics, self.sizes)
+        if pool_rows and has_amounts(fit.statistics):
+            raise BayesError(messages.RATIO_CANNOT_POOL)
 
     def arms(self, rows: Array, names: list[str], sampling: SamplerSettings) -> Arms:
         fit, family, sizes = self.fit, self.fit.family, self.sizes[rows]
@@ -46,6 +50,8 @@ class Mean(Metric):
         effective = statistics.only(family.no_data(fit.priors).columns)
         if widened and widened.overall != 1:
             effective = family.adjusted(effective, np.zeros(len(rows)), widened.factors)
+        if (skewed := skew_factors(statistics) if self._heeds_skew else None) is not None:
+            effective = family.adjusted(effective, np.zeros(len(rows)), skewed)
         if adjusted:
             if "sigma" in fit.priors:
                 raise BayesError(messages.COVARIATE_WITH_SIGMA)
@@ -57,7 +63,7 @@ class Mean(Metric):
             return expected.with_group_values("n", sizes) if "n" in expected.columns else expected
 
         units, are_counts = _units(statistics, sizes, family.measure != "exposure")
-        return Arms(posterior, updated.arms(), units, are_counts, updated, widened, adjusted)
+        return Arms(posterior, updated.arms(), units, are_counts, updated, widened, adjusted, skewed)
 
 
 def _units(statistics: Statistics, sizes: Array, sizes_are_counts: bool) -> tuple[Array, bool]:
@@ -67,15 +73,20 @@ def _units(statistics: Statistics, sizes: Array, sizes_are_counts: bool) -> tupl
     return (rows, True) if are_users else (sizes, sizes_are_counts)
 
 
+def _are_amounts(fit: ConjugateFit) -> bool:
+    """Whether its data are values, all known not to be negative, of which no prior says anything."""
+    if fit.family.name != "normal" or not fit.has_default_prior():
+        return False
+    count, zeros, positives = fit.statistics.only(("count", *SIGN_COLUMNS)).values.T
+    return bool(positives.any()) and np.allclose(zeros + positives, count, rtol=_ROUNDING, atol=0)
+
+
 @quietly
 def as_revenue(fit: ConjugateFit) -> ConjugateFit | None:
     """Values that are never negative and often zero, as the share that are not and their amounts."""
     statistics = fit.statistics
-    if fit.family.name != "normal" or not fit.has_default_prior():
-        return None
     count, mean, squares, zeros, positives = statistics.only(("count", "mean", "squares", *SIGN_COLUMNS)).values.T
-    all_known = np.allclose(zeros + positives, count, rtol=_ROUNDING, atol=0)
-    if not (all_known and positives.any() and zeros.sum() >= _OFTEN_ZERO * count.sum()):
+    if not _are_amounts(fit) or zeros.sum() < _OFTEN_ZERO * count.sum():
         return None
     amount = np.where(positives > 0, mean * count / positives, 0)
     amounts = {"count": positives, "mean": amount, "squares": np.maximum(squares - zeros * mean * amount, 0)}

@@ -29,11 +29,13 @@ class Arms(NamedTuple):
     updated: Updated | None = None
     widening: Widening | None = None
     adjustment: Adjustment | None = None
+    skew_factors: Array | None = None
 
     def is_adjusted(self) -> bool:
         """Whether an arm's posterior rests on more than its own totals."""
         heeds_others = self.updated and (self.updated.small or self.updated.family.name == "revenue")
-        return bool(heeds_others or self.adjustment or (self.widening and self.widening.overall != 1))
+        is_widened = (self.widening and self.widening.overall != 1) or self.skew_factors is not None
+        return bool(heeds_others or is_widened or self.adjustment)
 
 
 class Metric(ABC):

@@ -37,11 +37,15 @@ class Widening(NamedTuple):
     of_amounts: bool
 
 
+def has_amounts(statistics: Statistics) -> bool:
+    return bool(statistics.only([AMOUNT_ROWS]).values.any())
+
+
 @quietly
 def widening(family: CountModel, statistics: Statistics) -> Widening | None:
     """None if no arm has rows that could differ."""
     scatter = row_scatter(statistics, family.variance)
-    of_amounts, df = bool(statistics.only([AMOUNT_ROWS]).values.any()), scatter.df.sum()
+    of_amounts, df = has_amounts(statistics), scatter.df.sum()
     pooled = np.nansum(scatter.df * scatter.factor) / df
     if of_amounts and not pooled > 0:
         raise BayesError(messages.RATIO_NEEDS_ROWS)

@@ -40,6 +40,8 @@ _USUAL_NAMES = {
     "failures": ("failures", "failure", "tails", "losses", "misses"),
     "trials": ("trials", "n", "total", "visitors", "attempts"),
 }
+_MOST_STRAYS = 2
+"""Among outcomes, so many other numbers may be mistakes or codes. With more, the column holds values."""
 _SEQUENCE = re.compile("[HT]+|[YN]+", re.IGNORECASE)
 
 
@@ -140,13 +142,11 @@ def _lone_column_plan(table: Table, roles: Roles, named: dict[str, str]) -> Colu
         return ColumnChoice({"counts": Field(free[0], "label")}, _from_texts)
     if not roles.success and table.kind(free[0]) == "text":
         raise OtherShapeError(f"say which of {listing(dict.fromkeys(sample))} is a success, with --success LABEL")
-    if (
-        not roles.success
-        and table.kind(free[0]) == "number"
-        and 2 * sum(float(c) not in (0, 1) for c in sample if numbers.is_number(c)) > len(sample)
-    ):
+    others = [cell for cell in sample if numbers.is_number(cell) and float(cell) not in (0, 1)]
+    are_values = 2 * len(others) > len(sample) or len(set(others)) > _MOST_STRAYS
+    if not roles.success and table.kind(free[0]) == "number" and are_values:
         raise OtherShapeError(
-            f"{listing(sample, most=3)} are not outcomes; give --success LABEL, or --successes {free[0]} --trials N"
+            f"{listing(others, most=3)} are not outcomes; give --success LABEL, or --successes {free[0]} --trials N"
         )
     return _outcome_plan(table, free[0], roles.success)
 

@@ -21,6 +21,9 @@ def steps(result: Result, comparison: Comparison, metric: str) -> list[str]:
         found.append(_split(comparison.split))
     if arms.widening:
         found.append(_widening(arms.widening, names))
+    if arms.skew_factors is not None:
+        words = "A small arm's variance is raised to its squared mean times the relative variance of all the arms."
+        found.append(_step(words, (f"{name}: variance * {show(by)}" for name, by in zip(names, arms.skew_factors))))
     if arms.adjustment:
         found.append(_adjustment(arms.adjustment, names))
     found += [*_priors_and_amounts(comparison), _posteriors(result, comparison, metric), *_contest(result, comparison)]

@@ -79,6 +79,11 @@ def of_comparison(comparison: Comparison, metric: str, questions: Questions) -> 
             f"The rows differ more than one rate for each arm allows, so the posteriors of {metric} are widened: "
             "dispersion is the factor in variance. --pool-rows turns this off."
         )
+    if arms.skew_factors is not None:
+        notes.append(
+            f"The values are skewed, so {listing(compress(comparison.posterior.names, arms.skew_factors > 1))}, with "
+            "few of them, takes the relative spread of all the arms. --model normal turns this off."
+        )
     if arms.adjustment:
         notes.append(f"Each arm is adjusted to the overall mean of {listing(arms.adjustment.covariates)}.")
     if arms.updated and arms.updated.small:

@@ -86,10 +86,12 @@ def _on_min_lift(finding: Finding) -> str:
         return ""
     arm = max(finding.rivals(), key=lambda arm: finding.figure("p_min_lift", arm))
     name, chance = finding.result.names[arm], finding.figure("p_min_lift", arm)
-    bar = f"the minimum lift of {percent(least)}"
+    passes = f"reaches the minimum lift of {percent(least)}"
+    if least < 0:
+        passes = f"avoids being over {percent(-least)} worse than {finding.control()}"
     if chance >= _CONVINCING:
-        return f"{name} reaches {bar} with {_odds(chance)}."
-    return f"No arm clearly reaches {bar}: {name} does with {_odds(chance)}."
+        return f"{name} {passes}, with {_odds(chance)}."
+    return f"No arm clearly {passes}: {name} does with {_odds(chance)}."
 
 
 def _on_winners(finding: Finding) -> str:

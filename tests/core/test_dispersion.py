@@ -1,0 +1,48 @@
+"""`update` keeps its model, and says how far the rows deny it."""
+
+import numpy as np
+import pytest
+from scipy import stats
+
+ROWS = [(5, 500), (45, 400), (0, 0), (10, 700), (55, 500)]
+
+
+def words(rows):
+    return " ".join(f"{k}/{n}" for k, n in rows)
+
+
+def test_binomial_rows_give_the_chi_square_of_their_table(bayes):
+    test = stats.chi2_contingency([(k, n - k) for k, n in ROWS if n])
+    result = bayes(f"update beta {words(ROWS)} --json")
+    assert result.facts["dispersion"] == pytest.approx(test.statistic / test.dof)
+    assert result.rows["theta"]["alpha"] == 116
+    assert "hierarchical" in result.err
+
+
+def test_poisson_rows_give_the_chi_square_of_their_exposures(bayes):
+    events, exposure = np.array([row for row in ROWS if row[1]]).T
+    statistic = stats.chisquare(events, exposure * events.sum() / exposure.sum()).statistic
+    assert bayes(f"update gamma {words(ROWS)} --json").facts["dispersion"] == pytest.approx(statistic / 3)
+
+
+def test_rare_failures_in_huge_rows_keep_their_digits(bayes):
+    rows = [(10**10 - failures, 10**10) for failures in (3, 9, 5)]
+    test = stats.chi2_contingency([(k, n - k) for k, n in rows])
+    assert bayes(f"update beta {words(rows)} --json").facts["dispersion"] == pytest.approx(test.statistic / 2, rel=1e-4)
+
+
+@pytest.mark.parametrize("data", ["24/500 26/500", "HTTHTTTHTT", "3/10", "0/10 0/20"])
+def test_rows_that_agree_get_no_warning(bayes, data):
+    assert bayes(f"update beta {data} --json").err == ""
+
+
+def test_batches_of_a_state_are_its_rows(bayes):
+    for row in ROWS:
+        last = bayes(f"update beta {words([row])} --state s.json --json")
+    assert last.facts["dispersion"] == pytest.approx(bayes(f"update beta {words(ROWS)} --json").facts["dispersion"])
+    assert "hierarchical" in bayes("predict s.json --trials 100").err
+
+
+def test_only_the_group_that_is_overdispersed_is_named(bayes):
+    result = bayes("update beta calm=24/500 calm=26/500 wild=5/500 wild=45/500 lone=1/9 --json")
+    assert ("wild" in result.err, "calm" in result.err, result.rows["lone"]["dispersion"]) == (True, False, None)
