@@ -46,3 +46,8 @@ def test_batches_of_a_state_are_its_rows(bayes):
 def test_only_the_group_that_is_overdispersed_is_named(bayes):
     result = bayes("update beta calm=24/500 calm=26/500 wild=5/500 wild=45/500 lone=1/9 --json")
     assert ("wild" in result.err, "calm" in result.err, result.rows["lone"]["dispersion"]) == (True, False, None)
+
+
+def test_it_follows_the_released_columns(bayes):
+    header = bayes("update beta A=1/9 A=2/9 B=3/9 --null 0.5 --format csv").out.splitlines()[0]
+    assert header.endswith("log_evidence,log10_bayes_factor,dispersion")

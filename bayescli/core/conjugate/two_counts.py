@@ -103,6 +103,12 @@ class AddedCounts(Updated):
             return posterior
         return replace(posterior, warnings=self._warnings()).with_group_values("dispersion", scatter.pearson)
 
+    def tested(self, null: Spec) -> Posterior:
+        """Scripts find the Bayes factor's column by its place, so the dispersion stays last."""
+        posterior = super().tested(null)
+        names = sorted(posterior.columns, key=lambda name: name == "dispersion")
+        return replace(posterior, columns={name: posterior.columns[name] for name in names})
+
     def _scatter(self) -> RowScatter | None:
         has_rows = (self._with_rows.only(["rows"]).values > 1).any()
         return row_scatter(self._with_rows, self.family.variance) if has_rows else None

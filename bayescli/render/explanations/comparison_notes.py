@@ -28,7 +28,8 @@ def only_column(measured: Measurement) -> str:
 
 def metric_in_words(metric: Metric, column: str, measured: Measurement) -> str:
     if metric.model not in _WITHOUT_COLUMNS:
-        return f"{metric.statistic} {column}" if column else f"the {metric.statistic}"
+        names_a_quantity = column.lower() not in ("", "mean", "avg", "average", "value")
+        return f"{metric.statistic} {column}" if names_a_quantity else f"the {metric.statistic}"
     if not column:
         return _WITHOUT_COLUMNS[metric.model]
     if metric.model == "revenue":
