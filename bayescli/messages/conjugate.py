@@ -9,6 +9,7 @@ COMPARISON_NEEDS_NORMAL_PRIOR = (
 )
 NEEDS_EVIDENCE = "a Bayes factor needs the evidence, which an improper prior lacks; give a proper --prior"
 NO_EQUALITY_TEST = "--null equal weighs rates: it needs the beta or gamma model, under a prior that is not hierarchical"
+ADJUSTED_AWAY = "the covariates would take an arm's revenue below zero; leave them out, or give --model normal"
 JOINT_MODE = "map is the joint mode of all the shares; there is none if an alpha is under 1, or all are 1."
 ONE_CATEGORY = "only one category is known, so its share is 1; name the others with a count of 0"
 ONE_CATEGORY_TO_PREDICT = "a prediction needs two categories or more"

@@ -24,6 +24,7 @@ from bayescli.core.numerics.arrays import Array, quietly
 from bayescli.core.posterior import Posterior
 from bayescli.core.spec import Priors, Spec
 from bayescli.core.statistics import UNGROUPED, Statistics, row_groups
+from bayescli.errors import BayesError
 from bayescli.messages import conjugate as messages
 
 COLUMNS = ("zeros", "count", "mean", "squares")
@@ -53,7 +54,9 @@ class RevenueFamily(Family):
     @quietly
     def adjusted(self, statistics: Statistics, shifts: Array, factors: Array, slopes: int = 0) -> Statistics:
         zeros, count, mean, squares = statistics.only(COLUMNS).values.T
-        growth = np.maximum(1 + np.nan_to_num(shifts * (zeros + count) / (count * mean)), 0)
+        growth = 1 + np.nan_to_num(shifts * (zeros + count) / (count * mean))
+        if (growth <= 0).any():
+            raise BayesError(messages.ADJUSTED_AWAY)
         values = [zeros / factors, count / factors, mean * growth, squares * growth**2 / factors]
         return Statistics(statistics.keys, COLUMNS, np.stack(values, axis=1), moments=(1,))
 

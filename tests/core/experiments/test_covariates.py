@@ -57,6 +57,8 @@ def test_covariates_that_cannot_serve(bayes):
     table, command = users(), "compare --arm arm --value score --covariate"
     assert bayes(f"{command} score", csv(table)).refused("its own covariate")
     assert bayes(f"{command} twice", csv(table.assign(twice=2 * table.score))).refused("before the test")
+    far_apart = "arm,score,x\n" + "A,0,0\n" * 9 + "B,0,10\nB,5,10.2\nB,9,11\n"
+    assert bayes(f"{command} x", far_apart).refused("below zero")
     assert bayes(f"{command} age", csv(users(sizes=(2, 9)))).refused("too few rows")
     assert (
         "differs between the arms" in bayes(f"{command} age", csv(table.assign(age=table.age + (table.arm == "B")))).err
