@@ -28,16 +28,15 @@ _LEAST_DF = 1e-6
 
 
 @quietly
-def row_spreads(rows: Rows, events: Array, sizes: Array) -> Statistics:
-    """A row of no size has no rate, and is not counted."""
-    size, squared_size = rows.total(sizes), rows.total(sizes * sizes)
-    rate = np.nan_to_num(rows.total(events) / size)
+def row_spreads(rows: Rows, events: Array, sizes: Array, all_events: Array, size: Array) -> Statistics:
+    """`all_events` and `size` are each group's totals. A row of no size has no rate, and is not counted."""
+    squared_size, rate, is_empty = rows.total(sizes * sizes), np.nan_to_num(all_events / size), sizes == 0
     excess = events - rows.spread(rate) * sizes
     squares = excess * excess
     shift = np.nan_to_num(rows.total(excess * sizes) / squared_size)
-    by_size = size, rate, rows.total(squares / np.where(sizes > 0, sizes, 1))
+    by_size = size, rate, rows.total(squares / (sizes + is_empty if is_empty.any() else sizes))
     by_square = squared_size, rate + shift, np.maximum(rows.total(squares) - squared_size * shift**2, 0)
-    values = np.stack([rows.total(sizes > 0), *by_size, *by_square], axis=1)
+    values = np.stack([rows.size(len(sizes)) - rows.count_of(is_empty), *by_size, *by_square], axis=1)
     return Statistics(rows.keys, ROW_COLUMNS, values, moments=(1, 1 + len(_BY_SIZE)))
 
 

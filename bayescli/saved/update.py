@@ -80,5 +80,6 @@ def decode(state: State) -> ConjugateFit:
         raise ValueError("its sums are out of place")
     if flag(state.get("single_rows", False)):
         each = Rows(np.arange(len(statistics.keys)), statistics.keys)
-        statistics = statistics.beside(row_spreads(each, statistics.values[:, 0], empty.family.sizes(statistics)))
+        events, sizes = statistics.values[:, 0], empty.family.sizes(statistics)
+        statistics = statistics.beside(row_spreads(each, events, sizes, events, sizes))
     return replace(empty, statistics=statistics, history=history_from(state), measured=measurement_from(state))

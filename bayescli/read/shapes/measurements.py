@@ -159,4 +159,4 @@ class EventsShape(Shape):
         rows, columns = rows_of(batch), ("events", "exposure")
         events, exposure = (batch.numbers[name] for name in columns)
         totals = Statistics(rows.keys, columns, np.stack([rows.total(events), rows.total(exposure)], axis=1))
-        return totals.beside(row_spreads(rows, events, exposure))
+        return totals.beside(row_spreads(rows, events, exposure, *totals.values.T))

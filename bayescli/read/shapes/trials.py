@@ -56,7 +56,8 @@ class TrialsShape(Shape):
         if "failures" not in each:
             return Statistics(rows.keys, columns, np.stack([successes, rows.size(batch.rows) - successes], axis=1))
         totals = Statistics(rows.keys, columns, np.stack([successes, rows.total(each["failures"])], axis=1))
-        return totals.beside(row_spreads(rows, each["successes"], each["successes"] + each["failures"]))
+        trials = each["successes"] + each["failures"]
+        return totals.beside(row_spreads(rows, each["successes"], trials, successes, totals.values.sum(axis=1)))
 
     def from_arguments(self, words: list[str], roles: Roles) -> Batch | None:
         flags = {role: text for role, text in roles.given().items() if role in _USUAL_NAMES}

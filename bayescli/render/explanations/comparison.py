@@ -113,14 +113,13 @@ def _priors_and_amounts(comparison: Comparison) -> list[str]:
 def _posteriors(result: Result, comparison: Comparison, metric: str) -> str:
     columns = result.columns
     if comparison.arms.updated is None:
+        rows = zip(result.names, columns["n"], columns["mle"], columns["lower"], columns["upper"])
         return _step(
             f"Whatever the distribution, the rank at which {metric} lies among n sorted values is known up to a beta "
             "distribution. Each draw is the value at such a rank.",
             (
                 f"{name}: n = {show(size, 10)}, {show(observed, 6)} seen, {show(lower, 6)} to {show(upper, 6)}"
-                for name, size, observed, lower, upper in zip(
-                    result.names, *map(columns.__getitem__, ("n", "mle", "lower", "upper"))
-                )
+                for name, size, observed, lower, upper in rows
             ),
         )
     moments = zip(result.names, columns["mean"], columns["sd"])
