@@ -47,9 +47,24 @@ class Density(NamedTuple):
     """(*parameters): moments of an order below this exist."""
     on_link: Callable[..., Any] | None = None
     """(u, *parameters): the log density of the log or logit, where x itself may round to an end of the support."""
+    link_slopes: Callable[..., Slopes] | None = None
+    """(u, *parameters): its derivatives, with that in u named `x`."""
+    far_log_tail: Callable[..., Any] | None = None
+    """(x, *parameters, upper): the log of `tail`, where that would soon underflow."""
 
     def log_density(self, x: Any, *parameters: Any) -> Array:
         return np.asarray(self.kernel(x, *parameters) + self.normaliser(x, *parameters[:-1]))
+
+    def log_tail(self, x: Any, *parameters: Any, upper: bool) -> Array:
+        """At any x, within the support or not."""
+        low, high = self.support(*parameters)
+        inside = np.clip(x, low, high)
+        if self.far_log_tail:
+            logs = self.far_log_tail(inside, *parameters, upper=upper)
+        else:
+            logs = np.log(self.tail(np.atleast_1d(inside), *parameters, upper=upper))
+        everything, nothing = (x < low, x >= high) if upper else (x >= high, x < low)
+        return np.where(everything, 0.0, np.where(nothing, -np.inf, logs))
 
     def slope(self, name: str, x: Any, *parameters: Any) -> Array:
         return np.asarray(self.slopes(x, *parameters)[name]())

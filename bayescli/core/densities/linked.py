@@ -8,35 +8,30 @@ import numpy as np
 from scipy import special
 
 from bayescli.core.densities.density import Density, Slopes, half_line
-from bayescli.core.densities.positive import log_gamma_variate
+from bayescli.core.densities.positive import log_gamma_variate, log_tail_of_hazard
 from bayescli.core.numerics.arrays import Array
-from bayescli.core.numerics.special import LOG_ROOT_TWO_PI, beta_tail, gamma_tail, log_rising_excess, stirling_error
+from bayescli.core.numerics.special import (
+    EXP_OVERFLOWS,
+    LOG_ROOT_TWO_PI,
+    beta_tail,
+    expit,
+    gamma_tail,
+    log_rising_excess,
+    softplus,
+    stirling_error,
+)
 
-_EXP_OVERFLOWS = 700.0
 _PLAIN_COUNT = 1e3  # up to here, the terms that cancel in a negative binomial cost about 1e-12
 _LARGEST_POISSON = 1e15  # numpy draws no larger, and the noise is then under a ten-millionth of the mean
-
-
-def softplus(x: Array) -> Array:
-    """log(1 + exp(x)); several times faster than logaddexp."""
-    if np.max(x, initial=0) > _EXP_OVERFLOWS:
-        return np.asarray(np.logaddexp(0, x))
-    odds = np.asarray(np.exp(x))
-    return np.asarray(np.log1p(odds, out=odds))
-
-
-def expit(x: Array) -> Array:
-    """As scipy's, which is not vectorised and takes three times as long."""
-    return np.asarray(1 / (1 + np.exp(-x)))
 
 
 def _binomial_kernel(x: Array, trials: Array, log_odds: Array) -> Array:
     return np.asarray(x * log_odds - trials * softplus(log_odds))
 
 
-def _binomial_tail(x: Array, trials: Array, log_odds: Array, upper: bool) -> Array:
+def binomial_tail(x: Array, trials: Array, chance: Array, upper: bool) -> Array:
     below = np.floor(x)
-    tail = beta_tail(below + 1, np.maximum(trials - below, 1), expit(log_odds), not upper)
+    tail = beta_tail(below + 1, np.maximum(trials - below, 1), chance, not upper)
     return np.where(below < trials, tail, float(not upper))
 
 
@@ -44,7 +39,7 @@ BINOMIAL_LOGIT = Density(
     ("trials", "log_odds"),
     _binomial_kernel,
     slopes=lambda x, trials, log_odds: {"log_odds": lambda: x - trials * expit(log_odds)},
-    tail=_binomial_tail,
+    tail=lambda x, trials, log_odds, upper: binomial_tail(x, trials, expit(log_odds), upper),
     draw=lambda random, size, trials, log_odds: random.binomial(np.int64(trials), expit(log_odds), size) * 1.0,
     support=lambda trials, log_odds: (0.0, trials),
     normaliser=lambda x, trials: -np.log1p(trials) - special.betaln(x + 1, trials - x + 1),
@@ -61,7 +56,7 @@ def _poisson_normaliser(x: Array) -> Array:
     return np.where(x > 0, log_gamma_variate(np.zeros(1), counts) - np.log(counts), 0.0)
 
 
-def _poisson_draw(random: np.random.Generator, size: Any, mean: Array) -> Array:
+def poisson_draw(random: np.random.Generator, size: Any, mean: Array) -> Array:
     drawn = random.poisson(np.fmin(mean, _LARGEST_POISSON), size)
     return np.where(mean < _LARGEST_POISSON, drawn, np.round(mean))
 
@@ -71,7 +66,7 @@ POISSON_LOG = Density(
     _poisson_kernel,
     slopes=lambda x, log_mean: {"log_mean": lambda: x - np.exp(log_mean)},
     tail=lambda x, log_mean, upper: gamma_tail(np.floor(x) + 1, np.exp(log_mean), not upper),
-    draw=lambda random, size, log_mean: _poisson_draw(random, size, np.exp(log_mean)),
+    draw=lambda random, size, log_mean: poisson_draw(random, size, np.exp(log_mean)),
     support=half_line,
     normaliser=_poisson_normaliser,
 )
@@ -82,7 +77,7 @@ def _negative_binomial_kernel(x: Array, size: Array, log_mean: Array) -> Array:
     plain = np.asarray(x * log_mean - (size + x) * softplus(log_mean - np.log(size)))
     if np.max(x, initial=0) <= _PLAIN_COUNT:
         return plain
-    counts, mean = np.maximum(x, _PLAIN_COUNT), np.exp(np.clip(log_mean, -_EXP_OVERFLOWS, _EXP_OVERFLOWS))
+    counts, mean = np.maximum(x, _PLAIN_COUNT), np.exp(np.clip(log_mean, -EXP_OVERFLOWS, EXP_OVERFLOWS))
     # Each log is of the larger share over the smaller, so that log1p never nears its pole.
     gap, less, more = np.abs(counts - mean), np.minimum(counts, mean), np.maximum(counts, mean)
     balance = size * np.log1p(gap / (size + less)) - counts * np.log1p(gap / less / (1 + more / size))
@@ -108,7 +103,7 @@ def _negative_binomial_slopes(x: Array, size: Array, log_mean: Array) -> Slopes:
 
 
 def _negative_binomial_draw(random: np.random.Generator, shape: Any, size: Array, log_mean: Array) -> Array:
-    return _poisson_draw(random, shape, np.exp(log_mean) * random.gamma(size, size=shape) / size)
+    return poisson_draw(random, shape, np.exp(log_mean) * random.gamma(size, size=shape) / size)
 
 
 NEGATIVE_BINOMIAL_LOG = Density(
@@ -162,16 +157,16 @@ def _weibull_slopes(x: Array, shape: Array, log_scale: Array, seen: Array | floa
     }
 
 
-def _weibull_tail(x: Array, shape: Array, log_scale: Array, upper: bool) -> Array:
-    hazard = np.exp(shape * (np.log(x) - log_scale))
-    return np.asarray(np.exp(-hazard) if upper else -np.expm1(-hazard))
+def _weibull_log_tail(x: Array, shape: Array, log_scale: Array, upper: bool) -> Array:
+    return log_tail_of_hazard(np.exp(shape * (np.log(x) - log_scale)), upper)
 
 
 WEIBULL_LOG = Density(
     ("shape", "log_scale"),
     _weibull_kernel,
     _weibull_slopes,
-    _weibull_tail,
+    tail=lambda x, shape, log_scale, upper: np.exp(_weibull_log_tail(x, shape, log_scale, upper)),
     draw=lambda random, size, shape, log_scale: np.exp(log_scale) * random.weibull(shape, size),
     support=half_line,
+    far_log_tail=_weibull_log_tail,
 )

@@ -31,6 +31,19 @@ def _gamma_slopes(x: Array, shape: Array, rate: Array) -> Slopes:
     }
 
 
+def _gamma_slopes_on_log(u: Array, shape: Array, rate: Array) -> Slopes:
+    x = np.exp(u)
+    return {
+        "x": lambda: shape - rate * x,
+        "shape": lambda: u + (np.log(rate) - special.digamma(shape)),
+        "rate": lambda: shape / rate - x,
+    }
+
+
+def log_tail_of_hazard(hazard: Array, upper: bool) -> Array:
+    return np.asarray(-hazard if upper else np.log(-np.expm1(-hazard)))
+
+
 GAMMA = Density(
     ("shape", "rate"),
     kernel=lambda x, shape, rate: gamma_log_density(shape, x * rate) + np.log(rate),
@@ -39,6 +52,7 @@ GAMMA = Density(
     draw=lambda random, size, shape, rate: random.gamma(shape, size=size) / rate,
     support=half_line,
     on_link=lambda u, shape, rate: log_gamma_variate(u + np.log(rate / shape), shape),
+    link_slopes=_gamma_slopes_on_log,
 )
 EXPONENTIAL = Density(
     ("rate",),
@@ -47,6 +61,26 @@ EXPONENTIAL = Density(
     tail=lambda x, rate, upper: np.exp(-rate * x) if upper else -np.expm1(-rate * x),
     draw=lambda random, size, rate: random.exponential(size=size) / rate,
     support=half_line,
+    far_log_tail=lambda x, rate, upper: log_tail_of_hazard(rate * x, upper),
+)
+
+
+def _pareto_slopes(x: Array, shape: Array, scale: Array) -> Slopes:
+    return {
+        "x": lambda: -(shape + 1) / x,
+        "shape": lambda: 1 / shape - np.log(x / scale),
+        "scale": lambda: 0 * x + shape / scale,
+    }
+
+
+PARETO = Density(
+    ("shape", "scale"),
+    kernel=lambda x, shape, scale: np.log(shape) - shape * np.log(x / scale) - np.log(x),
+    slopes=_pareto_slopes,
+    tail=lambda x, shape, scale, upper: np.exp(log_tail_of_hazard(shape * np.log(x / scale), upper)),
+    draw=lambda random, size, shape, scale: scale * np.exp(random.exponential(size=size) / shape),
+    support=lambda shape, scale: (scale, np.inf),
+    tail_index=lambda shape, scale: shape,
 )
 
 
@@ -64,6 +98,11 @@ def _inverse_gamma_slopes(x: Array, shape: Array, scale: Array) -> Slopes:
     }
 
 
+def _inverse_gamma_slopes_on_log(u: Array, shape: Array, scale: Array) -> Slopes:
+    of_inverse = _gamma_slopes_on_log(-u, shape, scale)
+    return {"x": lambda: -of_inverse["x"](), "shape": of_inverse["shape"], "scale": of_inverse["rate"]}
+
+
 INVERSE_GAMMA = Density(
     ("shape", "scale"),
     _inverse_gamma_kernel,
@@ -73,12 +112,17 @@ INVERSE_GAMMA = Density(
     support=half_line,
     tail_index=lambda shape, scale: shape,
     on_link=lambda u, shape, scale: log_gamma_variate(np.log(scale / shape) - u, shape),
+    link_slopes=_inverse_gamma_slopes_on_log,
 )
 
 
 def _lognormal_slopes(x: Array, meanlog: Array, sdlog: Array) -> Slopes:
     of_log = NORMAL.slopes(np.log(x), meanlog, sdlog)
     return {"x": lambda: (of_log["x"]() - 1) / x, "meanlog": of_log["mean"], "sdlog": of_log["sd"]}
+
+
+def _lognormal_slopes_on_log(u: Array, meanlog: Array, sdlog: Array) -> Slopes:
+    return dict(zip(("x", "meanlog", "sdlog"), NORMAL.slopes(u, meanlog, sdlog).values()))
 
 
 LOGNORMAL = Density(
@@ -89,6 +133,8 @@ LOGNORMAL = Density(
     draw=lambda random, size, meanlog, sdlog: random.lognormal(meanlog, sdlog, size),
     support=half_line,
     on_link=NORMAL.kernel,
+    link_slopes=_lognormal_slopes_on_log,
+    far_log_tail=lambda x, meanlog, sdlog, upper: NORMAL.log_tail(np.log(x), meanlog, sdlog, upper=upper),
 )
 
 

@@ -17,7 +17,7 @@ _SQUARE_OVERFLOWS = 1e100  # beyond this, a t's density and tail are powers of z
 
 def _location_scale_slopes(names: tuple[str, str], z: Array, scale: Array, score: Array) -> Slopes:
     """`score` is the slope of the standard log density at z."""
-    return {"x": lambda: score / scale, names[0]: lambda: -score / scale, names[1]: lambda: -(1 + z * score) / scale}
+    return {"x": lambda: score / scale, names[0]: lambda: score / -scale, names[1]: lambda: (1 + z * score) / -scale}
 
 
 def _located(
@@ -51,7 +51,7 @@ NORMAL = _located(
     np.negative,
     special.ndtr,
     lambda random, shape: random.standard_normal(shape),
-)
+)._replace(far_log_tail=lambda x, mean, sd, upper: special.log_ndtr((mean - x if upper else x - mean) / sd))
 LAPLACE = _located(
     ("location", "scale"),
     lambda z: -np.abs(z) - np.log(2),

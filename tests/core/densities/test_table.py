@@ -22,6 +22,12 @@ CASES = {
     "halfcauchy": ((5.0,), stats.halfcauchy(scale=5)),
     "beta": ((2.0, 0.7), stats.beta(2, 0.7)),
     "uniform": ((-1.0, 3.0), stats.uniform(-1, 4)),
+    "pareto": ((2.5, 3.0), stats.pareto(2.5, scale=3)),
+    "binomial": ((12.0, 0.4), stats.binom(12, 0.4)),
+    "poisson": ((3.2,), stats.poisson(3.2)),
+    "negative_binomial": ((1.7, 6.0), stats.nbinom(1.7, 1.7 / 7.7)),
+    "beta_binomial": ((30.0, 2.0, 5.0), stats.betabinom(30, 2, 5)),
+    "integer": ((-3.0, 2000.0), stats.randint(-3, 2001)),
     "binomial_logit": ((12.0, 0.4), stats.binom(12, special.expit(0.4))),
     "poisson_log": ((1.2,), stats.poisson(np.exp(1.2))),
     "negative_binomial_log": ((1.7, 2.0), stats.nbinom(1.7, 1.7 / (1.7 + np.exp(2)))),
@@ -55,7 +61,7 @@ def test_density_tails_and_support(case):
 def test_gradient(case):
     density, parameters, oracle = case
     arguments = dict(zip(("x", *density.parameters), (oracle.ppf(SHARES), *parameters)))
-    whole_numbers = {"x", "trials"} if is_discrete(oracle) else set()
+    whole_numbers = {"x", "trials", "low", "high"} if is_discrete(oracle) else set()
     for name in arguments.keys() - whole_numbers:
         step = 1e-7 * np.abs(arguments[name])
         ahead, behind = (
@@ -76,6 +82,16 @@ def test_density_on_the_link(name):
     link = link_onto(*oracle.support())
     expected = oracle.logpdf(link.forward(u)) + link.log_slope(u)
     assert DENSITIES[name].on_link(u, *map(np.array, parameters)) == pytest.approx(expected, rel=1e-10)
+
+
+@pytest.mark.parametrize("strength", [1e3, 1e9, 1e18])
+def test_a_strong_beta_keeps_its_digits_on_the_logit(strength):
+    alpha, beta = 0.3 * strength, 0.7 * strength
+    u = np.log(alpha / beta) + 3 / np.sqrt(strength)
+    with mpmath.workdps(60):
+        p = 1 / (1 + mpmath.exp(-mpmath.mpf(u)))
+        exact = alpha * mpmath.log(p) + beta * mpmath.log(1 - p) - mpmath.log(mpmath.beta(alpha, beta))
+    assert DENSITIES["beta"].on_link(*np.array([[u], [alpha], [beta]]))[0] == pytest.approx(float(exact), abs=1e-6)
 
 
 def test_a_censored_weibull_value_has_its_survival():

@@ -5,8 +5,9 @@ from typing import Self
 
 import numpy as np
 
-from bayescli.core.densities.linked import BINOMIAL_LOGIT, expit
+from bayescli.core.densities.linked import BINOMIAL_LOGIT
 from bayescli.core.numerics.arrays import Array
+from bayescli.core.numerics.special import expit
 from bayescli.core.regression.design.design import Design
 from bayescli.core.regression.design.rows import CodedRows
 from bayescli.core.regression.responses.response import Observed, ResponseSummary

@@ -15,8 +15,8 @@ import numpy as np
 from scipy import special
 
 from bayescli import limits
-from bayescli.core.densities.linked import expit, softplus
 from bayescli.core.numerics.arrays import Array, distinct
+from bayescli.core.numerics.special import expit, softplus
 from bayescli.core.regression.design.rows import CodedRows, level_sums
 from bayescli.core.regression.priors.block import Extras
 from bayescli.core.regression.priors.fixed import FixedPriors
