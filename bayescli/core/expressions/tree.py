@@ -16,7 +16,8 @@ Scalings = dict[str, tuple[float, float]]
 
 class Expression(NamedTuple):
     kind: str
-    """column, number, scale, factor, or the name of an operation."""
+    """column (any name), number, or the name of an operation. Formulas add scale and factor; models add label,
+    list, index, lag, sum, mean and sd."""
     text: str
     parts: tuple[Expression, ...] = ()
 

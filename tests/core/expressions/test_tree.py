@@ -23,7 +23,7 @@ def difference(expression, column, step=1e-6):
 @pytest.mark.parametrize("column", ["x", "z"])
 @pytest.mark.parametrize("kind", OPERATIONS)
 def test_every_operation(kind, column):
-    arguments = (parsed("x"), parsed("z"))[: len(OPERATIONS[kind].partials)]
+    arguments = (parsed("I(x/5)"), parsed("I(z/5)"), parsed("I(x*z)"))[: len(OPERATIONS[kind].partials)]
     expression = Expression(kind, kind, arguments)
     assert expression.slope(column, COLUMNS, {}) == pytest.approx(difference(expression, column), rel=1e-7)
 
