@@ -68,7 +68,51 @@ def _groups(random, count):
     return {"g": np.arange(count), "successes": random.binomial(trials, random.beta(8, 40, count)), "trials": trials}
 
 
+def _curve(random, rows):
+    age = random.uniform(1, 30, rows).round(1)
+    return {"age": age, "y": random.normal(2.6 - 0.87**age, 0.1).round(3)}
+
+
+def _lines(random):
+    g, x = np.repeat(np.arange(30), 5), np.tile([-14, -7, 0, 7, 14], 30)
+    y = random.normal(random.normal(240, 15, 30)[g] + random.normal(6, 0.5, 30)[g] * x, 6)
+    return {"g": g + 1, "x": x, "y": y.round()}
+
+
+def _plates(random):
+    x, z, n = np.arange(21) % 2, np.arange(21) // 11, random.integers(5, 80, 21)
+    return {"x": x, "z": z, "n": n, "y": random.binomial(n, expit(random.normal(1.3 * z - 0.5 - 0.8 * x * z, 0.3)))}
+
+
+def _trunks(random):
+    g, x = np.repeat(np.arange(5), 7), np.tile(np.linspace(120, 1580, 7).round(), 5)
+    y = random.normal(random.normal(195, 35, 5)[g] * expit((x - 730) / 350), 8)
+    return {"g": g + 1, "x": x, "y": y.round()}
+
+
+def _pumps(random):
+    hours = random.lognormal(2.7, 1.5, 10).round(2)
+    return {"hours": hours, "y": random.poisson(random.gamma(0.7, size=10) * hours)}
+
+
+def _answers(random):
+    person, item = np.divmod(np.arange(2000), 20)
+    gap = random.normal(size=100)[person] - random.normal(-1, 2, 20)[item]
+    return {
+        "person": person + 1,
+        "item": item + 1,
+        "y": random.binomial(1, expit(random.lognormal(0, 0.45, 20)[item] * gap)),
+    }
+
+
 DATASETS = {
+    "curve": lambda random: _curve(random, 27),
+    "curve_tall": lambda random: _curve(random, 100_000),
+    "lines": _lines,
+    "plates": _plates,
+    "trunks": _trunks,
+    "pumps": _pumps,
+    "answers": _answers,
     "small": lambda random: _linear(random, 442, 10, 0.8),
     "tall": lambda random: _linear(random, 1_000_000, 20),
     "wide": lambda random: _linear(random, 3_000, 1_000),

@@ -236,6 +236,11 @@ RACES = [
 ]
 
 WIDE = {
+    "`model`, 2,000 answers to 20 items": "bayes model 'spread ~ halfnormal(1); mu ~ normal(0, 5); tau ~ halfnormal(2);"
+    "skill[person] ~ normal(0, 1); sharp[item] ~ lognormal(0, spread); hard[item] ~ normal(mu, tau);"
+    "y ~ bernoulli(expit(sharp[item] * (skill[person] - hard[item])))' answers.csv",
+    "`model`, growth curve, 100,000 rows": "bayes model 'a ~ normal(0, 10); b ~ normal(0, 10); g ~ uniform(0.5, 1);"
+    "s ~ halfnormal(1); y ~ normal(a - b * g^age, s)' curve_tall.csv",
     "1 million piped rows": "cat million.csv | bayes update beta --outcome won --by arm",
     "10 million piped rows": "cat events.csv | bayes update beta --outcome won --by arm",
     "100 million piped rows": "(cat events.csv; for n in $(seq 9); do tail -n +2 events.csv; "

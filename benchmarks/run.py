@@ -18,6 +18,7 @@ from pathlib import Path
 
 from datasets import DATASETS, ensure
 from jobs import RACES, WIDE
+from written_models import MODEL_RACES
 
 FOLDER = Path(tempfile.gettempdir()) / "bayes-benchmarks"
 ENVIRONMENT = {"PEER_PYTHON": sys.executable} | os.environ
@@ -65,7 +66,7 @@ def main():
     parser.add_argument("--wide", action="store_true", help="time the jobs that have no peer")
     options = parser.parse_args()
     FOLDER.mkdir(exist_ok=True)
-    jobs, measure = (WIDE.items(), alone) if options.wide else ([(job.job, job) for job in RACES], race)
+    jobs, measure = (WIDE.items(), alone) if options.wide else ([(job.job, job) for job in RACES + MODEL_RACES], race)
     columns = (
         ["Job", "Time", "Memory"] if options.wide else ["Job", "Peer", "bayes", "Peer's", "Times faster", "Target"]
     )

@@ -8,7 +8,7 @@ _bayes() {
   case $path in
     '')
       flags='--help --version'
-      words='diagnose update compare plan regress predict summarize mle prior completion' files=0
+      words='diagnose update compare plan regress model predict summarize mle prior completion' files=0
       ;;
     'diagnose')
       flags='--format --json --digits --get --require --quiet --explain --plot --plot-file --seed --ess --draws-file --level --interval --above --below --between --quantiles --at --by --where --count --missing --allow-empty --delimiter --decimal --thousands --encoding --header --no-header --skip --lines --sheet --na --totals --prior --prevalence --sens --sensitivity --tpr --spec --specificity --fpr --result --tp --fp --fn --tn --lr --likelihood --evidence --survey --help'
@@ -109,12 +109,23 @@ _bayes() {
         --prior) words='flat auto ridge lasso horseshoe hierarchical' files=1 flags= ;;
         --family) words='gaussian binomial poisson student negative-binomial gamma weibull ordinal' files=0 flags= ;;
       esac ;;
-    'predict')
-      flags='--format --json --digits --get --require --quiet --explain --plot --plot-file --seed --ess --draws-file --level --interval --above --below --between --quantiles --at --by --where --count --missing --allow-empty --delimiter --decimal --thousands --encoding --header --no-header --skip --lines --sheet --na --totals --trials --exposure --sigma --mean-only --pmf --help'
+    'model')
+      flags='--format --json --digits --get --require --quiet --explain --plot --plot-file --seed --ess --draws-file --level --interval --above --below --between --quantiles --at --by --where --count --missing --allow-empty --delimiter --decimal --thousands --encoding --header --no-header --skip --lines --sheet --na --totals --target --null --map-only --prior-only --loo --help'
       words='' files=1
       case $previous in
         --format) words='table csv tsv json markdown' files=0 flags= ;;
-        --digits|--get|--require|--seed|--ess|--level|--above|--below|--between|--quantiles|--at|--by|--where|--count|--delimiter|--decimal|--thousands|--encoding|--skip|--lines|--sheet|--na|--trials|--exposure|--sigma) words='' files=0 flags= ;;
+        --digits|--get|--require|--seed|--ess|--level|--above|--below|--between|--quantiles|--at|--by|--where|--count|--delimiter|--decimal|--thousands|--encoding|--skip|--lines|--sheet|--na|--target|--null) words='' files=0 flags= ;;
+        --plot-file|--draws-file) words='' files=1 flags= ;;
+        --interval) words='eti hdi' files=0 flags= ;;
+        --missing) words='drop zero' files=0 flags= ;;
+        --totals) words='drop keep' files=0 flags= ;;
+      esac ;;
+    'predict')
+      flags='--format --json --digits --get --require --quiet --explain --plot --plot-file --seed --ess --draws-file --level --interval --above --below --between --quantiles --at --by --where --count --missing --allow-empty --delimiter --decimal --thousands --encoding --header --no-header --skip --lines --sheet --na --totals --trials --exposure --sigma --target --mean-only --pmf --help'
+      words='' files=1
+      case $previous in
+        --format) words='table csv tsv json markdown' files=0 flags= ;;
+        --digits|--get|--require|--seed|--ess|--level|--above|--below|--between|--quantiles|--at|--by|--where|--count|--delimiter|--decimal|--thousands|--encoding|--skip|--lines|--sheet|--na|--trials|--exposure|--sigma|--target) words='' files=0 flags= ;;
         --plot-file|--draws-file) words='' files=1 flags= ;;
         --interval) words='eti hdi' files=0 flags= ;;
         --missing) words='drop zero' files=0 flags= ;;

@@ -38,3 +38,10 @@ write("ratings.csv", item=[f"item{number:02}" for number in range(1, 31)], likes
 
 life = 900 * random.weibull(1.8, 40)
 write("lifetimes.csv", hours=np.minimum(life, 1200).round().astype(int), failed=(life < 1200).astype(int))
+
+tree, age = np.repeat(np.arange(6), 7), np.tile([1, 2, 4, 6, 9, 13, 18], 6)
+height = random.normal(20, 3, 6)[tree] * (1 - np.exp(-0.15 * age)) + random.normal(0, 0.6, len(age))
+write("trees.csv", tree=tree + 1, age=age, height=height.round(1))
+
+day = np.arange(1, 61)
+write("outages.csv", day=day, failures=random.poisson(np.where(day <= 37, 4.0, 1.8)))

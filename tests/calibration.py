@@ -10,6 +10,7 @@ from typing import NamedTuple
 from unittest import mock
 
 import numpy as np
+from models import solver_of
 from regressions import FAMILIES
 from scipy import stats
 
@@ -177,8 +178,40 @@ def survey_replicate(random):
     return true_prevalence(positives, 300, test, (1, 9)), {"prevalence": prevalence}
 
 
+def _written(text, truth, random, **columns):
+    with np.errstate(all="ignore"):
+        solver = solver_of(text, SamplerSettings(int(random.integers(2**32)), 100), **columns)
+        return solver.solve().solution.posterior(), truth
+
+
+def hierarchy_replicate(random):
+    truth, g = {"m": random.normal(), "s": abs(random.normal())}, np.arange(18) % 6
+    effects = random.normal(truth["m"], truth["s"], 6)
+    text = "m ~ normal(0, 1); s ~ halfnormal(1); u[g] ~ normal(m, s); y ~ poisson(exp(u[g]))"
+    return _written(text, truth | {"u[0]": effects[0]}, random, g=g, y=random.poisson(np.exp(effects[g])))
+
+
+def mixture_replicate(random):
+    truth = {"w": random.beta(3, 3), "a": random.normal(-1, 2), "b": random.normal(1, 2)}
+    y = random.normal(np.where(random.random(25) < truth["w"], truth["a"], truth["b"]))
+    text = "w ~ beta(3, 3); a ~ normal(-1, 2); b ~ normal(1, 2); y ~ mixture(w, normal(a, 1), normal(b, 1))"
+    return _written(text, truth, random, y=y)
+
+
+def censored_replicate(random):
+    truth, x = {"k": random.lognormal(0.3, 0.4), "a": random.normal(), "b": random.normal()}, random.normal(size=20)
+    life, watched = np.exp(truth["a"] + truth["b"] * x) * random.weibull(truth["k"], 20), random.exponential(2, 20)
+    text = "k ~ lognormal(0.3, 0.4); a ~ normal(0, 1); b ~ normal(0, 1); t ~ weibull(k, exp(a + b * x), censored=cut)"
+    return _written(text, truth, random, x=x, t=np.minimum(life, watched), cut=life > watched)
+
+
 PATHS = {name: lambda random, path=path: regression_replicate(path, random) for name, path in REGRESSIONS.items()}
 PATHS |= {"mean and spread": normal_replicate, "survey": survey_replicate}
+PATHS |= {
+    "model, groups": hierarchy_replicate,
+    "model, mixture": mixture_replicate,
+    "model, censored": censored_replicate,
+}
 
 
 def calibrate(name, replications, seed=0):

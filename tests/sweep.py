@@ -53,6 +53,13 @@ CALLS = {
     ],
     "plan": ["--baseline {number} --lift {number}", "--baseline {number} --sd {number} --lift 5%"],
     "regress": [*(f"'{formula}' d.csv" for formula in FORMULAS), *(f"{model} d.csv" for model in FAMILIES)],
+    "model": [
+        "'m ~ normal(0, {number}); s ~ halfcauchy(1); y ~ normal(m, s)' d.csv",
+        "'a ~ flat(); b ~ flat(); s ~ logflat(); y ~ normal(a + b * x, s); at1 = a + b' d.csv",
+        "'m ~ normal(0, 2); s ~ exponential(1); u[g] ~ normal(m, s); k ~ binomial(n, expit(u[g]))' d.csv",
+        "'r ~ gamma({number}, 1); k ~ poisson(r * w)' d.csv",
+        "'p ~ beta(1, {number}); {count} ~ binomial({count}, p); odds = p / (1 - p)'",
+    ],
     "mle": [
         *(f"{family} d.csv --value w" for family in VALUE_FAMILIES),
         *("poisson d.csv --value k", "negative-binomial d.csv --value k", "{count}/{count}"),

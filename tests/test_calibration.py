@@ -5,7 +5,7 @@ from calibration import PATHS, calibrate
 
 from bayescli.core.regression.priors.scales import ScalePrior
 
-SLOW = ("Gibbs", "general", "groups", "40 columns", "lasso", "horseshoe")
+SLOW = ("Gibbs", "general", "groups", "40 columns", "lasso", "horseshoe", "model")
 
 
 @pytest.mark.parametrize("path", PATHS)

@@ -19,7 +19,7 @@ def run(words: list[str]) -> int:
     try:
         return _dispatch(words)
     except BayesError as error:
-        terminal.tell("error", str(error))
+        terminal.tell("error", str(error), getattr(error, "__notes__", ()))
         return REFUSED
     except MemoryError:
         terminal.tell("error", "out of memory; reduce the data first, or use fewer groups or columns")

@@ -3,6 +3,7 @@
 import _thread
 import io
 import os
+import stat
 import sys
 import time
 from collections.abc import Iterable, Iterator
@@ -63,9 +64,9 @@ def write(stream: TextIO, pieces: Iterable[str]) -> bool:
     return True
 
 
-def tell(kind: str, message: str) -> None:
+def tell(kind: str, message: str, quoted: Iterable[str] = ()) -> None:
     with suppress(BayesError):
-        write(sys.stderr, [f"{kind}: {printable(message)}\n"])
+        write(sys.stderr, [f"{kind}: {printable(message)}\n", *(f"  {printable(line)}\n" for line in quoted)])
 
 
 @contextmanager
@@ -94,3 +95,14 @@ def showing_progress(wanted: bool) -> Iterator[None]:
         done.set()
         ticker.join()
         write(sys.stderr, [])
+
+
+def input_is_offered() -> bool:
+    """Whether standard input is a pipe or a file, as against a terminal or /dev/null."""
+    import select
+
+    try:
+        mode = os.fstat(sys.stdin.fileno()).st_mode
+    except (OSError, AttributeError, ValueError):
+        return False
+    return stat.S_ISFIFO(mode) or stat.S_ISREG(mode) or (stat.S_ISSOCK(mode) and bool(select.select([0], [], [], 0)[0]))

@@ -23,6 +23,7 @@ TREE = {
     "compare": Entry("Which arm is best, and what choosing it could cost", "Compare"),
     "plan": Entry("How large a test must be, and what looking early costs", "PlanTest"),
     "regress": Entry("Regression, from least squares to LASSO and multilevel models", "Regress"),
+    "model": Entry("Any model, written as in a textbook", "Model"),
     "predict": Entry("What comes next, from any posterior", "Predict"),
     "summarize": Entry("Intervals and tails of a distribution, a result or draws", "Summarize"),
     "mle": Entry("Maximum likelihood, with profile intervals", "Mle"),

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -172,6 +172,19 @@ def side_by_side(blocks: Sequence[Array]) -> Array:
     return np.vstack([draws[:, np.arange(count) * draws.shape[1] // count] for draws in flat]).reshape(-1, *shape)
 
 
+def end_to_end(groups: Mapping[str, Posterior]) -> Posterior:
+    """The rows of independent posteriors, each of which has them in the order of its parts."""
+    each, drawers = list(groups.values()), [own.draws for own in groups.values() if own.draws]
+    return Posterior(
+        [name for own in each for name in own.names],
+        [part for own in each for part in own.parts],
+        groups=[label for label, own in groups.items() for _ in own.names],
+        method=each[0].method,
+        converged=all(own.converged for own in each),
+        draws=(lambda random: side_by_side([draw(random) for draw in drawers])) if len(drawers) == len(each) else None,
+    )
+
+
 def _chunk_size(part: Marginal) -> int:
     chunks = max(math.ceil(len(part) * part.cost() / _NUMBERS_PER_CHUNK), 1)
     if chunks > 1:
@@ -201,6 +214,11 @@ def _answers(marginal: Marginal, questions: Questions, find_mode: bool) -> Answe
     if find_mode:
         columns["map"] = marginal.mode()
     columns |= interval(marginal, questions)
+    if marginal.resolution:
+        # A centre that differs from zero by less than the method's error is zero, not 3e-17.
+        dust = marginal.resolution * np.minimum(-columns["lower"], columns["upper"])
+        centres = (name for name in ("mean", "median", "map") if name in columns)
+        columns |= {name: np.where(np.abs(columns[name]) < dust, 0.0, columns[name]) for name in centres}
     unresolved = np.zeros(len(marginal), dtype=bool)
     for name, (probability, low, high) in _events(marginal, questions).items():
         columns[name] = marginal.reportable(probability, low, high)

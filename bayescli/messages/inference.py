@@ -3,11 +3,16 @@
 from collections.abc import Sequence
 from enum import Enum
 
-from bayescli.text import listing
+from bayescli.text import counted, listing
 
 NOWHERE_POSITIVE = (
     "the data are impossible, to all the digits of a double, wherever the priors allow; "
     "check the priors' units, or rescale the data"
+)
+IMPROPER_EVIDENCE = "log_evidence is undefined, because a prior is improper."
+NULL_NOT_CONVERGED = "the sampler did not converge on the model with the --null value, so there is no Bayes factor"
+BEYOND_DOUBLES = (
+    "the likelihood overflows where the priors put the unknowns; check the units of the priors and of any --null"
 )
 
 
@@ -21,7 +26,7 @@ class Trouble(Enum):
     SLOWNESS = "{row} moves too slowly for the effective size; give it a narrower prior, or ask for a lower --ess"
     DIVERGENCE = (
         "many steps diverged, as where a scale nears zero or the data are separated, and {row} suffers most; "
-        "give priors with lighter tails, such as --prior auto"
+        "give priors that are narrower, or have lighter tails"
     )
     HUMPS = (
         "the posterior has several humps, which could not be weighed, and they differ most in {row}; "
@@ -39,6 +44,23 @@ def no_overlap(fact: str) -> str:
 
 def far_hump(rows: Sequence[str]) -> str:
     return f"A light, far hump is too seldom drawn to pin down the mean or sd of {listing(rows)}."
+
+
+def unreliable_loo(rows: int, limit: float) -> str:
+    return (
+        f"elpd_loo is unreliable: {counted(rows, 'row')} (Pareto k over {limit}) would move the fit too far if left out"
+    )
+
+
+def no_loo(rows: int, limit: float) -> str:
+    return (
+        f"elpd_loo is too unreliable to give: {counted(rows, 'row')} (Pareto k over {limit:g}) would move the fit too "
+        "far if left out"
+    )
+
+
+def not_one_to_one(fact: str, response: str) -> str:
+    return f"{fact} is undefined for the column in the file, because {response} is not smooth and one-to-one in it."
 
 
 def warming_up(window: int) -> str:

@@ -26,7 +26,6 @@ KNOWN_NOISE_TOO_SMALL = (
     "--sigma is under a millionth of the response's spread, which a model with group terms cannot resolve; "
     "check its units"
 )
-IMPROPER_EVIDENCE = "log_evidence is undefined, because a prior is improper."
 EXPONENTIATED = "Coefficients are exponentiated; a mean or sd is given only where the tails are known to allow one."
 LOO_NEEDS_POSTERIOR = "--loo needs a whole posterior, with noise, and the rows that it came from"
 LOO_NEEDS_SPARE_ROWS = (
@@ -35,14 +34,10 @@ LOO_NEEDS_SPARE_ROWS = (
 NULL_OF_A_RATIO = (
     "--null takes the coefficient itself, so 0 stands for a ratio of 1; to test a coefficient above 0, leave out --exp"
 )
-BEYOND_DOUBLES = (
-    "the likelihood overflows where the priors put the unknowns; check the units of the priors and of any --null"
-)
 INTERCEPT_MADE_PROPER = (
     "the data are separated, and a flat intercept would leave no posterior under so heavy-tailed a prior; "
     "it was given the prior of --prior auto, on which the slopes' tails depend"
 )
-NULL_NOT_CONVERGED = "the sampler did not converge on the model with the --null value, so there is no Bayes factor"
 ONE_LEVEL = "the response has only one level, so there is nothing to order; name the others with --levels"
 BOUNDED_CUTS = "the cuts' prior must reach over the whole line, as normal:0,5 or t:3,0,2.5 does"
 
@@ -164,23 +159,6 @@ def overdispersed(factor: float, family: str, wider_family: str) -> str:
         f"the counts' variance is {show(factor, 3)} times what a {family} model allows, so these intervals are too "
         f"narrow; {cure}"
     )
-
-
-def unreliable_loo(rows: int, limit: float) -> str:
-    return (
-        f"elpd_loo is unreliable: {counted(rows, 'row')} (Pareto k over {limit}) would move the fit too far if left out"
-    )
-
-
-def no_loo(rows: int, limit: float) -> str:
-    return (
-        f"elpd_loo is too unreliable to give: {counted(rows, 'row')} (Pareto k over {limit:g}) would move the fit too "
-        "far if left out"
-    )
-
-
-def not_one_to_one(fact: str, response: str) -> str:
-    return f"{fact} is undefined for the column in the file, because {response} is not smooth and one-to-one in it."
 
 
 def evidence_as_saved(response: str) -> str:

@@ -8,6 +8,14 @@ import numpy as np
 from bayescli.core.spec import Priors, Spec
 from bayescli.saved.document import State
 
+_MOST_SAVED_NUMBERS = 2_000_000
+_FEWEST_SAVED_DRAWS = 250
+
+
+def saved_stride(chains: Any) -> int:
+    """Of very many draws, only one in so many is saved."""
+    return int(min(math.ceil(chains.size / _MOST_SAVED_NUMBERS), max(chains.shape[2] // _FEWEST_SAVED_DRAWS, 1)))
+
 
 def finite(values: Any) -> Any:
     array = np.array(values, dtype=float)

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from bayescli.core.conjugate.fit import ConjugateFit
     from bayescli.core.diagnosis.theorem import Survey
     from bayescli.core.experiments.experiment import Experiment
+    from bayescli.core.model.fit import ModelFit
     from bayescli.core.regression.model import RegressionFit
     from bayescli.core.spec import Spec
 
@@ -81,5 +82,6 @@ class _ExperimentKind(Kind["Experiment"]):
 UPDATE: Kind[ConjugateFit] = Kind("update")
 EXPERIMENT: Kind[Experiment] = _ExperimentKind("experiment")
 REGRESSION: Kind[RegressionFit] = _RegressionKind("regression")
+MODEL: Kind[ModelFit] = Kind("model")
 SURVEY: Kind[Survey] = Kind("survey")
 DISTRIBUTIONS: Kind[dict[str, Spec]] = Kind("distributions")

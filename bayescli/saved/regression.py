@@ -22,14 +22,12 @@ from bayescli.core.statistics import KEY_SEPARATOR, Statistics
 from bayescli.messages.formulas import read_otherwise
 from bayescli.saved.document import State
 from bayescli.saved.early_sums import shift_tables
-from bayescli.saved.fields import flag, number, priors_from, priors_state, shaped, texts
+from bayescli.saved.fields import flag, number, priors_from, priors_state, saved_stride, shaped, texts
 from bayescli.saved.formulas import formula_from_terms, formula_of, have_same_columns, reading_of_text, terms_state
 from bayescli.saved.past import history_from, measurement_from, past_state
 
 _FIRST_RELEASE_ESS = 2000
 # Draws are thinned to keep a file near 40 MB, but never to fewer than a chain's diagnostics need.
-_MOST_SAVED_NUMBERS = 2_000_000
-_FEWEST_SAVED_DRAWS = 250
 _LARGEST_LOG = -math.log(math.ulp(0.0))
 
 
@@ -116,7 +114,7 @@ def _draws_state(sampled: SampledPosterior) -> State:
     posterior, tails, summary, ess = sampled
     assert posterior.draws
     chains = posterior.draws(np.random.default_rng(0))
-    every = min(math.ceil(chains.size / _MOST_SAVED_NUMBERS), max(chains.shape[2] // _FEWEST_SAVED_DRAWS, 1))
+    every = saved_stride(chains)
     return {
         "rows": posterior.names,
         "draws": np.ascontiguousarray(chains[..., ::every]),

@@ -9,7 +9,7 @@ class Predict(Files, Summary, Sampling, Output):
     bayes update gamma 12/3.5 --json | bayes predict --exposure 7 --pmf
     bayes predict fit.json new.csv
 
-    The posterior is a distribution or any saved result; a regression also takes the new rows. For counts,
+    The posterior is a distribution or any saved result; a regression or a model also takes the new rows. For counts,
     --above and --below are strict.
     """
 
@@ -17,5 +17,6 @@ class Predict(Files, Summary, Sampling, Output):
     trials: Annotated[Text, in_model("--trials N", "The number of trials to come; 1 unless given.")] = None
     exposure: Annotated[Text, in_model("--exposure X", "The exposure to come; 1 unless given.")] = None
     sigma: Annotated[Text, in_model("--sigma SD|COL", "The noise of the new values, if it is known.")] = None
+    target: Annotated[Text, in_model("--target COL", "Which of a model's observed columns to predict.")] = None
     mean_only: Annotated[bool, in_model("--mean-only", "Predict the expected value, without noise.")] = False
     pmf: Annotated[bool, in_model("--pmf", "List each count with its probability.")] = False

@@ -2,10 +2,6 @@
 
 from __future__ import annotations
 
-import os
-import select
-import stat
-import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import nullcontext
 from dataclasses import replace
@@ -15,6 +11,7 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar
 from bayescli.cli.jobs.memory import Memory, agreed
 from bayescli.cli.options import Learning
 from bayescli.cli.priors import load_results
+from bayescli.cli.terminal import input_is_offered
 from bayescli.core.fit import Fit, Measurement
 from bayescli.core.spec import Priors, Spec
 from bayescli.errors import BayesError
@@ -82,7 +79,7 @@ class Learner(Generic[AnyFit]):
 
     def only_shows(self) -> bool:
         """For a call that names no data. An empty pipe into a state is more likely a failed job than a wish to look."""
-        return self.template is not None and ("-" in self.texts or not _input_is_offered())
+        return self.template is not None and ("-" in self.texts or not input_is_offered())
 
     def begin(self, asked: AnyFit, stated: Priors) -> None:
         """`asked` is the call's own model, without data. What does not suit it is refused before data are read."""
@@ -161,12 +158,3 @@ class Learner(Generic[AnyFit]):
 def _check_model(name: str, earlier: AnyFit, asked: AnyFit) -> None:
     if difference := earlier.difference_from(asked):
         raise BayesError(f"{name} holds {difference}")
-
-
-def _input_is_offered() -> bool:
-    """Whether standard input is a pipe or a file, as against a terminal or /dev/null."""
-    try:
-        mode = os.fstat(sys.stdin.fileno()).st_mode
-    except (OSError, AttributeError, ValueError):
-        return False
-    return stat.S_ISFIFO(mode) or stat.S_ISREG(mode) or (stat.S_ISSOCK(mode) and bool(select.select([0], [], [], 0)[0]))

@@ -20,8 +20,12 @@ if TYPE_CHECKING:
 def picked(fit: AnyFit, options: Files) -> AnyFit:
     if not options.where:
         return fit
+    return fit.of_groups(picked_keys(fit.group_keys(), fit.measured.settings.get("by", []), options))
+
+
+def picked_keys(keys: list[str], by: list[str], options: Files) -> list[str]:
     options.waive("where")
-    return fit.of_groups(_matching(fit.group_keys(), fit.measured.settings.get("by", []), options.where))
+    return _matching(keys, by, options.where) if options.where else keys
 
 
 def picked_and_solved(

@@ -22,7 +22,7 @@ from bayescli.render.explanations.descriptions import data_in_words, prior_in_wo
 from bayescli.render.explanations.prediction import explain_prediction
 from bayescli.result import Result
 from bayescli.saved import document as saved
-from bayescli.saved.kinds import DISTRIBUTIONS, REGRESSION, UPDATE
+from bayescli.saved.kinds import DISTRIBUTIONS, MODEL, REGRESSION, UPDATE
 from bayescli.text import counted
 
 
@@ -36,12 +36,18 @@ def run(options: Predict) -> Iterator[Result]:
         result, posterior = predicted_rows(options, earlier, files, piped=first == "-")
         yield _listed(result, posterior) if options.pmf else result
         return
+    elif MODEL.is_of(earlier):
+        from bayescli.cli.jobs.predict_model import predicted_by_model
+
+        result, posterior = predicted_by_model(options, earlier, files, piped=first == "-")
+        yield _listed(result, posterior) if options.pmf else result
+        return
     elif DISTRIBUTIONS.is_of(earlier):
         fit = _from_distribution(options, *DISTRIBUTIONS.read(earlier).values())
     else:
         fit = UPDATE.read(earlier)
     if files:
-        raise BayesError(f"only a regression predicts from new rows, so {files[0]} has no use here")
+        raise BayesError(f"only a regression or a model predicts from new rows, so {files[0]} has no use here")
     if options.sigma and "sigma" not in fit.priors:
         raise BayesError("--sigma does not apply: this model has no known noise")
     future = Future(

@@ -7,7 +7,7 @@ from bayescli.cli.jobs.learning import Learner
 from bayescli.cli.jobs.picking import picked
 from bayescli.cli.jobs.regression_result import result_of_regressions
 from bayescli.cli.jobs.results import note_reading
-from bayescli.cli.jobs.settings import questions_of, reading_of, sampling_of
+from bayescli.cli.jobs.settings import null_of, questions_of, reading_of, sampling_of
 from bayescli.cli.priors import read_priors
 from bayescli.core.regression.fit import Request
 from bayescli.core.regression.model import RegressionFit
@@ -18,11 +18,10 @@ from bayescli.core.spec import KNOWN, Priors, Spec
 from bayescli.errors import BayesError, NoDataError
 from bayescli.messages import fits as messages
 from bayescli.read.arguments.formula import names_in
-from bayescli.read.arguments.numbers import is_number, number, positive
+from bayescli.read.arguments.numbers import is_number, positive
 from bayescli.read.shapes.identifiers import refusing_identifiers
 from bayescli.read.shapes.observations import observations
 from bayescli.read.shapes.response import ResponseColumn, level_names
-from bayescli.read.tables.cells import label
 from bayescli.read.tables.table import Table
 from bayescli.result import Result
 from bayescli.saved.formulas import formula_of, stands_for
@@ -73,12 +72,9 @@ def _request(options: Regress) -> Request:
         raise BayesError(f"--levels orders the levels of a response, which the {options.family} family does not have")
     if options.null is None:
         return Request(options.map_only, options.loo)
-    row, _, value = options.null.rpartition("=")
-    if not row.strip():
-        raise BayesError(f"--null needs NAME=VALUE, such as x=0; not {options.null}")
     if options.map_only:
         raise BayesError("--null needs the whole posterior, so it cannot go with --map-only")
-    return Request(loo=options.loo, null=(label(row), number(value, "--null")), as_ratios=options.exp)
+    return Request(loo=options.loo, null=null_of(options.null), as_ratios=options.exp)
 
 
 def _noise_column(options: Regress) -> str | None:

@@ -2,9 +2,7 @@
 
 from functools import partial
 
-import numpy as np
-
-from bayescli.cli.jobs.results import result_of, stacked
+from bayescli.cli.jobs.results import hold_to_effective_size, result_of, stacked
 from bayescli.core.groups import Unanswered, answered, for_group
 from bayescli.core.inference.settings import SamplerSettings
 from bayescli.core.posterior import Questions, in_usual_order
@@ -79,11 +77,5 @@ def _of_fit(
 
 def check_effective_size(result: Result, model: RegressionFit, wanted: int) -> None:
     """Saved draws cannot be added to, so a larger effective size than they were sampled to may be out of reach."""
-    if "ess_bulk" not in result.columns or all(wanted <= sampled.ess for sampled in model.sampled.values()):
-        return
-    sizes = np.fmin(result.columns["ess_bulk"], result.columns["ess_tail"])
-    if (sizes < wanted).any():
-        result.converged = False
-        result.warnings.append(
-            f"the saved draws give an effective size of only {np.nanmin(sizes):.0f}; fit again with --ess {wanted}"
-        )
+    if any(wanted > sampled.ess for sampled in model.sampled.values()):
+        hold_to_effective_size(result, wanted)

@@ -101,6 +101,16 @@ def note_reading(result: Result, table: Table | None, uses: bool = True) -> Resu
     return result
 
 
+def hold_to_effective_size(result: Result, wanted: int) -> None:
+    """For saved draws, which cannot be added to."""
+    sizes = np.fmin(result.columns.get("ess_bulk", np.inf), result.columns.get("ess_tail", np.inf))
+    if (sizes < wanted).any():
+        result.converged = False
+        result.warnings.append(
+            f"the saved draws give an effective size of only {np.nanmin(sizes):.0f}; fit again with --ess {wanted}"
+        )
+
+
 def stacked(results: Mapping[str, Result | Unanswered]) -> Result:
     """One result from one for each group. Facts that differ between the groups become columns."""
     labelled = dict(zip(group_labels(list(results)), results.values()))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import unicodedata
 from typing import TYPE_CHECKING
 
 from bayescli.cli import options as shared
@@ -97,3 +98,12 @@ def sampling_of(options: shared.Sampling) -> SamplerSettings:
     from bayescli.core.inference.settings import SamplerSettings
 
     return SamplerSettings(whole(options.seed, "--seed"), whole(options.ess, "--ess", 1, _LARGEST_ESS))
+
+
+def null_of(text: str | None) -> tuple[str, float] | None:
+    if text is None:
+        return None
+    row, _, value = text.rpartition("=")
+    if not row.strip():
+        raise BayesError(f"--null needs NAME=VALUE, such as x=0; not {text}")
+    return unicodedata.normalize("NFC", row.strip()), number(value, "--null")

@@ -5,8 +5,8 @@ from functools import partial
 import numpy as np
 
 from bayescli.cli.commands.summarize import Summarize
-from bayescli.cli.jobs.picking import picked, picked_and_solved
-from bayescli.cli.jobs.results import note_reading, overlaid, result_of, stacked
+from bayescli.cli.jobs.picking import picked, picked_and_solved, picked_keys
+from bayescli.cli.jobs.results import hold_to_effective_size, note_reading, overlaid, result_of, stacked
 from bayescli.cli.jobs.settings import questions_of, reading_of, sampling_of
 from bayescli.cli.jobs.stated_result import result_of_stated
 from bayescli.core.inference.diagnostics import RHAT_LIMIT
@@ -20,7 +20,7 @@ from bayescli.read.tables.source import Source
 from bayescli.render.explanations.summary import explain_summary
 from bayescli.result import Result
 from bayescli.saved.document import Saved, load
-from bayescli.saved.kinds import ADJUSTED, DISTRIBUTIONS, EXPERIMENT, REGRESSION, SURVEY, UPDATE
+from bayescli.saved.kinds import ADJUSTED, DISTRIBUTIONS, EXPERIMENT, MODEL, REGRESSION, SURVEY, UPDATE
 from bayescli.text import listing
 
 _LEAST_EFFECTIVE_SIZE = 400
@@ -71,6 +71,15 @@ def _of_saved(earlier: Saved, options: Summarize, questions: Questions, sampling
         from bayescli.cli.jobs.survey import result_of_survey
 
         return result_of_survey("summarize", SURVEY.read(earlier), questions, sampling)
+    if MODEL.is_of(earlier):
+        from bayescli.cli.jobs.model_result import result_of_model
+
+        solved = MODEL.read(earlier)
+        groups = {key: solved.groups[key] for key in picked_keys(list(solved.groups), solved.by, options)}
+        result = result_of_model("summarize", solved._replace(groups=groups), questions, sampling)
+        if "ess" in vars(options):
+            hold_to_effective_size(result, sampling.ess)
+        return result
     if REGRESSION.is_of(earlier):
         from bayescli.cli.jobs.regression_result import check_effective_size, result_of_regressions
 

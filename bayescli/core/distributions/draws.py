@@ -36,6 +36,7 @@ class Draws(Marginal):
 
     Moments of an order below `tail_index` exist. `known` holds the diagnostics, where a sampler has computed them
     already. `support` is the bounds that the quantity cannot pass. Indices and bounds are for all rows, or for each.
+    Moments from the order `pinned` up may exist, but the caller knows that these draws do not tell them.
     """
 
     discrete = True
@@ -46,13 +47,14 @@ class Draws(Marginal):
         tail_index: ArrayLike = np.inf,
         known: dict[str, Array] | None = None,
         support: tuple[ArrayLike, ArrayLike] = (-np.inf, np.inf),
+        pinned: ArrayLike = np.inf,
     ) -> None:
         self.chains = chains
         self._tail_index = np.broadcast_to(tail_index, len(chains))
-        self._known = known
+        self._known, self._pinned = known, np.broadcast_to(pinned, len(chains))
         self._support = np.array([np.broadcast_to(end, len(chains)) for end in support], dtype=float)
         if self.counts:
-            self._support[0] = np.maximum(self._support[0], 0)
+            self._support[0] = np.nan_to_num(self._support[0], neginf=0)
 
     def __len__(self) -> int:
         return len(self.chains)
@@ -60,13 +62,13 @@ class Draws(Marginal):
     def take(self, index: Array | slice) -> Self:
         known = self._known and {name: column[index] for name, column in self._known.items()}
         low, high = self._support[:, index]
-        return type(self)(self.chains[index], self._tail_index[index], known, (low, high))
+        return type(self)(self.chains[index], self._tail_index[index], known, (low, high), self._pinned[index])
 
     def scaled(self, factor: float) -> Draws:
         """Times a positive factor."""
         known = self._known and self._known | {"mcse": self._known["mcse"] * factor}
         low, high = self._support * factor
-        return Draws(self.chains * factor, self._tail_index, known, (low, high))
+        return Draws(self.chains * factor, self._tail_index, known, (low, high), self._pinned)
 
     def cost(self) -> int:
         return int(self.chains[:1].size // DRAWS_PER_COST + 1)
@@ -95,7 +97,8 @@ class Draws(Marginal):
 
     @Cached
     def _unpinned(self) -> Unpinned:
-        return unpinned_moments(self._ordered, *self._moments, self.effective_size(), self._support)
+        mean, sd = unpinned_moments(self._ordered, *self._moments, self.effective_size(), self._support)
+        return Unpinned(mean | (self._pinned <= 1), sd | (self._pinned <= 2))
 
     @Cached
     def _kernel_density(self) -> KernelDensity:
@@ -151,8 +154,24 @@ class Draws(Marginal):
         return self._kernel_density.mode()
 
 
-class CountDraws(Draws):
-    """Draws of whole numbers from zero up, whose quantiles and mode are whole too."""
+class LumpyDraws(Draws):
+    """Draws of which many may be one exact value."""
+
+    @quietly
+    def mode(self) -> Array:
+        """The commonest value, or the kernel's peak where none is common."""
+        draws = self._ordered
+        position = np.arange(draws.shape[1])
+        run_start = np.maximum.accumulate(np.where(np.diff(draws, prepend=np.nan) != 0, position, 0), axis=1)
+        repeats = position - run_start
+        modes: Array = draws[np.arange(len(draws)), repeats.argmax(axis=1)]
+        if (wide := repeats.max(axis=1) < _COMMON_SHARE * draws.shape[1]).any():
+            modes[wide] = KernelDensity(draws[wide], self._moments.sd[wide]).mode()
+        return modes
+
+
+class CountDraws(LumpyDraws):
+    """Draws of whole numbers, from zero up unless a lower bound is given, whose quantiles and mode are whole too."""
 
     counts = True
 
@@ -172,14 +191,12 @@ class CountDraws(Draws):
     def _log_density(self, x: Array) -> Array:
         return np.asarray(np.log((self._ordered == x[..., None]).mean(axis=-1)))
 
-    @quietly
     def mode(self) -> Array:
-        """The commonest count, or the kernel's peak where the counts are widely spread."""
-        draws = self._ordered
-        position = np.arange(draws.shape[1])
-        run_start = np.maximum.accumulate(np.where(np.diff(draws, prepend=-1) != 0, position, 0), axis=1)
-        repeats = position - run_start
-        modes: Array = draws[np.arange(len(draws)), repeats.argmax(axis=1)]
-        if (wide := repeats.max(axis=1) < _COMMON_SHARE * draws.shape[1]).any():
-            modes[wide] = np.round(KernelDensity(draws[wide], self._moments.sd[wide]).mode())
-        return modes
+        return np.round(super().mode())
+
+
+class TruthDraws(CountDraws):
+    """Draws of 0 or 1, whose mean is a probability."""
+
+    def mean(self) -> Array:
+        return resolvable(super().mean(), self.effective_size())

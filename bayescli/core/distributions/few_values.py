@@ -1,11 +1,11 @@
-"""A prediction that can take only a few values, such as an outcome or a rating."""
+"""What can take only certain values: an outcome, a rating, or a discrete unknown."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
 from bayescli.core.distributions.marginal import Marginal
-from bayescli.core.numerics.arrays import Array
+from bayescli.core.numerics.arrays import Array, distinct_rows
 
 _ROUNDING = 1e-12
 
@@ -13,7 +13,8 @@ _ROUNDING = 1e-12
 class FewValues(Marginal):
     """The values rise, and `chances` has shape (values, groups)."""
 
-    discrete = counts = True
+    discrete = True
+    counts = True
     per_group = ("chances",)
 
     def __init__(self, values: Array, chances: Array, labels: Sequence[str] = ()) -> None:
@@ -52,3 +53,32 @@ class FewValues(Marginal):
         inside = below[last + 1] - below[first]
         best = np.where(inside >= level * (1 - _ROUNDING), (last - first)[:, None] - inside / 2, np.inf).argmin(axis=0)
         return {"lower": self.values[first[best]], "upper": self.values[last[best]]}
+
+
+class ManyValues(FewValues):
+    """One group, whose values may be a million."""
+
+    def highest_density(self, level: float) -> dict[str, Array]:
+        below = np.r_[0, np.cumsum(self.chances[:, 0])]
+        ends = np.searchsorted(below, below[:-1] + level * (1 - _ROUNDING))
+        first = np.flatnonzero(ends < len(below))
+        last = ends[first] - 1
+        widths = self.values[last] - self.values[first]
+        best = np.lexsort([below[first] - below[last + 1], widths])[:1]
+        return {"lower": self.values[first[best]], "upper": self.values[last[best]]}
+
+
+class ManyAmounts(ManyValues):
+    """The same, where they are not all whole numbers."""
+
+    counts = False
+
+
+def on_values(values: Array, chances: Array) -> ManyValues:
+    """From values in any order, which may repeat."""
+    first, kinds = distinct_rows(values[:, None])
+    values, chances = values[first], np.bincount(kinds, chances)
+    held = np.flatnonzero(chances)
+    kept = slice(held[0], held[-1] + 1)
+    kind = ManyValues if (values == np.round(values)).all() else ManyAmounts
+    return kind(values[kept], chances[kept, None] / chances.sum())

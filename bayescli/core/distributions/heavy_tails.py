@@ -50,21 +50,31 @@ def unpinned_moments(ordered: Array, mean: Array, sd: Array, effective_size: Arr
     return unpinned
 
 
+@quietly
+def assured_tail_index(chains: Array) -> Array:
+    """For rows that are likely to have heavy tails: the order below which their draws show that moments exist."""
+    ordered = np.sort(chains.reshape(len(chains), -1), axis=1)
+    length = pareto.tail_length(ordered.shape[1])
+    shape = np.fmax(_fitted(ordered, length), _fitted(ordered[:, ::-1], length))
+    ceiling = shape + _ERRORS_OF_FAR_TAIL * (1 + shape) / math.sqrt(length)
+    return np.where(ceiling > 0, 1 / ceiling, np.inf)
+
+
+def _fitted(outwards: Array, length: int) -> Array:
+    return pareto.fit_tail(np.abs(outwards[:, -length:] - outwards[:, [-length - 1]])).shape
+
+
 def _tail_shape(outwards: Array) -> Array:
     """The Pareto shape at the end of each row, or 0 where it cannot be told from a light tail.
 
     A broad tail gives a steady estimate, but mistakes the shoulder of a sharp peak for a heavy tail. So the far
     tail, which is noisier, sets a ceiling.
     """
-
-    def fitted(rows: Array, length: int) -> Array:
-        return pareto.fit_tail(np.abs(rows[:, -length:] - rows[:, [-length - 1]])).shape
-
     count = outwards.shape[1]
     far = max(math.isqrt(count), _FEWEST_DRAWS // 5)
     broad = min(_BROAD_TAIL * pareto.tail_length(count), count // 5)
-    shape = fitted(outwards, far)
+    shape = _fitted(outwards, far)
     shape += _ERRORS_OF_FAR_TAIL * (1 + shape) / math.sqrt(far)
     heavy = shape > _SHAPE_WITHOUT_VARIANCE
-    shape[heavy] = np.minimum(shape[heavy], fitted(outwards[heavy], broad))
+    shape[heavy] = np.minimum(shape[heavy], _fitted(outwards[heavy], broad))
     return np.where(shape > _ERRORS_FROM_EXPONENTIAL / math.sqrt(broad), shape, 0)

@@ -37,6 +37,8 @@ class Marginal(ABC):
     discrete: ClassVar[bool] = False
     counts: ClassVar[bool] = False
     """Its values are whole numbers, and its density is their probability."""
+    resolution: ClassVar[float] = 0.0
+    """Where it is known by numerical integration: its error, as a share of its spread."""
     per_group: ClassVar[tuple[str, ...]] = ()
     """The attributes whose last axis is the groups."""
 

@@ -27,6 +27,7 @@ _SAME_HEIGHT = 1e-7
 
 
 class Tabulated(Marginal):
+    resolution = 1e-7
     per_group = ("_first", "_step", "_tail_index", "_group")
 
     @quietly
@@ -115,6 +116,17 @@ class Tabulated(Marginal):
 
     def _guess(self, p: Array, upper: bool) -> Array:
         return self._value(self._rough_position(p, upper))
+
+    def node_count(self) -> int:
+        return int(self._last) + 1
+
+    def value_at(self, positions: Array) -> Array:
+        """For one group; as is the mass between two positions, which must not have a node between them."""
+        return self._value(positions[:, None])[:, 0]
+
+    def mass_between(self, starts: Array, ends: Array) -> Array:
+        cells = self._cell((starts + ends)[:, None] / 2)[0]
+        return self._mass(cells, ends[:, None] - cells, starts[:, None] - cells)[:, 0]
 
     def nodes(self) -> tuple[Array, Array]:
         """Values and weights, of shape (nodes, groups), that integrate smooth functions of X."""

@@ -66,8 +66,14 @@ class LogDensity(ABC):
     """How many effective draws' worth of steps to take for each point that is reported. More, where that is costly."""
     pilot_per_dimension = 150
     """Points to which a proposal is fitted. More, where they are cheap, reach further into the tails."""
+    least_refits = 0
+    """Of a proposal that fits well from the start. The logs of scales are always skewed, which some refits catch."""
     reports_per_effective = 1.3
     """At least. More, where the least of very many noisy effective sizes must be enough."""
+    evidence_error: float | None = None
+    """The error of the log evidence that will do, if it is larger than usual."""
+    may_bend = False
+    """Whether it may be far from normal, whatever its coordinates. Long, careful trajectories suit that."""
     leaps: Sequence[Leap] = ()
     unleapt_sds: Array | None = None
     """Where the leaps draw nearly all coordinates afresh: the conditional sds of the rest, and 0 for those."""

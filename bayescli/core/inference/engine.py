@@ -9,7 +9,7 @@ import numpy as np
 
 from bayescli.core.inference.density import LogDensity
 from bayescli.core.inference.diagnostics import diagnose
-from bayescli.core.inference.evidence import Evidence, evidence_from_draws, refined
+from bayescli.core.inference.evidence import WANTED_ERROR, Evidence, evidence_from_draws, refined
 from bayescli.core.inference.general import HamiltonianChains, walking_states
 from bayescli.core.inference.humps import Hump, blend_of, find_humps, shares_of, weighty
 from bayescli.core.inference.independence import IndependenceSampler
@@ -27,6 +27,7 @@ _MOST_SPLITS, _MOST_SPLIT_DIMENSIONS, _MOST_SPLIT_PARTS = 3, 8, 6
 _POINTS_TO_SPLIT = 6000
 _MOST_FRAMES = 12  # each costs every turn of a chain its time; leaps reach the other humps
 _MIXED_CHAINS = 4
+_DRAWS_FOR_ROUGH_EVIDENCE = 6000
 _MOST_DIVERGENT = 0.05
 _LOOSE_MOMENT = 0.1  # in sds: a mean or sd that a seldom visited hump leaves this uncertain is not reported
 
@@ -119,11 +120,15 @@ def _by_chains(
         return Inference(chains)
 
     shape = dynamics.blend if dynamics else blend
-    evidence = refined(
-        lambda: evidence_from_draws(density, shape, np.concatenate(visited, axis=1), random),
-        lambda: walk(sum(points.shape[1] for points in visited)),
-    )
-    return Inference(chains, evidence)
+
+    def estimate(most: float = np.inf) -> Evidence:
+        draws = np.concatenate(visited, axis=1)
+        return evidence_from_draws(density, shape, draws[:, :: 1 + int(draws[..., 0].size / most)], random)
+
+    if density.evidence_error == np.inf:
+        return Inference(chains, estimate(_DRAWS_FOR_ROUGH_EVIDENCE))
+    wanted = density.evidence_error or WANTED_ERROR
+    return Inference(chains, refined(estimate, lambda: walk(sum(points.shape[1] for points in visited)), wanted))
 
 
 def weighed_together(parts: list[Inference], random: np.random.Generator) -> Inference:

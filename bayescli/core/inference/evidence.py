@@ -20,7 +20,7 @@ from bayescli.messages import inference as messages
 if TYPE_CHECKING:
     from bayescli.core.inference.density import LogDensity
 
-_WANTED_ERROR = 0.015  # so that the estimate is within 0.05 at three standard errors
+WANTED_ERROR = 0.015  # so that the estimate is within 0.05 at three standard errors
 _MOST_DOUBLINGS = 3
 _BATCHES = 32  # of neighbouring draws, whose means are as good as independent
 _LEAST_OVERLAP = 10  # in draws that the proposal and the posterior share; with fewer, the error itself is unknown
@@ -78,12 +78,12 @@ def fresh_log_weights(density: LogDensity, proposal: Proposal, count: int, rando
     return np.concatenate([log_weights_of(density, proposal, proposal.draw(random, s.stop - s.start)) for s in lots])
 
 
-def refined(estimate: Callable[[], Evidence], double: Callable[[], object]) -> Evidence:
+def refined(estimate: Callable[[], Evidence], double: Callable[[], object], wanted: float = WANTED_ERROR) -> Evidence:
     """Double the draws, a few times at most, until the error is small."""
     evidence = estimate()
     for _ in range(_MOST_DOUBLINGS):
         # Doubling to the limit would cut the error to about a third; skip that where it could not be enough.
-        if not _WANTED_ERROR < evidence.error < _WANTED_ERROR * 2**_MOST_DOUBLINGS:
+        if not wanted < evidence.error < wanted * 2**_MOST_DOUBLINGS:
             break
         progress.report(messages.weighing(evidence.error))
         double()

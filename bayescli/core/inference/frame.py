@@ -32,11 +32,24 @@ class Frame:
     def log_volume(self) -> float:
         return float(np.linalg.slogdet(self.root)[1])
 
+    @cached_property
+    def sds(self) -> Array:
+        return np.asarray(np.linalg.norm(self.root, axis=1))
+
     def place(self, standard: Array) -> Array:
         return np.asarray(self.centre + standard @ self.root.T)
 
     def standardise(self, points: Array) -> Array:
         return np.asarray((points - self.centre) @ self._inverse.T)
+
+    def pull(self, gradients: Array) -> Array:
+        """Gradients in the standard coordinates."""
+        return np.asarray(gradients @ self.root)
+
+    def greatest_stretch(self, other: Frame) -> float:
+        """The largest factor by which the other's width differs in any direction."""
+        stretches = np.linalg.svd(self._inverse @ other.root, compute_uv=False)
+        return float(max(stretches[0], 1 / stretches[-1]))
 
     def fitted(self, points: Array, weights: Array) -> Frame:
         """Match the weighted points' mean and covariance, leaning on this frame where they are effectively few."""
@@ -51,7 +64,7 @@ class Frame:
         It minimises the Fisher divergence from a standard normal, as nutpie's metric does, and is exact for a normal
         target however the points fall.
         """
-        standard, forces = self.standardise(points), gradients @ self.root
+        standard, forces = self.standardise(points), self.pull(gradients)
         spread, stiffness = (_shrunk(np.atleast_2d(np.cov(part.T)), len(points)) for part in (standard, forces))
         lower = np.linalg.cholesky(spread)
         strengths, axes = np.linalg.eigh(lower.T @ stiffness @ lower)

@@ -16,7 +16,13 @@ from bayescli.core.inference.frame import Frame
 from bayescli.core.inference.hamiltonian import QUARTER_TURN, Stride, Transition, hamiltonian_step
 from bayescli.core.inference.metropolis import Move, accepts, metropolis_step, nudging_move
 from bayescli.core.inference.proposals import Bent, Blend
-from bayescli.core.inference.warm_up import CAREFUL_ACCEPTANCE, USUAL_ACCEPTANCE, AdaptiveWalk, tuned_stride
+from bayescli.core.inference.warm_up import (
+    BENT_ACCEPTANCE,
+    CAREFUL_ACCEPTANCE,
+    USUAL_ACCEPTANCE,
+    AdaptiveWalk,
+    tuned_stride,
+)
 from bayescli.core.numerics.arrays import Array, quietly
 from bayescli.messages import inference as messages
 
@@ -29,8 +35,17 @@ _STEADY_FRAME = 1.6  # the warm-up ends once no direction's width changes by mor
 _LAST_TUNING = 25
 _FEWEST_POINTS = 30  # a hump that fewer visit keeps its frame
 _LONGEST_ARC = 3.0  # in quarter turns
+_BENT_ARC, _BENT_LENGTHS = 1.25, (0.6, 2.4)
 _WORRYING_DIVERGENCE = 0.01
 _LEAPS_PER_TURN, _NUDGES = 6, 3
+
+
+def _place(frame: Frame, standard: Array) -> Array:
+    return frame.place(standard)
+
+
+def _standardise(frame: Frame, points: Array) -> Array:
+    return frame.standardise(points)
 
 
 class HamiltonianChains:
@@ -43,8 +58,8 @@ class HamiltonianChains:
         self._has_humps = len(blend.parts) > 1
         count = _CHAINS_FOR_HUMPS if self._has_humps else _CHAINS
         self._humps = np.arange(count) % len(blend.parts)
-        centres = self._by_hump(Frame.place, np.zeros((count, density.size)), self._humps)
-        scattered = self._by_hump(Frame.place, random.standard_normal(centres.shape) / 2, self._humps)
+        centres = self._by_hump(_place, np.zeros((count, density.size)), self._humps)
+        scattered = self._by_hump(_place, random.standard_normal(centres.shape) / 2, self._humps)
         self._points = np.where(np.isfinite(density.value(scattered))[:, None], scattered, centres)
         self._values = density.value(self._points)
         self._warm_up()
@@ -89,17 +104,17 @@ class HamiltonianChains:
 
     def _glide(self, gradients: Array) -> Transition:
         def placed(standard: Array) -> Array:
-            return self._by_hump(Frame.place, standard, self._humps)
+            return self._by_hump(_place, standard, self._humps)
 
         def in_frame(forces: Array) -> Array:
-            return self._by_hump(lambda frame, rows: rows @ frame.root, forces, self._humps)
+            return self._by_hump(lambda frame, rows: frame.pull(rows), forces, self._humps)
 
         transition = hamiltonian_step(
             lambda standard: self._density.value(placed(standard)),
             lambda standard: in_frame(self._density.gradient(placed(standard))),
-            self._by_hump(Frame.standardise, self._points, self._humps),
+            self._by_hump(_standardise, self._points, self._humps),
             (self._values, in_frame(gradients)),
-            self._stride,
+            self._next_stride(),
             self._random,
         )
         reached, kept = placed(transition.points), np.ones(len(gradients), dtype=bool)
@@ -111,15 +126,21 @@ class HamiltonianChains:
         self._values = np.where(kept, transition.values, self._values)
         return transition
 
+    def _next_stride(self) -> Stride:
+        """Around a bend, a trajectory must be longer than the frame shows, by how much nobody knows."""
+        step, arc = self._stride
+        is_bent = self._density.may_bend and arc > _BENT_ARC * QUARTER_TURN
+        return Stride(step, arc * self._random.uniform(*_BENT_LENGTHS)) if is_bent else self._stride
+
     def _jump(self) -> None:
         here, there = self._humps, self._random.choice(len(self.blend.parts), len(self._humps), p=self.blend.shares)
-        landed = self._by_hump(Frame.place, self._by_hump(Frame.standardise, self._points, here), there)
+        landed = self._by_hump(_place, self._by_hump(_standardise, self._points, here), there)
         log_room = np.array([part.frame.log_volume for part in self.blend.parts]) - np.log(self.blend.shares)
         memberships = self._log_membership(landed, there) - self._log_membership(self._points, here)
         self._try(Move(landed, memberships + log_room[there] - log_room[here]))
 
     def _warm_up(self) -> None:
-        goal = USUAL_ACCEPTANCE
+        goal = BENT_ACCEPTANCE if self._density.may_bend else USUAL_ACCEPTANCE
         for window, turns in enumerate(_WINDOWS, 1):
             progress.report(messages.warming_up(window))
             points, gradients, humps, divergent = self._tune(turns, goal)
@@ -155,8 +176,7 @@ class HamiltonianChains:
         # Gradients narrow the frame where the target is far from normal, and a trajectory must still cross it.
         widest = frames[main].standardise(points[humps == main]).std(axis=0).max()
         self._stride = Stride(self._stride.step, QUARTER_TURN * float(np.clip(widest, 1, _LONGEST_ARC)))
-        stretches = np.linalg.svd(np.linalg.solve(before.root, frames[main].root), compute_uv=False)
-        return float(max(stretches[0], 1 / stretches[-1]))
+        return before.greatest_stretch(frames[main])
 
 
 def _after_leaps(density: LogDensity, points: Array, values: Array, random: np.random.Generator) -> tuple[Array, Array]:

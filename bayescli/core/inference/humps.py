@@ -38,7 +38,7 @@ def find_humps(density: LogDensity, random: np.random.Generator) -> list[Hump]:
 
     The search goes on from the heaviest few, by the density's leaps.
     """
-    humps = _with_peaks(density, [], *density.starts(), random)
+    humps = with_peaks(density, [], *density.starts(), random)
     searched, tried, are_all = list[Frame](), set[bytes](), True
     while density.leaps and humps and len(searched) < _MOST_SEARCHES:
         frame = next((hump.frame for hump in weighty(humps) if hump.frame not in searched), None)
@@ -48,7 +48,7 @@ def find_humps(density: LogDensity, random: np.random.Generator) -> list[Hump]:
         landings = [leap.landings(frame.centre, tried, random) for leap in density.leaps]
         starts = np.vstack([landing.points for landing in landings])
         if len(starts):
-            humps = _with_peaks(density, humps, starts, np.linalg.norm(frame.root, axis=1), random)
+            humps = with_peaks(density, humps, starts, frame.sds, random)
         are_all = are_all and all(landing.are_all for landing in landings)
         if not are_all and humps[0].frame in searched:
             break
@@ -56,15 +56,22 @@ def find_humps(density: LogDensity, random: np.random.Generator) -> list[Hump]:
     return [hump._replace(is_one_of_many=not is_listed) for hump in humps]
 
 
-def _with_peaks(
-    density: LogDensity, humps: list[Hump], starts: Array, units: Array | float, random: np.random.Generator
+def with_peaks(
+    density: LogDensity,
+    humps: list[Hump],
+    starts: Array,
+    units: Array | float,
+    random: np.random.Generator,
+    widest: float = _WIDEST,
 ) -> list[Hump]:
+    """These humps and any others that the starts lead to, heaviest first."""
     gradient = (lambda points, _: density.gradient(points)) if density.has_gradient else None
-    peaks = maximize(lambda points, _: density.value(points), starts, units, gradient=gradient, widest=_WIDEST)
+    peaks = maximize(lambda points, _: density.value(points), starts, units, gradient=gradient, widest=widest)
     humps = list(humps)
     for peak in np.argsort(-peaks.values):
         centre, height = peaks.points[peak], peaks.values[peak]
-        if np.isfinite(height) and not _joins(density, centre, humps):
+        known = np.array([hump.frame.centre for hump in humps]).reshape(len(humps), density.size)
+        if np.isfinite(height) and not joins(density, centre[None], known).any():
             frame = Frame.of(centre, peaks.frames[peak])
             humps.append(Hump(frame, _log_mass(density, frame, random)))
     return sorted(humps, key=lambda hump: -hump.log_mass)
@@ -107,14 +114,13 @@ def blend_of(humps: list[Hump]) -> Blend:
     return Blend.of([Bent.around(hump.frame) for hump in humps], shares_of(humps))
 
 
-def _joins(density: LogDensity, point: Array, humps: list[Hump]) -> bool:
-    """Whether no valley lies between this point and one of the humps."""
-    if not humps:
-        return False
-    centres = np.array([hump.frame.centre for hump in humps])
-    paths = point + _ALONG_A_PATH[:, None, None] * (centres - point)
-    heights = density.value(paths.reshape(-1, density.size)).reshape(len(paths), -1)
-    return bool((heights.min(axis=0) > heights[[0, -1]].min(axis=0) - _SHALLOW_VALLEY).any())
+def joins(density: LogDensity, points: Array, peaks: Array) -> Array:
+    """Whether no valley lies between each point and each peak: shape (points, peaks)."""
+    paths = points[:, None] + _ALONG_A_PATH[:, None, None, None] * (peaks - points[:, None])
+    if not paths.size:
+        return np.zeros(paths.shape[1:3], dtype=bool)
+    heights = density.value(paths.reshape(-1, density.size)).reshape(paths.shape[:3])
+    return np.asarray(heights.min(axis=0) > heights[[0, -1]].min(axis=0) - _SHALLOW_VALLEY)
 
 
 def _log_mass(density: LogDensity, frame: Frame, random: np.random.Generator) -> float:

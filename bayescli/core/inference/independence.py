@@ -25,7 +25,7 @@ _COLLAPSED_ALLOWANCE = 3  # a collapsed density is cheap, and has no gradient to
 _GOOD_EFFICIENCY, _HOPELESS_EFFICIENCY = 0.72, 0.02
 _WORTHWHILE_GAIN = 1.1
 _PILOT = 400
-_SKEWED_ROUNDS, _FEWEST_ROUNDS, _MOST_ROUNDS = 2, 3, 8
+_FEWEST_ROUNDS, _MOST_ROUNDS = 3, 8
 _HEAVIEST_WEIGHT = 10  # in mean weights: the cap while fitting, so that one lucky point cannot collapse the proposal
 _CHAINS = 4
 _SHORTEST_CHAIN = 250
@@ -82,8 +82,7 @@ class IndependenceSampler(Generic[_Proposal]):
         self.proposal, self.pilot = proposal, weigh_proposals(density, proposal, _PILOT, random)
         self.efficiency = efficiency_of(self.pilot.log_weights)
         for turn in range(1, _MOST_ROUNDS if fitted else 0):
-            # The logs of scales are always skewed, and a collapsed density is cheap enough to fit to that.
-            if self.efficiency > _GOOD_EFFICIENCY and (turn > _SKEWED_ROUNDS or not density.is_collapsed):
+            if self.efficiency > _GOOD_EFFICIENCY and turn > density.least_refits:
                 break
             before = self.efficiency
             self._refit(max(_PILOT, density.pilot_per_dimension * fitted) * parts)

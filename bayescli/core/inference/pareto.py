@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
-from bayescli.core.numerics.arrays import Array, quietly
+from bayescli.core.numerics.arrays import Array, log_sum_exp, quietly
 
 UNRELIABLE_SHAPE = 0.7
 """Beyond this shape, no practical number of draws pins down a mean."""
@@ -88,3 +88,9 @@ def smoothed_log_weights(log_weights: Array) -> tuple[Array, Array]:
     smoothed = log_weights.copy()
     np.put_along_axis(smoothed, places[..., 1:], tail, -1)
     return smoothed, np.where(threshold[..., 0] > _NEARLY_EQUAL, 0.0, shape)
+
+
+def left_out_scores(log_likelihoods: Array) -> Array:
+    """From each row's log likelihood at each draw: its log density given the other rows alone, and its Pareto shape."""
+    log_weights, shapes = smoothed_log_weights(-log_likelihoods)
+    return np.stack([log_sum_exp(log_weights + log_likelihoods, axis=1) - log_sum_exp(log_weights, axis=1), shapes])

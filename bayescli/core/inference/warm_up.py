@@ -14,7 +14,7 @@ from bayescli.core.inference.metropolis import Move, independent_move, walking_m
 from bayescli.core.inference.proposals import Blend
 from bayescli.core.numerics.arrays import Array
 
-USUAL_ACCEPTANCE, CAREFUL_ACCEPTANCE = 0.8, 0.95
+USUAL_ACCEPTANCE, BENT_ACCEPTANCE, CAREFUL_ACCEPTANCE = 0.8, 0.9, 0.95
 _LEARNING_RATE = 0.4
 _SHORTEST_STEP = 1e-3
 

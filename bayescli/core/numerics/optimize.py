@@ -30,6 +30,9 @@ _RETREAT = 0.1  # how a frame shrinks when its probes leave the function's domai
 _TRUSTED_STEP = 1e-3  # in standard deviations: a shorter step gains too little for a line search to see
 _ROUNDING = 4e-15  # of a value: what it may be out by, which blurs the differences of very large ones
 _LOG_SCALE_WIDEST = 5.0
+_SIGN_PATTERNS = 2
+_MOST_TURNS_APART = 12
+_NEAR_ENOUGH = 0.7  # in sds, and in the log of the curvature: a last step from so near needs no check
 
 
 class Stencil(NamedTuple):
@@ -185,3 +188,33 @@ def _line_search(
         best = np.arange(len(doubtful)), reached.argmax(axis=1)
         points[doubtful], values[doubtful] = trials[best], reached[best]
     return points, values
+
+
+def secants(gradient: PointFunction, points: Array, widths: Array, random: np.random.Generator) -> tuple[Array, Array]:
+    """Each coordinate's slope and curvature over one width each way, from moving all of them at once.
+
+    That is exact where they do not act on each other. Where they do, random signs make that average out.
+    """
+    steps = widths * random.choice([-1, 1], (_SIGN_PATTERNS, 1, points.shape[1]))
+    probes = points + np.stack([steps, -steps])
+    ahead, behind = gradient(probes.reshape(-1, points.shape[1])).reshape(probes.shape)
+    return (ahead + behind).mean(axis=0) / 2, ((behind - ahead) / (2 * steps)).mean(axis=0)
+
+
+@quietly
+def maximize_apart(
+    function: PointFunction, gradient: PointFunction, start: Array, random: np.random.Generator
+) -> tuple[Array, Array]:
+    """Newton's method for very many coordinates that hardly act on each other. Gives their centres and sds."""
+    point, widths = start, np.ones(len(start))
+    for _ in range(_MOST_TURNS_APART):
+        slope, curvature = (each[0] for each in secants(gradient, point[None], widths, random))
+        usable = np.isfinite(slope + curvature)
+        sharpness = np.where(usable, np.clip(curvature * widths**2, _LEAST_SHARPNESS, _MOST_SHARPNESS), _RETREAT**-2)
+        widths = widths / np.sqrt(sharpness)
+        move = np.where(usable & (sharpness < _MOST_SHARPNESS), slope * widths**2, 0)
+        if (np.abs(move) < widths * _NEAR_ENOUGH).all() and (np.abs(np.log(sharpness)) < _NEAR_ENOUGH).all():
+            return point + move, widths
+        trials = point + _STEP_LENGTHS[:, None] * move
+        point = trials[nan_as_impossible(function(trials)).argmax()]
+    return point, widths

@@ -3,6 +3,8 @@
 The rule is the trapezoid's, along one `Axis` for each unknown.
 """
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -27,7 +29,7 @@ _COARSE_TOLERANCE = 1e-4
 """For the grid with every second node left out. Halving the step about squares the error."""
 MOST_CUT_OFF = 1e-5
 """The share of the mass that may lie on the lowest nodes, where the density cannot be followed further."""
-_MOST_NODES = 250_000
+MOST_NODES = 250_000
 """A larger grid is not refined again."""
 
 
@@ -38,7 +40,8 @@ class Unknown(NamedTuple):
     start: float
     tail_index: float = np.inf
     reach: float = 18.0
-    """How far above its peak the density can still be computed."""
+    """How far above its peak the density can still be computed; and below it."""
+    reach_below: float = DEEPEST
 
 
 class Integral(NamedTuple):
@@ -48,11 +51,14 @@ class Integral(NamedTuple):
     """Each unknown's marginal density."""
     log_value: float
     settled: bool
+    lattice: Lattice
+    is_odd: Array
+    """For each point and unknown: whether it would be left out of a grid that is half as fine."""
 
 
 def moments_that_matter(link: Link, tail_index: Array | float) -> Array:
     """On a log scale, the range must also hold the integrands of the mean and variance, where they exist."""
-    return np.asarray(np.clip(np.ceil(tail_index) - 1, 0, 2) * np.isinf(link.support[1]))
+    return np.asarray(np.clip(np.ceil(tail_index) - 1, 0, 2) * (np.isinf(link.support[1]) or link.is_exponential_below))
 
 
 @quietly
@@ -63,24 +69,34 @@ def integral_over_humps(log_density: PointFunction, unknowns: Sequence[Unknown])
     log_masses = peaks.values + np.linalg.slogdet(peaks.frames)[1]
     worth = log_masses - log_masses[0] + np.maximum(peaks.points - peaks.points[0], 0) @ moments
     counts = np.r_[True, worth[1:] > -_NEGLIGIBLE]
-    lattice = _Lattice(log_density, peaks.points[counts], np.minimum(widths_of(peaks)[counts], WIDEST_UNIT), moments)
+    return integral_around(log_density, unknowns, peaks.points[counts], widths_of(peaks)[counts])
 
+
+@quietly
+def integral_around(
+    log_density: PointFunction, unknowns: Sequence[Unknown], centres: Array, widths: Array, depth: float = _NEGLIGIBLE
+) -> Integral:
+    """From humps that are known, the heaviest first, down to where the log density has fallen by `depth`."""
+    lattice = Lattice(log_density, unknowns, centres, np.minimum(widths, WIDEST_UNIT), depth)
     if not np.isfinite(lattice.logs.max()):
         return lattice.integral(settled=False)
     while True:
-        lattice.widen(reach)
+        lattice.widen()
         rough = lattice.rough_unknowns()
-        if not rough or lattice.logs.size > _MOST_NODES:
+        if not rough or lattice.logs.size > MOST_NODES:
             return lattice.integral(settled=not rough and not lattice.is_cut_off())
         for unknown in rough:
             lattice.halve_step(unknown)
 
 
-class _Lattice:
+class Lattice:
     """The log mass at every combination of evenly spaced values of t, one list of them for each unknown."""
 
-    def __init__(self, log_density: PointFunction, centres: Array, widths: Array, moments: Array) -> None:
-        self.log_density, self.centres, self.moments = log_density, centres, moments
+    def __init__(
+        self, log_density: PointFunction, unknowns: Sequence[Unknown], centres: Array, widths: Array, depth: float
+    ) -> None:
+        self.log_density, self._unknowns, self.centres, self._depth = log_density, unknowns, centres, depth
+        self.moments = np.array([moments_that_matter(unknown.link, unknown.tail_index) for unknown in unknowns])
         self.axes = [Axis.around(centre[:, None], width[:, None]) for centre, width in zip(centres.T, widths.T)]
         self.ticks = []
         for axis, centre in zip(self.axes, centres.T):
@@ -108,21 +124,24 @@ class _Lattice:
     def _step(self, unknown: int) -> float:
         return float(np.ptp(self.ticks[unknown]) / (len(self.ticks[unknown]) - 1))
 
-    def widen(self, reach: Array) -> None:
+    def widen(self) -> None:
         """Add ticks until every edge is negligible, or as far out as the density can be computed."""
-        while ends := {unknown: new for unknown in range(len(reach)) if (new := self._open_ends(unknown, reach))}:
+        while ends := {unknown: new for unknown in range(len(self.axes)) if (new := self._open_ends(unknown))}:
             for unknown, new in ends.items():
                 self._add(unknown, np.array(new))
 
-    def _open_ends(self, unknown: int, reach: Array) -> list[float]:
-        ticks, centres = self.ticks[unknown], self.centres[:, unknown]
+    def _open_ends(self, unknown: int) -> list[float]:
+        ticks, centres, own = self.ticks[unknown], self.centres[:, unknown], self._unknowns[unknown]
         lowest, highest = self.axes[unknown].u_at(ticks[[0, -1]])
         first, last = self._slices(unknown)[[0, -1]].max(axis=1) - self.logs.max()
         new = []
-        if first > -_NEGLIGIBLE and lowest > centres.min() - DEEPEST:
+        if own.link.is_exponential_below:
+            first += self.moments[unknown] * (centres[0] - lowest)
+        if first > -self._depth and lowest > centres.min() - own.reach_below:
             new.append(ticks[0] - self._step(unknown))
-        last += self.moments[unknown] * (highest - centres[0])
-        if last > -_NEGLIGIBLE and highest < centres.max() + reach[unknown]:
+        if np.isinf(own.link.support[1]):
+            last += self.moments[unknown] * (highest - centres[0])
+        if last > -self._depth and highest < centres.max() + own.reach:
             new.append(ticks[-1] + self._step(unknown))
         return new
 
@@ -156,4 +175,24 @@ class _Lattice:
         matters = relative + np.maximum(points - self.centres[0], 0) @ self.moments > -_WEIGHTLESS
         weights = np.exp(relative[matters])
         log_value = float(log_sum_exp(self.logs) + np.log(steps).sum())
-        return Integral(points[matters], weights / weights.sum(), tables, log_value, settled)
+        is_odd = product_points([np.arange(len(ticks)) % 2 for ticks in self.ticks])[matters]
+        return Integral(points[matters], weights / weights.sum(), tables, log_value, settled, self, is_odd)
+
+    def draw(self, random: np.random.Generator, count: int) -> Array:
+        """From the density that is level in t around each node."""
+        masses = np.exp(self.logs - self.logs.max()).ravel()
+        nodes = np.unravel_index(random.choice(len(masses), count, p=masses / masses.sum()), self.logs.shape)
+        places = [
+            ticks[node] + self._step(i) * (random.random(count) - 0.5)
+            for i, (ticks, node) in enumerate(zip(self.ticks, nodes))
+        ]
+        return np.stack([axis.u_at(t) for axis, t in zip(self.axes, places)], axis=1)
+
+    def level_log_density(self, points: Array) -> Array:
+        """Of those draws."""
+        nodes, log_volumes = [], np.zeros(len(points))
+        for unknown, (axis, ticks, u) in enumerate(zip(self.axes, self.ticks, points.T)):
+            step = self._step(unknown)
+            nodes.append(np.clip(np.round((axis.t_at(u) - ticks[0]) / step), 0, len(ticks) - 1).astype(int))
+            log_volumes += np.log(step * axis.spacing(u))
+        return np.asarray(self.logs[tuple(nodes)] - log_sum_exp(self.logs) - log_volumes)

@@ -14,6 +14,7 @@ _MAGNITUDE = np.int64(2**63 - 1)
 _ROUNDING = 2 * np.finfo(float).eps
 _FIRST_SHARES = 0.05, 0.95
 """The first point is the secant's, kept away from the ends of the bracket."""
+_BITS = 64
 _MOST_TURNS = 200
 _GROWTH = 3
 """Of each stride in the search for a bracket."""
@@ -83,3 +84,13 @@ def rising_root(
         distance *= _GROWTH
     roots = bracketed_root(function, near, far, at_near, at_far, tolerance)
     return np.where(at_far * direction >= 0, roots, direction * np.inf)
+
+
+def first_double(is_reached: Callable[[Array], Array], shape: tuple[int, ...]) -> Array:
+    """The least double at which each test holds. Steps in the function behind it are no obstacle."""
+    low, high = np.full(shape, -np.finfo(float).max), np.full(shape, np.finfo(float).max)
+    for _ in range(_BITS):
+        middle = midpoint(low, high)
+        reached = is_reached(middle)
+        low, high = np.where(reached, low, middle), np.where(reached, middle, high)
+    return high

@@ -28,9 +28,9 @@ from bayescli.core.regression.responses.response import Observed
 from bayescli.core.regression.responses.tabled import Canonical
 from bayescli.core.regression.solution import Predictor, Solution
 from bayescli.core.regression.solve import evidence_of, has_closed_form, solve
+from bayescli.core.scores import with_bayes_factor, with_evidence
 from bayescli.core.spec import Priors
 from bayescli.errors import BayesError
-from bayescli.messages import inference as inference_messages
 from bayescli.messages import regression as messages
 
 if TYPE_CHECKING:
@@ -96,7 +96,7 @@ def regress(
     if not request.map_only:
         posterior = _with_evidence(plan, posterior, solution.evidence)
     if null_plan:
-        posterior = _with_bayes_factor(posterior, solution.evidence, evidence_of(null_plan, classical, sampling))
+        posterior = with_bayes_factor(posterior, solution.evidence, evidence_of(null_plan, classical, sampling))
     return Regression(plan, posterior, solution.predictor, squares, solution.tails)
 
 
@@ -175,39 +175,12 @@ def _with_checks(plan: Plan, classical: Classical, solution: Solution, posterior
 
 
 def _with_evidence(plan: Plan, posterior: Posterior, evidence: Evidence | None) -> Posterior:
-    """For the response as it stands in the file."""
-    log_jacobian, response = (
-        0.0 if plan.response.is_discrete else plan.design.log_jacobian(),
-        plan.design.formula.response,
-    )
-    if not plan.is_proper:
-        return replace(posterior, notes=[*posterior.notes, messages.IMPROPER_EVIDENCE])
-    if evidence is None:
-        return posterior
-    if np.isnan(evidence.log_value):
-        return replace(posterior, notes=[*posterior.notes, inference_messages.no_overlap("log_evidence")])
-    if log_jacobian is not None and np.isnan(log_jacobian):
-        return replace(posterior, notes=[*posterior.notes, messages.not_one_to_one("log_evidence", response.text)])
-    facts: Facts = {"log_evidence": evidence.log_value + (log_jacobian or 0)}
-    if posterior.method == "sampled":
-        facts["log_evidence_se"] = evidence.error
-    notes = [messages.evidence_as_saved(response.text)] if log_jacobian is None else []
-    return replace(posterior, facts=posterior.facts | facts, notes=posterior.notes + notes)
-
-
-def _with_bayes_factor(posterior: Posterior, model: Evidence | None, null: Evidence | None) -> Posterior:
-    """The improper priors that the two models share cancel."""
-    facts: Facts = {"log10_bayes_factor": None}
-    if not (model and null):
-        warnings = [*posterior.warnings, messages.NULL_NOT_CONVERGED] if model else posterior.warnings
-        return replace(posterior, facts=posterior.facts | facts, warnings=warnings, converged=False)
-    if np.isnan(log_factor := model.log_value - null.log_value):
-        notes = [*posterior.notes, inference_messages.no_overlap("log10_bayes_factor")]
-        return replace(posterior, facts=posterior.facts | facts, notes=notes)
-    facts["log10_bayes_factor"] = log_factor / np.log(10)
-    if model.error or null.error:
-        facts["log10_bayes_factor_se"] = float(np.hypot(model.error, null.error) / np.log(10))
-    return replace(posterior, facts=posterior.facts | facts)
+    log_jacobian = 0.0 if plan.response.is_discrete else plan.design.log_jacobian()
+    response = plan.design.formula.response.text
+    posterior = with_evidence(posterior, evidence, plan.is_proper, log_jacobian or 0.0, response)
+    if log_jacobian is None and posterior.facts["log_evidence"] is not None:
+        return replace(posterior, notes=[*posterior.notes, messages.evidence_as_saved(response)])
+    return posterior
 
 
 def intercept_only(moments: Array, priors: Priors, sampling: SamplerSettings, null: float | None = None) -> Posterior:

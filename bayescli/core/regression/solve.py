@@ -62,7 +62,7 @@ def _sample(plan: Plan, classical: Classical, sampling: SamplerSettings, with_ev
     try:
         return sample(plan, classical, sampling, with_evidence)
     except np.linalg.LinAlgError:
-        raise BayesError(messages.BEYOND_DOUBLES) from None
+        raise BayesError(inference_messages.BEYOND_DOUBLES) from None
 
 
 def _integrated(plan: Plan, tails: Tails) -> Integrated | None:

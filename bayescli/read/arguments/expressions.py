@@ -13,11 +13,12 @@ from bayescli.read.tables.cells import column_key
 _WHOLE_TERMS = ("factor", "offset")
 _CALLS = (*FUNCTIONS, "scale", *_WHOLE_TERMS)
 _LOOSEST_FIRST = (tuple(COMPARISONS), ("+", "-"), ("*", "/"))
-_LONGEST = 500
-"""Characters. A chain of operators is a tree as deep as it is long, and trees are walked by recursion."""
 
 
 class ExpressionParser:
+    longest = 500
+    """Characters. A chain of operators is a tree as deep as it is long, and trees are walked by recursion."""
+
     def __init__(self, tokens: Tokens, columns: Iterable[str]) -> None:
         self._tokens = tokens
         self._namesakes = Counter(map(column_key, columns))
@@ -35,7 +36,7 @@ class ExpressionParser:
         left = self.expression(level + 1)
         while sign := self._tokens.accept(*_LOOSEST_FIRST[level]):
             left = binary(left, sign, self.expression(level + 1))
-            limits.check(len(left.text), _LONGEST, "characters in one expression")
+            limits.check(len(left.text), self.longest, "characters in one expression")
         return left
 
     def _signed(self) -> Expression:

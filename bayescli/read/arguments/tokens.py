@@ -1,4 +1,4 @@
-"""The words and signs of a formula, and a parser's place among them."""
+"""The words and signs of a formula or a statement, and a parser's place among them."""
 
 import re
 from collections.abc import Iterator
@@ -10,17 +10,14 @@ from bayescli.errors import BayesError
 from bayescli.read.tables.cells import label
 from bayescli.text import quoted
 
-_TOKEN = re.compile(
-    r"\s*(?:(?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?(?![\w.]))|`(?P<quoted>[^`]+)`"
-    r"|(?P<sign>\*\*|\|\||%in%|[=!<>]=|[-+*/:^()|~<>,]|\.(?![\w.]))|(?P<name>[\w.]+))"
-)
+NUMBER_OR_QUOTED = r"(?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?(?![\w.]))|`(?P<quoted>[^`]+)`"
 _DEEPEST = 40
 """Brackets inside each other. Each takes several of Python's 1,000 frames."""
 
 
 class Token(NamedTuple):
     kind: str
-    """number, name, quoted (a name in backticks), sign, or end."""
+    """number, name, quoted (a name in backticks), sign, end, or in a statement label."""
     text: str
 
 
@@ -28,9 +25,31 @@ END = Token("end", "")
 
 
 class Tokens:
+    pattern = re.compile(
+        rf"{NUMBER_OR_QUOTED}|(?P<sign>\*\*|\|\||%in%|[=!<>]=|[-+*/:^()|~<>,]|\.(?![\w.]))|(?P<name>[\w.]+)"
+    )
+
     def __init__(self, text: str) -> None:
-        self._tokens = _split(label(text))
+        self.text = label(text)
+        self._tokens: list[Token] = []
+        self._starts: list[int] = []
         self._position = self._depth = 0
+        start = 0
+        while start < len(self.text):
+            if not (match := self.pattern.match(self.text, start)) or not (kind := match.lastgroup):
+                self._unreadable(start)
+            self._tokens.append(Token(kind, "^" if match[0] == "**" else match[kind]))
+            self._starts.append(start)
+            start = len(self.text) - len(self.text[match.end() :].lstrip())
+
+    def _unreadable(self, start: int) -> NoReturn:
+        rest = quoted(self.text[start:])
+        raise BayesError(f"the formula cannot be read from {rest}; put an odd column name in `backticks`")
+
+    def start(self, ahead: int = 0) -> int:
+        """Where in the text a token begins."""
+        position = self._position + ahead
+        return self._starts[position] if position < len(self._starts) else len(self.text)
 
     def peek(self, ahead: int = 0) -> Token:
         position = self._position + ahead
@@ -65,16 +84,3 @@ class Tokens:
         limits.check(self._depth, _DEEPEST, "brackets or signs inside each other")
         yield
         self._depth -= 1
-
-
-def _split(text: str) -> list[Token]:
-    tokens, position = [], 0
-    while position < len(text):
-        if not (match := _TOKEN.match(text, position)) or not (kind := match.lastgroup):
-            raise BayesError(
-                f"the formula cannot be read from {quoted(text[position:].strip())}; "
-                "put an odd column name in `backticks`"
-            )
-        tokens.append(Token(kind, "^" if match[0].strip() == "**" else match[kind]))
-        position = match.end()
-    return tokens

@@ -76,7 +76,12 @@ class Table:
 
     @property
     def rows_dropped(self) -> int:
-        return self._fates.left_out + self._fates.missing.total()
+        return self._fates.left_out + self.rows_missing
+
+    @property
+    def rows_missing(self) -> int:
+        """Those left out for a missing value."""
+        return self._fates.missing.total()
 
     def _open_all(self) -> Iterator[tuple[int, File]]:
         """Each file that has any text; if none has, the last."""

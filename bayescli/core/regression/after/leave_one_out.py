@@ -11,8 +11,8 @@ from dataclasses import replace
 import numpy as np
 
 from bayescli.core.distributions.symmetric import Normal, StudentT
-from bayescli.core.inference.pareto import smoothed_log_weights
-from bayescli.core.numerics.arrays import Array, in_parallel, log_sum_exp, quietly, spans
+from bayescli.core.inference.pareto import left_out_scores
+from bayescli.core.numerics.arrays import Array, in_parallel, quietly, spans
 from bayescli.core.posterior import Posterior
 from bayescli.core.regression.after.integrated_scores import IntegratedScores
 from bayescli.core.regression.after.simulator import Simulator
@@ -23,13 +23,15 @@ from bayescli.core.regression.fit import Regression
 from bayescli.core.regression.gaussian.integrated import is_integrable
 from bayescli.core.regression.gaussian.least_squares import LeastSquares
 from bayescli.core.regression.plan import Plan
+from bayescli.core.scores import with_scores
 from bayescli.core.spec import LOG_FLAT
 from bayescli.errors import BayesError
+from bayescli.messages import inference as inference_messages
 from bayescli.messages import regression as messages
 
 _MOST_DRAWS = 8_000
 _ROWS_AT_ONCE = 64
-_INFINITE_VARIANCE, _UNRELIABLE, _NO_MEAN = 0.5, 0.7, 1.0  # what these Pareto shapes say of the weights
+_INFINITE_VARIANCE = 0.5  # what this Pareto shape says of the weights
 _LEAST_SPARE = 1e-10  # one minus a row's leverage, below which it alone determines a coefficient
 
 
@@ -39,30 +41,20 @@ def with_leave_one_out(fit: Regression, batches: list[Observations], random: np.
     plan, posterior = fit.plan, fit.posterior
     if not batches or posterior.draws is None:
         raise BayesError(messages.LOO_NEEDS_POSTERIOR)
-    rows, warnings = CodedRows.joined([plan.design.code(batch) for batch in batches]), posterior.warnings
+    rows = CodedRows.joined([plan.design.code(batch) for batch in batches])
     noise = plan.scale_priors.get("sigma")
     is_least_squares = plan.response.is_normal and plan.flat.all() and not plan.design.groups
     if fit.least_squares and is_least_squares and (noise is None or noise.spec == LOG_FLAT):
-        scores = _exact_scores(plan, fit.least_squares, rows)
+        scores, shapes = _exact_scores(plan, fit.least_squares, rows), np.zeros(rows.size)
     else:
         scores, shapes = _sampled_scores(plan, posterior.draws(random), rows)
-        if hopeless := int((shapes > _NO_MEAN).sum()):
-            scores, warnings = np.nan * scores, [*warnings, messages.no_loo(hopeless, _NO_MEAN)]
-        elif unreliable := int((~(shapes <= _UNRELIABLE)).sum()):
-            warnings = [*warnings, messages.unreliable_loo(unreliable, _UNRELIABLE)]
 
-    notes = posterior.notes
     if not plan.response.is_discrete:
         scores = scores + _log_slopes(plan, batches)
         if np.isnan(plan.design.log_jacobian() or 0):
-            scores, notes = (
-                np.nan * scores,
-                [*notes, messages.not_one_to_one("elpd_loo", plan.design.formula.response.text)],
-            )
-    count, total = rows.times.sum(), float(rows.times @ scores)
-    error = float(np.sqrt(rows.times @ (scores - total / count) ** 2 * count / (count - 1)))
-    facts = posterior.facts | {"elpd_loo": total, "elpd_loo_se": error}
-    return replace(posterior, facts=facts, notes=notes, warnings=warnings)
+            note = inference_messages.not_one_to_one("elpd_loo", plan.design.formula.response.text)
+            scores, posterior = np.nan * scores, replace(posterior, notes=[*posterior.notes, note])
+    return with_scores(posterior, scores, shapes, rows.times)
 
 
 def _log_slopes(plan: Plan, batches: list[Observations]) -> Array:
@@ -87,7 +79,9 @@ def _exact_scores(plan: Plan, fit: LeastSquares, rows: CodedRows) -> Array:
 def _sampled_scores(plan: Plan, chains: Array, rows: CodedRows) -> tuple[Array, Array]:
     """Each row's score, and its Pareto shape, which is 0 where the score does not rest on it."""
     simulator = Simulator(plan, chains, _MOST_DRAWS)
-    lots = in_parallel(lambda lot: _smoothed_scores(simulator, rows.take(lot)), spans(rows.size, _ROWS_AT_ONCE))
+    lots = in_parallel(
+        lambda lot: left_out_scores(simulator.log_likelihood(rows.take(lot)).T), spans(rows.size, _ROWS_AT_ONCE)
+    )
     scores, shapes = np.hstack(lots)
     shapes[rows.times == 0] = 0
     doubtful = np.flatnonzero(~(shapes <= _INFINITE_VARIANCE))
@@ -99,10 +93,3 @@ def _sampled_scores(plan: Plan, chains: Array, rows: CodedRows) -> tuple[Array, 
         found = np.isfinite(better)
         scores[doubtful[found]], shapes[doubtful[found]] = better[found], 0
     return scores, shapes
-
-
-def _smoothed_scores(simulator: Simulator, rows: CodedRows) -> Array:
-    """Each row's score, and its Pareto shape."""
-    log_likelihood = simulator.log_likelihood(rows).T
-    log_weights, shapes = smoothed_log_weights(-log_likelihood)
-    return np.stack([log_sum_exp(log_weights + log_likelihood, axis=1) - log_sum_exp(log_weights, axis=1), shapes])

@@ -17,7 +17,7 @@ _PILOT_FOR_FEW = 600
 
 
 class Collapsed(LogDensity):
-    is_collapsed, steps_per_report = True, 1.7
+    is_collapsed, steps_per_report, least_refits = True, 1.7, 2
 
     def __init__(self, system: System) -> None:
         self.system, self.size = system, len(system.plan.start)

@@ -1,0 +1,58 @@
+"""From a solved model to a Result."""
+
+from collections.abc import Mapping
+from functools import partial
+
+from bayescli.cli.jobs.results import overlaid, result_of, stacked
+from bayescli.core.groups import Unanswered, for_group
+from bayescli.core.inference.settings import SamplerSettings
+from bayescli.core.model.fit import ModelFit, SolvedGroup
+from bayescli.core.model.language.program import Program
+from bayescli.core.posterior import Posterior, Questions
+from bayescli.figure import Figure
+from bayescli.render.explanations.model import explain_model, roles
+from bayescli.result import Result
+from bayescli.saved.kinds import MODEL
+
+
+def result_of_model(command: str, fit: ModelFit, questions: Questions, sampling: SamplerSettings) -> Result:
+    results = {
+        key: group
+        if isinstance(group, Unanswered)
+        else _of_group(command, fit, group, questions, for_group(sampling, key))
+        for key, group in fit.groups.items()
+    }
+    result = stacked(results)
+    result.state = partial(MODEL.state, fit)
+    return result
+
+
+def _of_group(
+    command: str, fit: ModelFit, group: SolvedGroup, questions: Questions, sampling: SamplerSettings
+) -> Result:
+    posterior = group.solution.posterior()
+    result = result_of(command, posterior, questions, sampling)
+    result.lead = roles(fit.program)
+    result.explanation = partial(explain_model, fit.program, group.solution.route)
+
+    def figure() -> Figure:
+        from bayescli.render.pictures.figures import forest
+
+        # One name's labels share their units, which the single unknowns need not.
+        indexed = next((name.partition("[")[0] + "[" for name in result.names if name.endswith("]")), "")
+        return forest(result, [row for row, name in enumerate(result.names) if name.startswith(indexed)])
+
+    result.figure = figure
+    if len(result.names) == 1:
+        overlaid(result, posterior, result.names[0])
+    return result
+
+
+def result_of_modes(program: Program, modes: Mapping[str, Posterior | Unanswered]) -> Result:
+    def result(mode: Posterior) -> Result:
+        explanation = partial(explain_model, program, None)
+        return Result(
+            "model", mode.names, {**mode.columns}, {"method": "exact"}, lead=roles(program), explanation=explanation
+        )
+
+    return stacked({key: mode if isinstance(mode, Unanswered) else result(mode) for key, mode in modes.items()})

@@ -1,0 +1,1 @@
+"""Any model that statements can say. It is compiled to a log density, which the engine then solves."""

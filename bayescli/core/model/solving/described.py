@@ -1,0 +1,64 @@
+"""What is known of each row beside its draws: whether it is whole, its bounds, and which moments it has."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from bayescli.core.distributions.heavy_tails import assured_tail_index
+from bayescli.core.expressions.operations import COMPARISONS
+from bayescli.core.expressions.tree import Expression
+from bayescli.core.inference.run import Chains
+from bayescli.core.model.compiled.inspection import Inspection
+from bayescli.core.model.compiled.layout import NO_CUT
+from bayescli.core.model.compiled.scope import Domains
+from bayescli.core.model.solving.solution import SampledRows
+from bayescli.core.model.solving.tails import LIGHT, prior_index
+from bayescli.core.numerics.arrays import Array, consecutive
+
+_BOUNDS = {
+    "exp": (0, np.inf),
+    "sqrt": (0, np.inf),
+    "abs": (0, np.inf),
+    "sd": (0, np.inf),
+    "expit": (0, 1),
+    "phi": (0, 1),
+}
+_BOUNDS |= dict.fromkeys(COMPARISONS, (0, 1))
+_LARGEST_COUNT = 2.0**52
+"""All larger doubles are whole."""
+
+
+def described(
+    domains: Domains, inspection: Inspection, chains: Chains, derived: Mapping[str, float], pinned: Array | float
+) -> SampledRows:
+    """`derived` holds the tail indexes that are known. Whatever depends on a heavy tail must show that it has none."""
+    program, names = domains.program, domains.program.reported()
+    own = {name: derived.get(name, prior_index(law)) for name, law in inspection.priors.items()}
+    kinds: list[str] = []
+    indexes, supports = np.full(len(chains.chains), np.inf), np.empty((2, len(chains.chains)))
+    assured = indexes.copy()
+    for name, rows in zip(names, consecutive([len(domains.of_name(name)) for name in names])):
+        draws, right, sources = chains.chains[rows], program.named[name].right, program.uses_of[name].unknowns
+        low, high = _BOUNDS.get(_outermost(right), NO_CUT) if isinstance(right, Expression) else inspection.bounds(name)
+        is_whole = bool((draws == np.round(draws)).all() and np.abs(draws).max() < _LARGEST_COUNT)
+        if is_whole and (np.isfinite(low) or draws.min() >= 0):
+            kinds += ["truth" if 0 <= draws.min() <= draws.max() <= 1 and high in (1, np.inf) else "count"] * len(draws)
+        else:
+            is_smooth = name in program.informed and not program.is_discrete(name)
+            kinds += ["amount" if is_smooth else "lumpy"] * len(draws)
+        supports[:, rows] = [[low], [high]]
+
+        is_untouched = name in own and name not in program.informed and not sources
+        if name in derived or is_untouched:
+            indexes[rows] = own[name]
+        elif np.isinf([low, high]).any() and any(own[each] < LIGHT for each in program.ancestors({name, *sources})):
+            assured[rows] = assured_tail_index(draws)
+        if name in own and name not in program.informed and own[name] > 0:
+            indexes[rows] = np.minimum(indexes[rows], own[name])
+    return SampledRows(chains, kinds, indexes, supports, np.minimum(assured, pinned))
+
+
+def _outermost(expression: Expression) -> str:
+    return _outermost(expression.parts[0]) if expression.kind == "I" else expression.kind

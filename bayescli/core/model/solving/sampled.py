@@ -1,0 +1,115 @@
+"""A model's draws: its sites are fitted and its humps found here, and the engine does the rest."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from bayescli.core.inference.engine import MOST_PROPOSED_DIMENSIONS, Inference, infer
+from bayescli.core.inference.frame import Frame
+from bayescli.core.inference.humps import Hump, blend_of, weighty
+from bayescli.core.inference.independence import IndependenceSampler
+from bayescli.core.inference.proposals import Padded
+from bayescli.core.inference.settings import SamplerSettings
+from bayescli.core.inference.slim_frame import SlimFrame
+from bayescli.core.model.compiled.density import ModelDensity
+from bayescli.core.model.solving.redraws import needed_redraws
+from bayescli.core.model.solving.search import Search, mirror_images
+from bayescli.core.model.solving.sites import first_point, with_sites
+from bayescli.core.numerics.arrays import Array
+
+_MOST_DENSE = 250
+_MOST_SEARCHES = 3
+_SAME_PEAK = 3.0
+"""In sds."""
+_WORK_TO_PROPOSE, _WORK_TO_JUDGE = 30, 150
+"""For each coordinate, in the units of a density's `work`."""
+_STEPS_PER_REPORT = 0.5, 2.0
+_AMPLE_PILOT = 300
+_CHEAP_WORK = 2_000
+"""With no more for each point, a proposal is fitted with more care, and the evidence refined unasked."""
+_ROUGH_EVIDENCE = 0.03
+_WORTH_PROPOSING = 0.3
+"""The efficiency below which Hamiltonian steps are quicker than proposals, where those steps are cheap."""
+
+
+class Prepared(NamedTuple):
+    density: ModelDensity
+    humps: list[Hump]
+    """Over the single unknowns, heaviest first."""
+    shoulders: Sequence[Hump] = ()
+
+
+def prepared(density: ModelDensity, random: np.random.Generator) -> Prepared:
+    layout = density.layout
+    search = Search(density, layout.singles, random)
+    if not layout.sites:
+        humps = search.humps(np.empty((0, layout.singles)))
+        return Prepared(density, humps, search.shoulders(humps))
+    first = first_point(density, search)
+    frame = Frame(first.points[0], first.frames[0])
+    for _ in range(_MOST_SEARCHES):
+        density, singles = with_sites(density, frame.centre, frame.sds, random)
+        if not layout.singles:
+            return Prepared(density, [Hump(frame, 0.0)])
+        humps = Search(density, layout.singles, random).humps(singles[None])
+        frame = humps[0].frame
+        if np.linalg.norm(frame.standardise(singles[None])) < _SAME_PEAK:
+            break
+    return Prepared(density, humps)
+
+
+def sample(ready: Prepared, sampling: SamplerSettings, with_evidence: bool, needs_evidence: bool) -> Inference:
+    (density, humps, shoulders), random = ready, sampling.random()
+    if not needs_evidence:
+        density.evidence_error = _ROUGH_EVIDENCE if density.work < _CHEAP_WORK else np.inf
+    _set_effort(density)
+    singles = density.layout.singles
+    if singles == density.size:
+        return infer(density, sampling, with_evidence, [*humps, *shoulders])
+
+    whole = [hump._replace(frame=_widened(hump.frame, density.size)) for hump in humps]
+    centre = whole[0].frame.centre
+    images = mirror_images(density, centre, density.size)
+    density.leaps = needed_redraws(density, centre, random)
+    if not (len(images) or density.leaps) and len(weighty(humps)) == 1:
+        proposal = Padded(blend_of(humps[:1]), singles, density.size - singles)
+        sampler = IndependenceSampler(density, proposal, singles, random)
+        is_promising = sampler.efficiency > _WORTH_PROPOSING or density.work > 10 * _CHEAP_WORK
+        if is_promising and (chains := sampler.sample(sampling)):
+            return Inference(chains, sampler.evidence())
+    if density.leaps:
+        whole = [hump._replace(is_one_of_many=True) for hump in whole]
+    elif density.size <= MOST_PROPOSED_DIMENSIONS:
+        whole = Search(density, density.size, random).humps(np.vstack([images, *(hump.frame.centre for hump in whole)]))
+    else:
+        whole += _mirrored(density, whole[0], images)
+    return infer(density, sampling, with_evidence, whole)
+
+
+def _set_effort(density: ModelDensity) -> None:
+    """Where a step costs less than judging a draw does, more steps are taken, and fewer draws judged."""
+    step = density.work + _WORK_TO_PROPOSE * density.size
+    density.steps_per_report = float(np.clip(_WORK_TO_JUDGE * density.size / step, *_STEPS_PER_REPORT))
+    if density.work < _CHEAP_WORK:
+        density.least_refits, density.pilot_per_dimension = 2, _AMPLE_PILOT
+
+
+def _widened(frame: Frame, size: int) -> Frame:
+    """With standard normals for the indexed unknowns."""
+    singles = len(frame.centre)
+    centre = np.r_[frame.centre, np.zeros(size - singles)]
+    if size > _MOST_DENSE:
+        return SlimFrame(centre, frame.root, np.ones(size), np.eye(size, singles))
+    root = np.eye(size)
+    root[:singles, :singles] = frame.root
+    return Frame(centre, root)
+
+
+def _mirrored(density: ModelDensity, hump: Hump, images: Array) -> list[Hump]:
+    """Each image is taken to have the hump's own shape, until the warm-up has fitted one."""
+    falls = density.value(images) - density.value(hump.frame.centre[None])
+    return [Hump(replace(hump.frame, centre=image), hump.log_mass + fall) for image, fall in zip(images, falls)]
