@@ -83,6 +83,12 @@ def weighty(humps: list[Hump]) -> list[Hump]:
     return [humps[0], *(hump for hump in humps[1:_MOST_HUMPS] if not is_negligible(hump.log_mass, heaviest, size))]
 
 
+def are_too_many(humps: list[Hump]) -> bool:
+    """Whether `weighty` leaves out some that are not negligible."""
+    size = len(humps[0].frame.centre)
+    return len(humps) > _MOST_HUMPS and not is_negligible(humps[_MOST_HUMPS].log_mass, humps[0].log_mass, size)
+
+
 def with_shifted(humps: list[Hump], shifts: Sequence[Array]) -> list[Hump]:
     """Add the humps that any set of the shifts leads to from the heaviest, if those are few enough to list."""
     if len(shifts) > _MOST_LISTED_SHIFTS:

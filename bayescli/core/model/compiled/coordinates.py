@@ -16,7 +16,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bayescli.core.expressions.graph import Node, Rule, apply, constant, made
+from bayescli.core.expressions.graph import Node, Rule, apply, constant, in_order, made
 from bayescli.core.expressions.reshaping import widened
 from bayescli.core.model.compiled import density_nodes as nodes
 from bayescli.core.model.compiled.laws import Law, Plain, end_of
@@ -41,6 +41,10 @@ class Bounds(NamedTuple):
     def has_high(self) -> bool:
         return not self.high.is_number(np.inf)
 
+    @property
+    def has_any(self) -> bool:
+        return self.has_low or self.has_high
+
     def numbers(self) -> tuple[float, float] | None:
         """None if they depend on anything."""
         low, high = self.low.constant, self.high.constant
@@ -56,7 +60,7 @@ class Bounds(NamedTuple):
         return self.high - apply("exp", -u) if self.has_high else u
 
     def linked(self, x: Node) -> Node:
-        if not (self.has_low or self.has_high):
+        if not self.has_any:
             return x
         above = apply("log", x - self.low) if self.has_low else constant(0)
         return above - apply("log", self.high - x) if self.has_high else above
@@ -70,7 +74,7 @@ class Bounds(NamedTuple):
 
     def typical_on_link(self, centre: Node, spread: Node) -> tuple[Node, Node]:
         """For one bound, these are the mode and the width there of a truncated normal's log distance from it."""
-        if not (self.has_low or self.has_high):
+        if not self.has_any:
             return centre, spread
         location, variance, square = constant(0), constant(0), spread * spread
         for is_there, gap, sign in ((self.has_low, centre - self.low, 1), (self.has_high, self.high - centre, -1)):
@@ -97,6 +101,10 @@ class Transport(NamedTuple):
         deviation = self.offset and self.offset + self.spread * z
         u = self.location + deviation if deviation else z
         return PlacedUnknown(self, u, self.bounds.value(u), deviation)
+
+    def scale_depends_on(self) -> list[str]:
+        """The unknowns, where they are inputs of the graph."""
+        return [node.name for node in in_order([self.scale]) if node.name and not node.rule]
 
     def coordinate(self, u: Node) -> Node:
         return (u - self.location - self.offset) / self.spread if self.offset else u

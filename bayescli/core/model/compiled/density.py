@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from bayescli.core.expressions.graph import Node, added, constant, value_of
 from bayescli.core.expressions.reshaping import over_states, summed
 from bayescli.core.expressions.tape import Tape
 from bayescli.core.inference.density import LogDensity
-from bayescli.core.model.compiled.coordinates import CoordinateScope, Transport
+from bayescli.core.model.compiled.coordinates import Bounds, CoordinateScope, Transport
 from bayescli.core.model.compiled.drawn import DrawnScope
 from bayescli.core.model.compiled.layout import ModelLayout, Site
 from bayescli.core.model.compiled.likelihood import ObservedRows, log_likelihood
@@ -26,7 +27,19 @@ _NUMBERS_IN_CACHE = 50_000
 """Points are taken so few at a time that the widest node's array is no larger."""
 _WORK_FOR_THREADS = 3_000_000
 _NUMBERS_AT_ONCE = 4_000_000
+_FIRST_STATE = np.zeros(1, dtype=int)
 _BRANCHING = ("if", "either", "states")
+
+
+class Budget(NamedTuple):
+    """As many tries as this much work allows, between a fewest and a most."""
+
+    work: float
+    fewest: int
+    most: int
+
+    def allows(self, work_of_one: float) -> int:
+        return int(np.clip(self.work / work_of_one, self.fewest, self.most))
 
 
 class ModelDensity(LogDensity):
@@ -37,6 +50,7 @@ class ModelDensity(LogDensity):
     ) -> None:
         """Without Jacobians it is the density of the unknowns themselves, whose peak is their joint mode."""
         self.domains, self.observed, self.layout, self.size = domains, observed, layout, layout.size
+        self._with_jacobians = with_jacobians
         self._inputs = {**layout.spans, _ROOTS: slice(0, layout.roots)}
         states = {name: constant(values[:, None, None]) for name, values in layout.states.items()}
         inputs = {name: Node(name, span.stop - span.start) for name, span in self._inputs.items()}
@@ -61,11 +75,17 @@ class ModelDensity(LogDensity):
     def with_site(self, name: str, site: Site) -> ModelDensity:
         return ModelDensity(self.domains, self.observed, replace(self.layout, sites={**self.layout.sites, name: site}))
 
-    def in_likeliest_state(self, point: Array) -> ModelDensity:
+    def bounds(self, name: str) -> Bounds:
+        return self.scope.placed(name).transport.bounds
+
+    def likeliest_state(self, point: Array) -> Array:
+        return self.state_logs(point[None]).argmax(axis=1) if self.layout.state_count > 1 else _FIRST_STATE
+
+    def in_state(self, state: Array) -> ModelDensity:
         if self.layout.state_count == 1:
             return self
-        states = self.layout.in_state(self.state_logs(point[None]).argmax(axis=1))
-        return ModelDensity(self.domains, self.observed, replace(self.layout, states=states))
+        layout = replace(self.layout, states=self.layout.in_state(state))
+        return ModelDensity(self.domains, self.observed, layout, self._with_jacobians)
 
     def _in_lots(self, function: Callable[[Array], Array], points: Array) -> Array:
         if len(points) <= self._lot:
@@ -129,12 +149,18 @@ class ModelDensity(LogDensity):
         return np.asarray((below < random.random((len(points), 1)) * below[:, -1:]).sum(axis=1))
 
     def at(
-        self, points: Array, states: Array, coordinate: Callable[[str, Transport], Array | None] | None = None
+        self,
+        points: Array,
+        states: Array = _FIRST_STATE,
+        coordinate: Callable[[str, Transport], Array | None] = lambda name, transport: None,
     ) -> CoordinateScope:
-        """The unknowns as constants, at points that each have one state. `coordinate` may overwrite the points."""
+        """The unknowns as constants, at points that each have one state.
+
+        What `coordinate` gives for an unknown is written into the points, before those that depend on it are placed.
+        """
 
         def own(name: str, transport: Transport) -> Node:
-            if coordinate and (chosen := coordinate(name, transport)) is not None:
+            if (chosen := coordinate(name, transport)) is not None:
                 points[:, self._inputs[name]] = chosen
             return constant(points[:, self._inputs[name]])
 
@@ -155,7 +181,7 @@ class ModelDensity(LogDensity):
 
     def _rows(self, points: Array, random: np.random.Generator) -> Array:
         layout, program = self.layout, self.domains.program
-        placed = self.at(points, self._drawn_states(points, random) if layout.states else np.zeros(0, dtype=int))
+        placed = self.at(points, self._drawn_states(points, random) if layout.states else _FIRST_STATE)
         values = {name: value_of(placed.named(name)) for name in (*layout.spans, *layout.states)}
         scope = DrawnScope(self.domains, values, len(points), random)
         reported = program.reported()

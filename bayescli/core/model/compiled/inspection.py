@@ -38,6 +38,7 @@ class Inspection:
         self._scope, self._observed, program = OpenScope(domains), observed, domains.program
         limits.check(sum(len(domains.of_name(name)) for name in program.unknowns), limits.UNKNOWNS, "unknowns")
         limits.check(sum(len(domains.of_name(name)) for name in program.reported()), limits.MODEL_ROWS, "rows")
+        self.informed = informed
         self.cuts: dict[str, tuple[float, float]] = {}
         self.notes: list[str] = []
         self.priors = {name: self._scope.prior(statement) for name, statement in program.unknowns.items()}

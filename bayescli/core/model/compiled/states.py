@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -83,7 +83,7 @@ def _is_level(law: Law) -> bool:
     return isinstance(law, Plain) and law.family == "integer" and Bounds(law.low, law.high).numbers() is not None
 
 
-def state_count(values: Sequence[DiscreteRange]) -> float:
+def state_count(values: Iterable[DiscreteRange]) -> float:
     return math.prod(each.size() for each in values)
 
 
@@ -91,7 +91,7 @@ def states_of(domains: Domains, values: Mapping[str, DiscreteRange], rows: int) 
     """Every combination. `rows` is the most that one statement has, of those that depend on them."""
     if not values:
         return {}
-    count = state_count(list(values.values()))
+    count = state_count(values.values())
     if count > limits.STATES or count * rows > limits.STATES_TIMES_ROWS:
         name = max(values, key=lambda name: values[name].size())
         raise domains.program.named[name].error(messages.too_many_states(list(values), count, rows))

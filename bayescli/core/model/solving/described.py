@@ -34,30 +34,33 @@ def described(
     domains: Domains, inspection: Inspection, chains: Chains, derived: Mapping[str, float], pinned: Array | float
 ) -> SampledRows:
     """`derived` holds the tail indexes that are known. Whatever depends on a heavy tail must show that it has none."""
-    program, names = domains.program, domains.program.reported()
+    program, names, count = domains.program, domains.program.reported(), len(chains.chains)
     own = {name: derived.get(name, prior_index(law)) for name, law in inspection.priors.items()}
     kinds: list[str] = []
-    indexes, supports = np.full(len(chains.chains), np.inf), np.empty((2, len(chains.chains)))
-    assured = indexes.copy()
+    indexes, assured, supports = np.full(count, np.inf), np.full(count, np.inf), np.empty((2, count))
     for name, rows in zip(names, consecutive([len(domains.of_name(name)) for name in names])):
         draws, right, sources = chains.chains[rows], program.named[name].right, program.uses_of[name].unknowns
         low, high = _BOUNDS.get(_outermost(right), NO_CUT) if isinstance(right, Expression) else inspection.bounds(name)
-        is_whole = bool((draws == np.round(draws)).all() and np.abs(draws).max() < _LARGEST_COUNT)
-        if is_whole and (np.isfinite(low) or draws.min() >= 0):
-            kinds += ["truth" if 0 <= draws.min() <= draws.max() <= 1 and high in (1, np.inf) else "count"] * len(draws)
-        else:
-            is_smooth = name in program.informed and not program.is_discrete(name)
-            kinds += ["amount" if is_smooth else "lumpy"] * len(draws)
-        supports[:, rows] = [[low], [high]]
+        is_smooth = name in inspection.informed and not program.is_discrete(name)
+        kind = "amount" if is_smooth else _kind(draws, high)
+        kinds += [kind] * len(draws)
+        # A count is taken to start at 0 unless it is told otherwise.
+        supports[:, rows] = [[max(low, -_LARGEST_COUNT) if kind == "count" else low], [high]]
 
-        is_untouched = name in own and name not in program.informed and not sources
-        if name in derived or is_untouched:
+        follows_its_prior = name in own and name not in inspection.informed
+        if name in derived or (follows_its_prior and own[name] > 0):
             indexes[rows] = own[name]
-        elif np.isinf([low, high]).any() and any(own[each] < LIGHT for each in program.ancestors({name, *sources})):
+        is_known = name in derived or (follows_its_prior and not sources)
+        has_heavy_source = any(own[each] < LIGHT for each in program.ancestors({name, *sources}))
+        if has_heavy_source and not is_known and np.isinf([low, high]).any():
             assured[rows] = assured_tail_index(draws)
-        if name in own and name not in program.informed and own[name] > 0:
-            indexes[rows] = np.minimum(indexes[rows], own[name])
     return SampledRows(chains, kinds, indexes, supports, np.minimum(assured, pinned))
+
+
+def _kind(draws: Array, high: float) -> str:
+    if not ((draws == np.round(draws)).all() and np.abs(draws).max() < _LARGEST_COUNT):
+        return "lumpy"
+    return "truth" if high in (1, np.inf) and 0 <= draws.min() <= draws.max() <= 1 else "count"
 
 
 def _outermost(expression: Expression) -> str:

@@ -10,7 +10,6 @@ from bayescli.core.distributions.few_values import on_values
 from bayescli.core.distributions.image import image_of
 from bayescli.core.distributions.marginal import Marginal
 from bayescli.core.distributions.tabulated import Tabulated
-from bayescli.core.inference.density import LogDensity
 from bayescli.core.inference.humps import Hump
 from bayescli.core.inference.independence import IndependenceSampler
 from bayescli.core.inference.run import Chains, independent_draws
@@ -18,20 +17,15 @@ from bayescli.core.inference.settings import SamplerSettings
 from bayescli.core.model.compiled.density import ModelDensity
 from bayescli.core.model.compiled.drawn import DrawnScope
 from bayescli.core.model.compiled.layout import ModelLayout
+from bayescli.core.model.solving.chart import REACH, Chart, charts_of
 from bayescli.core.numerics.arrays import Array, log_sum_exp, spans
 from bayescli.core.numerics.axis import AxisTable
-from bayescli.core.numerics.links import IDENTITY, Interval, Link, sinh_link
-from bayescli.core.numerics.quadrature import MOST_CUT_OFF, MOST_NODES, Lattice, Unknown, integral_around
+from bayescli.core.numerics.links import Interval
+from bayescli.core.numerics.quadrature import MOST_CUT_OFF, MOST_NODES, Lattice, integral_around
 
 MOST_INTEGRATED = 2
 _DEPTHS = {1: 150.0, 2: 40.0}
 """How far the log density is followed down: further than its mass needs, for the moments of named expressions."""
-_REACH, _REACH_TO_A_BOUND = 300.0, 1e5
-"""On a link. A square overflows soon after the first, and a prior of shape 0.001 needs the second."""
-_STRAIGHT = 3.0
-"""In sds: so far from its centre, an unknown without bounds is measured evenly."""
-_RIDGE = 0.9
-"""Past this correlation, each unknown's marginal comes from a grid that is sheared along the ridge."""
 _NEGLIGIBLE_HUMP = 40.0
 _MOST_IMAGES = 30
 _NUMBERS_AT_ONCE = 4_000_000
@@ -54,24 +48,6 @@ class TabulatedUnknown(NamedTuple):
 
 
 ExactRow = TabulatedUnknown | Marginal
-
-
-class _Chart(LogDensity):
-    """The grid's coordinates. Each goes through a link, and then `shear` adds some of one to the other."""
-
-    def __init__(self, density: ModelDensity, links: list[Link], shear: Array, anchor: Array) -> None:
-        self._density, self._links, self._shear, self._anchor, self.size = density, links, shear, anchor, len(links)
-
-    def placed(self, points: Array) -> Array:
-        straight = np.stack([link.forward(u) for link, u in zip(self._links, points.T)], axis=1)
-        return straight + (straight - self._anchor) @ self._shear.T if self._shear.any() else straight
-
-    def value(self, points: Array) -> Array:
-        log_slopes = sum(link.log_slope(u) for link, u in zip(self._links, points.T))
-        return np.asarray(self._density.value(self.placed(points)) + log_slopes)
-
-    def quantities(self, points: Array, random: np.random.Generator) -> Array:
-        return self._density.quantities(self.placed(points), random)
 
 
 class _LatticeProposal(NamedTuple):
@@ -99,47 +75,22 @@ class IntegratedModel:
             self.log_value = float(density.value(np.zeros((1, 0)))[0])
             self.chances = density.state_chances(np.zeros((1, 0)), np.ones(1))
             return
-        covariance = humps[0].frame.root @ humps[0].frame.root.T
-        is_ridge = density.size == 2 and covariance[0, 1] ** 2 > _RIDGE**2 * covariance[0, 0] * covariance[1, 1]
-        for kept in (0, 1) if is_ridge else (None,):
-            self.settled = self.settled and self._integrate(kept, covariance)
+        self.settled = all(map(self._integrate, charts_of(density, humps[0].frame)))
         if self.settled and density.layout.states:
             self.settled = self._weigh_states()
 
-    def _integrate(self, kept: int | None, covariance: Array) -> bool:
-        """If one coordinate is `kept`, the other is measured from the ridge, and has no marginal on this grid."""
-        size, anchor = self.density.size, self._humps[0].frame.centre
-        shear = np.zeros((size, size))
-        if kept is not None:
-            shear[1 - kept, kept] = covariance[0, 1] / covariance[kept, kept]
-        centres = np.array([hump.frame.centre - shear @ (hump.frame.centre - anchor) for hump in self._humps])
-        sds = np.array([np.linalg.norm(hump.frame.root - shear @ hump.frame.root, axis=1) for hump in self._humps])
-
-        links, unknowns, supports = [], [], {}
-        for position, name in enumerate(self._names):
-            bounds, width = self.density.scope.placed(name).transport.bounds, _STRAIGHT * sds[0, position]
-            is_own, ends = kept in (None, position), bounds.numbers()
-            is_linked = is_own and (bounds.has_low or bounds.has_high)
-            links.append(IDENTITY if is_linked else sinh_link(anchor[position], width))
-            if is_own and ends:
-                supports[position] = Interval(*ends, anchor[position], width)
-            link = supports[position].link() if position in supports else IDENTITY
-            tail_index = self._tail_indexes[name] if position in supports else 0.0
-            above, below = (
-                _REACH_TO_A_BOUND if is_linked and end else _REACH for end in (bounds.has_high, bounds.has_low)
-            )
-            unknowns.append(Unknown(link, 0.0, tail_index, above, below))
-        centres = np.stack([link.inverse(u) for link, u in zip(links, centres.T)], axis=1)
-        sds /= np.exp(np.stack([link.log_slope(u) for link, u in zip(links, centres.T)], axis=1))
-
-        self._chart = _Chart(self.density, links, shear, anchor)
-        integral = integral_around(self._chart.value, unknowns, centres, sds, _DEPTHS[size])
-        self.log_value, self._integral = integral.log_value, integral
-        for position, support in supports.items():
+    def _integrate(self, chart: Chart) -> bool:
+        unknowns = chart.unknowns([self._tail_indexes[name] for name in self._names])
+        centres, sds = np.stack([chart.centre_and_sds(hump.frame) for hump in self._humps], axis=1)
+        integral = integral_around(chart.value, unknowns, centres, sds, _DEPTHS[chart.size])
+        last_nodes = [table.log_masses[-1, 0] - log_sum_exp(table.log_masses) for table in integral.tables]
+        if not (integral.settled and max(last_nodes) < np.log(MOST_CUT_OFF)):
+            return False
+        self._chart, self._integral, self.log_value = chart, integral, integral.log_value
+        for position, support in chart.supports.items():
             found = TabulatedUnknown(support, integral.tables[position], unknowns[position].tail_index)
-            self._tables[self._names[position]] = _with_sure_moments(found) if integral.settled else found
-        tops = [table.log_masses[-1, 0] - log_sum_exp(table.log_masses) for table in integral.tables]
-        return bool(integral.settled and max(tops) < np.log(MOST_CUT_OFF))
+            self._tables[self._names[position]] = _with_sure_moments(found)
+        return True
 
     def _weigh_states(self) -> bool:
         """One state's hump may be narrower than a grid that is fine enough for their sum."""
@@ -203,7 +154,7 @@ def _with_sure_moments(unknown: TabulatedUnknown) -> TabulatedUnknown:
     values, weights = (column[:, 0] for column in marginal.nodes())
     distances = np.abs(values - values[weights.argmax()])
     for order in (1, 2):
-        parts = np.where(weights > np.exp(-2 * _REACH), weights * distances**order, 0)
+        parts = np.where(weights > np.exp(-2 * REACH), weights * distances**order, 0)
         ends = parts[np.flatnonzero(parts)[[0, -1]]] * np.isinf(marginal.support()) if parts.any() else parts
         if not ends.max() <= _LIGHT_END * parts.sum():
             return unknown._replace(tail_index=min(unknown.tail_index, order))

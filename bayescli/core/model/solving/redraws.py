@@ -11,7 +11,6 @@ from bayescli.core.expressions.graph import constant, value_of
 from bayescli.core.expressions.reshaping import adding_by_label, widened
 from bayescli.core.inference.density import Landings
 from bayescli.core.inference.metropolis import Move, accepts
-from bayescli.core.model.compiled.coordinates import CoordinateScope
 from bayescli.core.model.compiled.density import ModelDensity
 from bayescli.core.model.compiled.likelihood import row_likelihoods
 from bayescli.core.model.data import Places
@@ -26,12 +25,9 @@ class Redraw:
         self._density, self._name, self._span = density, name, density.layout.spans[name]
         self._index = density.domains.program.named[name].index
 
-    def _scope(self, points: Array) -> CoordinateScope:
-        return self._density.at(points, np.zeros(len(points), dtype=int))
-
     def _by_label(self, points: Array) -> Array:
         """All of the log density but the unknown's own prior, shared out among its labels where that can be done."""
-        density, scope = self._density, self._scope(points)
+        density, scope = self._density, self._density.at(points)
         codes, labels = density.domains.data.labels[self._index]
         terms: list[tuple[Array, Places]] = []
         for name in density.layout.sites.keys() - {self._name}:
@@ -49,7 +45,7 @@ class Redraw:
         points = np.repeat(point[None], 2, axis=0)
         is_moved = np.arange(self._span.stop - self._span.start) % 2 == 0
         points[1, self._span] += is_moved * random.uniform(0.1, 0.5, len(is_moved))
-        shares, placed = np.diff(self._by_label(points), axis=0)[0], self._scope(points).placed(self._name)
+        shares, placed = np.diff(self._by_label(points), axis=0)[0], self._density.at(points).placed(self._name)
         own = np.diff(value_of(placed.log_prior()), axis=0)
         values = self._density.value(points)
         unexplained = np.abs(np.r_[shares[~is_moved], values[1] - values[0] - shares.sum() - own.sum()])
@@ -58,7 +54,7 @@ class Redraw:
     def has_humps(self, point: Array) -> bool:
         """Whether any label's density rises again after falling, across its prior or beyond its site."""
         transport, width = (
-            self._scope(point[None].copy()).placed(self._name).transport,
+            self._density.at(point[None]).placed(self._name).transport,
             self._span.stop - self._span.start,
         )
         across = transport.coordinate(transport.location + transport.scale * constant(_ACROSS_THE_PRIOR[:, None]))
@@ -69,7 +65,7 @@ class Redraw:
         return bool((np.logical_or.accumulate(slopes < -_ROUNDING, axis=0) & (slopes > _ROUNDING)).any())
 
     def move(self, points: Array, random: np.random.Generator) -> Move:
-        transport, proposed = self._scope(points).placed(self._name).transport, points.copy()
+        transport, proposed = self._density.at(points).placed(self._name).transport, points.copy()
         drawn = constant(transport.law.draw(random, points[:, self._span].shape))
         fresh = value_of(transport.coordinate(transport.bounds.linked(drawn)))
         proposed[:, self._span] = np.where(np.isfinite(fresh), fresh, points[:, self._span])

@@ -16,10 +16,13 @@ from bayescli.core.inference.proposals import Padded
 from bayescli.core.inference.settings import SamplerSettings
 from bayescli.core.inference.slim_frame import SlimFrame
 from bayescli.core.model.compiled.density import ModelDensity
+from bayescli.core.model.solving.mirrors import mirror_images
 from bayescli.core.model.solving.redraws import needed_redraws
-from bayescli.core.model.solving.search import Search, mirror_images
-from bayescli.core.model.solving.sites import first_point, with_sites
+from bayescli.core.model.solving.search import Search
+from bayescli.core.model.solving.sites import first_guess, with_sites
 from bayescli.core.numerics.arrays import Array
+from bayescli.errors import BayesError
+from bayescli.messages import model as messages
 
 _MOST_DENSE = 250
 _MOST_SEARCHES = 3
@@ -31,6 +34,7 @@ _STEPS_PER_REPORT = 0.5, 2.0
 _AMPLE_PILOT = 300
 _CHEAP_WORK = 2_000
 """With no more for each point, a proposal is fitted with more care, and the evidence refined unasked."""
+_COSTLY_WORK = 20_000
 _ROUGH_EVIDENCE = 0.03
 _WORTH_PROPOSING = 0.3
 """The efficiency below which Hamiltonian steps are quicker than proposals, where those steps are cheap."""
@@ -45,24 +49,27 @@ class Prepared(NamedTuple):
 
 def prepared(density: ModelDensity, random: np.random.Generator) -> Prepared:
     layout = density.layout
+    if not density.size:
+        if not np.isfinite(density.value(np.zeros((1, 0)))).all():
+            raise BayesError(messages.NOWHERE_POSSIBLE)
+        return Prepared(density, [])
     search = Search(density, layout.singles, random)
     if not layout.sites:
-        humps = search.humps(np.empty((0, layout.singles)))
+        humps = search.humps()
         return Prepared(density, humps, search.shoulders(humps))
-    first = first_point(density, search)
-    frame = Frame(first.points[0], first.frames[0])
+    singles, sds = first_guess(density, search)
     for _ in range(_MOST_SEARCHES):
-        density, singles = with_sites(density, frame.centre, frame.sds, random)
+        density, fitted_at = with_sites(density, singles, sds, random)
         if not layout.singles:
-            return Prepared(density, [Hump(frame, 0.0)])
-        humps = Search(density, layout.singles, random).humps(singles[None])
-        frame = humps[0].frame
-        if np.linalg.norm(frame.standardise(singles[None])) < _SAME_PEAK:
+            return Prepared(density, [Hump(Frame(singles, np.eye(0)), 0.0)])
+        humps = Search(density, layout.singles, random).humps(fitted_at)
+        singles, sds = humps[0].frame.centre, humps[0].frame.sds
+        if np.linalg.norm(humps[0].frame.standardise(fitted_at)) < _SAME_PEAK:
             break
     return Prepared(density, humps)
 
 
-def sample(ready: Prepared, sampling: SamplerSettings, with_evidence: bool, needs_evidence: bool) -> Inference:
+def sample(ready: Prepared, sampling: SamplerSettings, with_evidence: bool, needs_evidence: bool = False) -> Inference:
     (density, humps, shoulders), random = ready, sampling.random()
     if not needs_evidence:
         density.evidence_error = _ROUGH_EVIDENCE if density.work < _CHEAP_WORK else np.inf
@@ -78,13 +85,13 @@ def sample(ready: Prepared, sampling: SamplerSettings, with_evidence: bool, need
     if not (len(images) or density.leaps) and len(weighty(humps)) == 1:
         proposal = Padded(blend_of(humps[:1]), singles, density.size - singles)
         sampler = IndependenceSampler(density, proposal, singles, random)
-        is_promising = sampler.efficiency > _WORTH_PROPOSING or density.work > 10 * _CHEAP_WORK
+        is_promising = sampler.efficiency > _WORTH_PROPOSING or density.work > _COSTLY_WORK
         if is_promising and (chains := sampler.sample(sampling)):
             return Inference(chains, sampler.evidence())
     if density.leaps:
         whole = [hump._replace(is_one_of_many=True) for hump in whole]
     elif density.size <= MOST_PROPOSED_DIMENSIONS:
-        whole = Search(density, density.size, random).humps(np.vstack([images, *(hump.frame.centre for hump in whole)]))
+        whole = Search(density, density.size, random).humps(images, *(hump.frame.centre for hump in whole))
     else:
         whole += _mirrored(density, whole[0], images)
     return infer(density, sampling, with_evidence, whole)

@@ -7,6 +7,21 @@ import numpy as np
 from bayescli.core.inference.density import LogDensity
 from bayescli.core.model.compiled.density import ModelDensity
 from bayescli.core.numerics.arrays import Array
+from bayescli.core.numerics.optimize import Peaks, maximize
+
+WIDEST = 1e9
+"""In units of the prior's spread: no frame is wider."""
+
+
+def climb(density: LogDensity, starts: Array, units: Array, power: float = 1.0) -> Peaks:
+    """To the peaks of the density, raised to a power."""
+    return maximize(
+        lambda points, _: power * density.value(points),
+        starts,
+        units,
+        gradient=lambda points, _: power * density.gradient(points),
+        widest=WIDEST,
+    )
 
 
 class Section(LogDensity):

@@ -6,20 +6,20 @@ there. Then the single unknowns are moved to theirs, which is Laplace's approxim
 
 from __future__ import annotations
 
-from collections.abc import Callable
-
 import numpy as np
 
-from bayescli.core.expressions.graph import constant, in_order, value_of
-from bayescli.core.inference.density import LogDensity
+from bayescli.core.expressions.graph import constant, value_of
 from bayescli.core.inference.frame import Frame
-from bayescli.core.model.compiled.coordinates import standardising
+from bayescli.core.model.compiled.coordinates import Transport, standardising
 from bayescli.core.model.compiled.density import ModelDensity
 from bayescli.core.model.compiled.layout import Site
-from bayescli.core.model.solving.search import WIDEST, Search
-from bayescli.core.model.solving.sections import Leading, Section
+from bayescli.core.model.solving.search import Search
+from bayescli.core.model.solving.sections import Leading, Section, climb
 from bayescli.core.numerics.arrays import Array
-from bayescli.core.numerics.optimize import Peaks, maximize, maximize_apart, secants
+from bayescli.core.numerics.hump_search import widths_of
+from bayescli.core.numerics.optimize import maximize_apart, secants
+from bayescli.errors import BayesError
+from bayescli.messages import model as messages
 
 _MOST_ROUNDS = 8
 _SETTLED = 0.5
@@ -33,35 +33,24 @@ _LARGEST_NUDGE = 0.5
 """Of a root on a link, whose sd may be wide."""
 
 
-def first_point(density: ModelDensity, search: Search) -> Peaks:
-    """Without sites nothing tells a hierarchy's scale, so the roots that set one stay at their prior's centre."""
-    layout = density.layout
-    scales = in_order(density.scope.placed(name).transport.scale for name in layout.sites)
-    is_held = np.isin(layout.names()[: layout.singles], [node.name for node in scales if not node.rule])
-    starts = search.section.filled(search.starts(_FIRST_STARTS)).copy()
-    names = np.array(layout.names()[: layout.singles])[is_held].tolist()
-    density.at(
-        starts,
-        np.zeros(len(starts), dtype=int),
-        lambda name, transport: value_of(transport.coordinate(transport.location)) if name in names else None,
-    )
-    if not np.isfinite(density.value(starts)).any():
-        starts, is_held = search.section.filled(search.starts(_FIRST_STARTS)), np.zeros_like(is_held)
-    free = np.flatnonzero(~is_held)
-    section = Section(density, free, starts[0])
-    peaks = _climbed(section, starts[:, free], search.units[free])
-    best = [peaks.values.argmax()]
-    frames = np.diag(search.units)[None]
-    frames[0][np.ix_(free, free)] = peaks.frames[best[0]]
-    return Peaks(
-        section.filled(peaks.points[best])[:, : layout.singles], peaks.values[best], frames, peaks.settled[best]
-    )
+def first_guess(density: ModelDensity, search: Search) -> tuple[Array, Array]:
+    """The single unknowns, and their sds. Without sites nothing tells a hierarchy's scale, which stays put."""
+    layout, starts = density.layout, search.section.filled(search.starts(_FIRST_STARTS))
+    if not len(starts):
+        raise BayesError(messages.NOWHERE_POSSIBLE)
+    held = {name for each in layout.sites for name in density.scope.placed(each).transport.scale_depends_on()}
 
+    def at_prior_centre(name: str, transport: Transport) -> Array | None:
+        return value_of(transport.coordinate(transport.location)) if name in held else None
 
-def _climbed(section: LogDensity, starts: Array, units: Array) -> Peaks:
-    return maximize(
-        lambda p, _: section.value(p), starts, units, gradient=lambda p, _: section.gradient(p), widest=WIDEST
-    )
+    centred = starts.copy()
+    density.at(centred, coordinate=at_prior_centre)
+    starts, held = (centred, held) if np.isfinite(density.value(centred)).any() else (starts, set())
+    free = np.flatnonzero([name not in held for name in layout.names()[: layout.singles]])
+    peaks = climb(Section(density, free, starts[0]), starts[:, free], search.units[free])
+    best, singles, sds = peaks.values.argmax(), starts[0, : layout.singles], search.units.copy()
+    singles[free], sds[free] = peaks.points[best], widths_of(peaks)[best]
+    return singles, sds
 
 
 def with_sites(
@@ -73,55 +62,47 @@ def with_sites(
         point = np.r_[singles, np.zeros(density.size - layout.singles)]
         # An unknown's site depends on how those below it follow it.
         for name in reversed(list(layout.sites)):
-            site = _fitted(density.in_likeliest_state(point), name, point, sds[: layout.roots], random)
+            site = _fitted(density.in_state(density.likeliest_state(point)), name, point, sds[: layout.roots], random)
             if site:
                 density = density.with_site(name, site)
                 point[layout.spans[name]] = 0
         start = point[None, : layout.singles]
-        peaks = _climbed(Leading(density, layout.singles), start, sds)
-        singles, sds = peaks.points[0], np.linalg.norm(peaks.frames[0], axis=1)
+        peaks = climb(Leading(density, layout.singles), start, sds)
+        singles, sds = peaks.points[0], widths_of(peaks)[0]
         if not np.abs(Frame(singles, peaks.frames[0]).standardise(start)).max(initial=0) > _SETTLED:
             break
     return density, singles
 
 
 def _fitted(density: ModelDensity, name: str, point: Array, sds: Array, random: np.random.Generator) -> Site | None:
-    """None where the density cannot be computed."""
-    layout, span = density.layout, density.layout.spans[name]
+    """`sds` are the roots'. None where the density cannot be computed."""
+    span, roots = density.layout.spans[name], density.layout.roots
     section = Section(density, np.arange(span.start, span.stop), point)
     best, widths = maximize_apart(section.value, section.gradient, point[span], random)
 
     # The first point is the best one, and each of the others has one root nudged.
-    points = np.repeat(section.filled(best[None]), layout.roots + 1, axis=0)
-    scope = density.at(points, np.zeros(len(points), dtype=int))
-    bounds = [scope.placed(root).transport.bounds for root in layout.names()[: layout.roots]]
-    nudges = np.where([each.has_low or each.has_high for each in bounds], np.minimum(sds, _LARGEST_NUDGE), sds)
-    points[1:, : layout.roots] += np.diag(nudges)
-    transport, linked, *_ = density.at(points, np.zeros(len(points), dtype=int)).placed(name)
-    u, spread = (np.broadcast_to(value_of(node), (len(points), len(best))) for node in (linked, transport.spread))
-
-    slope, curvature = secants(_likelihood_gradient(density, name, points), points[:, span], widths, random)
-    slope, precision = slope / spread, curvature / spread**2
-    if not (np.isfinite(u[0]).all() and np.isfinite(slope[0] + precision[0]).all()):
-        return None
-    site = _site_from(u, slope, precision, nudges, widths * spread[0], point[: layout.roots])
-    first = [constant(np.atleast_2d(value_of(node))[:1]) for node in (transport.location, transport.scale)]
-    centre, sd = (
-        np.ravel(value_of(node))
-        for node in standardising(site, first[0], first[1], constant(points[:1, : layout.roots]))
+    is_linked = [density.bounds(root).has_any for root in density.layout.names()[:roots]]
+    nudges = np.where(is_linked, np.minimum(sds, _LARGEST_NUDGE), sds)
+    points = np.repeat(section.filled(best[None]), roots + 1, axis=0)
+    points[1:, :roots] += np.diag(nudges)
+    placed = density.at(points).placed(name)
+    u, spread, location, scale = (
+        np.broadcast_to(value_of(node), (len(points), len(best)))
+        for node in (placed.u, placed.transport.spread, placed.transport.location, placed.transport.scale)
     )
-    return site._replace(shift=(u[0] - value_of(first[0])[0] - centre) / sd, stretch=widths * spread[0] / sd)
 
-
-def _likelihood_gradient(density: ModelDensity, name: str, points: Array) -> Callable[[Array], Array]:
-    """As a function of the unknown's coordinates, which come for all the points in turn, any number of times."""
-
-    def gradient(coordinates: Array) -> Array:
+    def likelihood_gradient(coordinates: Array) -> Array:
         moved = np.tile(points, (len(coordinates) // len(points), 1))
-        moved[:, density.layout.spans[name]] = coordinates
+        moved[:, span] = coordinates
         return density.gradient_without_prior(name, moved)
 
-    return gradient
+    slope, curvature = secants(likelihood_gradient, points[:, span], widths, random)
+    slope, precision, own_sds = slope / spread, curvature / spread**2, widths * spread[0]
+    if not np.isfinite(u[0] + slope[0] + precision[0]).all():
+        return None
+    site = _site_from(u, slope, precision, nudges, own_sds, point[:roots])
+    offset, sd = map(value_of, standardising(site, constant(location[0]), constant(scale[0]), constant(point[:roots])))
+    return site._replace(shift=(u[0] - location[0] - offset) / sd, stretch=own_sds / sd)
 
 
 def _site_from(u: Array, slope: Array, precision: Array, nudges: Array, sds: Array, roots: Array) -> Site:
@@ -129,13 +110,15 @@ def _site_from(u: Array, slope: Array, precision: Array, nudges: Array, sds: Arr
     is_informed = precision[0] * sds**2 > _NO_INFORMATION
     if not is_informed.any():
         return Site()
-    held = np.where(is_informed, precision[0], np.inf)
-    target = u[0] + slope[0] / held
+    first_precision = np.where(is_informed, precision[0], np.inf)
+    target = u[0] + slope[0] / first_precision
+
+    # A root that leaves each target where it is, as the noise's sd does, scales the precisions; any other moves them.
     own_moves = np.where(is_informed, u[1:] + slope[1:] / precision[1:] - target, 0)
-    ratios = np.log(precision[1:, is_informed] / held[is_informed]).mean(axis=1)
+    ratios = np.log(precision[1:, is_informed] / first_precision[is_informed]).mean(axis=1)
     only_scales = (np.abs(own_moves) < _UNMOVED * sds).all(axis=1) & np.isfinite(ratios)
     precision_slopes = np.where(only_scales & (np.abs(ratios) > _UNMOVED**2), ratios / nudges, 0)
-    moves = np.nan_to_num(u[1:] + slope[1:] / held - target, posinf=0, neginf=0) * is_informed
+    moves = np.nan_to_num(u[1:] + slope[1:] / first_precision - target, posinf=0, neginf=0) * is_informed
     target_slopes = np.where(only_scales[:, None], 0, moves / nudges[:, None])
     return Site(
         np.where(is_informed, precision[0], 0) * np.exp(-roots @ precision_slopes),

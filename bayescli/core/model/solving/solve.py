@@ -15,17 +15,17 @@ from bayescli.core.inference.humps import weighty
 from bayescli.core.inference.settings import SamplerSettings
 from bayescli.core.model.compiled.density import ModelDensity
 from bayescli.core.model.compiled.inspection import Inspection
-from bayescli.core.model.compiled.layout import layout_of
+from bayescli.core.model.compiled.layout import ModelLayout, layout_of
 from bayescli.core.model.compiled.likelihood import observed_rows
 from bayescli.core.model.compiled.scope import Domains
-from bayescli.core.model.compiled.states import DiscreteRange, first_values, state_count, states_of
+from bayescli.core.model.compiled.states import state_count, states_of
 from bayescli.core.model.language.program import is_discrete, is_proper
 from bayescli.core.model.solving.described import described
 from bayescli.core.model.solving.integrated import MOST_INTEGRATED, IntegratedModel
+from bayescli.core.model.solving.ranges import RangeGrewError, Ranges
 from bayescli.core.model.solving.sampled import Prepared, prepared, sample
 from bayescli.core.model.solving.solution import ModelSolution, Route, SampledRows
 from bayescli.core.model.solving.tails import tail_indexes
-from bayescli.core.numerics.arrays import Array
 from bayescli.errors import BayesError
 from bayescli.messages import inference as inference_messages
 from bayescli.messages import model as messages
@@ -33,19 +33,12 @@ from bayescli.messages.inference import Trouble
 
 _MOST_IDLE_STATES = 1_000_000, 50_000, 2_500
 """Beside 0, 1 or 2 continuous unknowns. With more states, discrete ones that no data bear on are simulated."""
-_MOST_TRIED_STATES = 30_000
-"""How far ranges grow in search of a value that makes the data possible."""
-_SCOUTS = 200
 
 
 class SolvedModel(NamedTuple):
     solution: ModelSolution
     evidence: Evidence | None
     """With any improper prior taken as a density of 1."""
-
-
-class _TooFewStatesError(Exception):
-    """The posterior reaches the end of a range that was cut off."""
 
 
 class Solver:
@@ -59,7 +52,7 @@ class Solver:
             if name not in self.informed and not is_proper(statement.law):
                 raise statement.error(messages.uninformed_and_improper(name))
         self._random = sampling.random()
-        self._values: dict[str, DiscreteRange] = {}
+        self._ranges = Ranges(domains, self.inspection, self._random)
         self.names = [row for name in self._program.reported() for row in domains.row_names(name)]
 
     @property
@@ -70,7 +63,7 @@ class Solver:
         while True:
             try:
                 return self._solved(needs_evidence)
-            except _TooFewStatesError:
+            except RangeGrewError:
                 continue
             except np.linalg.LinAlgError:
                 raise BayesError(inference_messages.BEYOND_DOUBLES) from None
@@ -101,109 +94,70 @@ class Solver:
             return False
         if not any(map(is_discrete, idle.values())):
             return True
-        ranges = self._ranges(everything)
-        return state_count(list(ranges.values())) <= _MOST_IDLE_STATES[len(everything) - len(ranges)]
+        ranges = self._ranges.of(everything)
+        return state_count(ranges.values()) <= _MOST_IDLE_STATES[len(everything) - len(ranges)]
 
-    def _ranges(self, unknowns: Sequence[str]) -> dict[str, DiscreteRange]:
-        discrete = [name for name in unknowns if self._program.is_discrete(name)]
-        for name in discrete:
-            if name not in self._values:
-                self._values[name] = first_values(self.domains, self.inspection, name, self._random)
-        return {name: self._values[name] for name in discrete}
+    def layout(self, unknowns: Sequence[str], centred: bool) -> ModelLayout:
+        ranges, program = self._ranges.of(unknowns), self._program
+        statements = [(program.observed_uses[each.statement], each.places) for each in self.observed]
+        statements += [(program.uses_of[name], self.domains.of_name(name)) for name in unknowns]
+        rows = max((len(places) for uses, places in statements if uses.unknowns & ranges.keys()), default=1)
+        layout = layout_of(self.domains, unknowns, self.inspection.cuts, self.inspection.flat_unit, centred)
+        return replace(layout, states=states_of(self.domains, ranges, rows))
 
     def density(self, unknowns: Sequence[str], centred: bool) -> ModelDensity:
-        ranges, program = self._ranges(unknowns), self._program
-        sizes = [
-            len(each.places) for each in self.observed if program.observed_uses[each.statement].unknowns & ranges.keys()
-        ]
-        sizes += [
-            len(self.domains.of_name(name)) for name in unknowns if program.uses_of[name].unknowns & ranges.keys()
-        ]
-        layout = layout_of(self.domains, unknowns, self.inspection.cuts, self.inspection.flat_unit, centred)
-        states = states_of(self.domains, ranges, max(sizes, default=1))
-        return ModelDensity(self.domains, self.observed, replace(layout, states=states))
+        return ModelDensity(self.domains, self.observed, self.layout(unknowns, centred))
 
-    def prepared(self, unknowns: Sequence[str], centred: bool) -> Prepared:
+    def _prepared(self, unknowns: Sequence[str], centred: bool) -> Prepared:
         density = self.density(unknowns, centred)
         try:
-            if density.size:
-                return prepared(density, self._random)
-            if np.isfinite(density.value(np.zeros((1, 0)))[0]):
-                return Prepared(density, [])
-            raise BayesError(messages.NOWHERE_POSSIBLE)
+            return prepared(density, self._random)
         except BayesError:
-            # The data may need values that a discrete unknown's prior made unlikely.
-            self._replace_ranges({name: values.grown() for name, values in self._ranges(unknowns).items()}, if_few=True)
+            self._ranges.try_further(unknowns)
             raise
-
-    def _replace_ranges(self, ranges: dict[str, DiscreteRange], if_few: bool = False) -> None:
-        is_allowed = not if_few or state_count(list(ranges.values())) <= _MOST_TRIED_STATES
-        if is_allowed and any(values != self._values[name] for name, values in ranges.items()):
-            self._values |= ranges
-            raise _TooFewStatesError
-
-    def _check_ranges(self, density: ModelDensity, chances: Array) -> None:
-        ranges = {}
-        for name, column in density.layout.states.items():
-            listed = self._values[name].listed()
-            ranges[name] = self._values[name].enough_for(
-                np.bincount(np.searchsorted(listed, column), chances, len(listed))
-            )
-        self._replace_ranges(ranges)
 
     def _tail_indexes(self, ready: Prepared, suspects: bool = False) -> dict[str, float]:
         return tail_indexes(ready.density, ready.humps[0].frame, suspects) if ready.density.layout.roots else {}
 
     def _integrated(self, unknowns: Sequence[str]) -> SolvedModel | None:
-        density, humps, _ = ready = self.prepared(unknowns, centred=True)
+        density, humps, _ = ready = self._prepared(unknowns, centred=True)
         indexes = self._tail_indexes(ready)
         integrated = IntegratedModel(density, humps, indexes)
         if not integrated.settled:
             self._tail_indexes(ready, suspects=True)
             return None
-        self._check_ranges(density, integrated.chances)
+        self._ranges.check_chances(density, integrated.chances)
         exact = integrated.exact_rows()
+
+        is_all_exact = len(exact) == len(self.names)
 
         @cache
         def sampled() -> SampledRows:
-            chains = (
-                integrated.chains(self._sampling, are_shown=len(exact) < len(self.names))
-                or sample(ready, self._sampling, False, False).chains
-            )
+            chains = integrated.chains(self._sampling, are_shown=not is_all_exact)
+            chains = chains or sample(ready, self._sampling, with_evidence=False).chains
             return described(self.domains, self.inspection, chains, indexes, np.inf)
 
         method = "quadrature" if density.size else "exact"
-        route = self._route(ready, is_integrated=True)
-        solution = ModelSolution(
-            self.names, exact, sampled, method if exact else "sampled", route, notes=self.inspection.notes
-        )
-        return SolvedModel(
-            solution if len(exact) == len(self.names) else _judged(solution), Evidence(integrated.log_value)
-        )
+        route, notes = self._route(ready, is_integrated=True), self.inspection.notes
+        solution = ModelSolution(self.names, exact, sampled, method if exact else "sampled", route, notes=notes)
+        return SolvedModel(solution if is_all_exact else _judged(solution), Evidence(integrated.log_value))
 
     def _sampled(self, needs_evidence: bool) -> SolvedModel:
-        density, humps, _ = ready = self.prepared(self.informed, centred=False)
-        indexes = self._tail_indexes(ready)
-        if density.layout.states:
-            frames = [hump.frame for hump in weighty(humps)]
-            scouts = np.vstack(
-                [frame.place(2 * self._random.standard_normal((_SCOUTS, len(frame.centre)))) for frame in frames]
-            )
-            scouts = np.hstack([scouts, np.zeros((len(scouts), density.size - scouts.shape[1]))])
-            weights = np.exp(density.value(scouts) - density.value(scouts).max())
-            self._check_ranges(density, density.state_chances(scouts, weights / weights.sum()))
         limits.check(len(self.names) * self._sampling.ess, limits.KEPT_NUMBERS, "draws")
-        with_evidence = needs_evidence or (self.is_proper and bool(self.observed))
-        inference = sample(ready, self._sampling, with_evidence, needs_evidence)
-        self._check_drawn_states(density, inference.chains.chains)
+        density, humps, _ = ready = self._prepared(self.informed, centred=False)
+        indexes = self._tail_indexes(ready)
+        self._ranges.check_around(density, humps)
+        has_evidence = self.is_proper and bool(self.observed)
+        chains, evidence, pinned = sample(ready, self._sampling, needs_evidence or has_evidence, needs_evidence)
+        self._ranges.check_draws({name: chains.chains[self.names.index(name)] for name in density.layout.states})
         if humps[0].is_one_of_many:
-            inference = inference._replace(chains=inference.chains._replace(trouble=Trouble.HUMPS))
-        if not inference.chains.converged:
+            chains = chains._replace(trouble=Trouble.HUMPS)
+        if not chains.converged:
             self._tail_indexes(ready, suspects=True)
-        rows = described(self.domains, self.inspection, inference.chains, indexes, inference.pinned_moments)
+        rows = described(self.domains, self.inspection, chains, indexes, pinned)
         route = self._route(ready, is_integrated=False)
         solution = ModelSolution(self.names, {}, lambda: rows, "sampled", route, notes=self.inspection.notes)
-        return SolvedModel(_judged(solution), inference.evidence if inference.chains.converged else None)
+        return SolvedModel(_judged(solution), evidence if chains.converged else None)
 
     def _route(self, ready: Prepared, is_integrated: bool) -> Route:
         layout = ready.density.layout
@@ -211,15 +165,6 @@ class Solver:
         simulated = [name for name in self._program.unknowns if name not in layout.spans and name not in layout.states]
         humps = len(weighty(ready.humps)) if ready.humps else 1
         return Route(list(layout.states), layout.state_count, integrated, sampled, list(layout.sites), simulated, humps)
-
-    def _check_drawn_states(self, density: ModelDensity, chains: Array) -> None:
-        """No draw may come near a cut, for the few draws there would not show what lies past it."""
-        ranges = {}
-        for name in density.layout.states:
-            draws, values = chains[self.names.index(name)], self._values[name]
-            margin = (draws.max() - draws.min()) / 4
-            ranges[name] = values.grown(draws.min() - margin <= values.first, draws.max() + margin >= values.last)
-        self._replace_ranges(ranges)
 
 
 def _judged(solution: ModelSolution) -> ModelSolution:

@@ -7,6 +7,7 @@ between two points far beyond the prior and the data, with the other unknowns in
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -16,8 +17,7 @@ from bayescli.core.inference.frame import Frame
 from bayescli.core.model.compiled.density import ModelDensity
 from bayescli.core.model.compiled.laws import Law
 from bayescli.core.model.language.program import is_proper
-from bayescli.core.model.solving.search import WIDEST
-from bayescli.core.model.solving.sections import Leading
+from bayescli.core.model.solving.sections import WIDEST, Leading
 from bayescli.core.numerics.arrays import Array
 from bayescli.core.numerics.optimize import maximize
 from bayescli.messages import model as messages
@@ -32,10 +32,10 @@ _MOST_PROFILED = 30
 
 
 class _Tail(NamedTuple):
+    name: str
     coordinate: int
     places: Array
     is_linked: bool
-    side: int
     is_endless: bool
     """Else it leads to a bound, and only has to be integrable."""
 
@@ -51,34 +51,39 @@ def prior_index(law: Law) -> float:
 
 def tail_indexes(density: ModelDensity, frame: Frame, suspects: bool = False) -> dict[str, float]:
     """For each root. An improper posterior is refused. With `suspects`, even the ends of proper priors are tried."""
-    layout, program = density.layout, density.domains.program
-    scope = density.at(np.r_[frame.centre, np.zeros(density.size - len(frame.centre))][None], np.zeros(1, dtype=int))
-    sds, indexes, tails = frame.sds, {}, []
-    for position, name in enumerate(layout.names()[: layout.roots]):
+    program, roots = density.domains.program, density.layout.names()[: density.layout.roots]
+    of_priors = {
+        name: 0.0 if program.uses_of[name].unknowns else prior_index(density.scope.placed(name).transport.law)
+        for name in roots
+    }
+    improper = [name for name in roots if not is_proper(program.named[name].law)]
+    tails = [
+        tail
+        for tail in _tails(density, frame)
+        if suspects or tail.name in improper or (tail.is_endless and of_priors[tail.name] < LIGHT)
+    ]
+    found = dict.fromkeys(roots, np.inf)
+    for tail, index in zip(tails, _slopes(density, frame, tails)):
+        is_pole = index < 0 and not tail.is_endless
+        if is_pole or (index <= 0 and tail.name in improper):
+            raise program.named[tail.name].error(messages.improper(tail.name, tail.is_endless, tail.name in improper))
+        if tail.is_endless:
+            found[tail.name] = min(found[tail.name], index)
+    return {name: max(of_priors[name], found[name]) for name in roots}
+
+
+def _tails(density: ModelDensity, frame: Frame) -> Iterator[_Tail]:
+    scope = density.at(Leading(density, len(frame.centre)).filled(frame.centre[None]))
+    for position, name in enumerate(density.layout.names()[: density.layout.roots]):
         transport, centre = scope.placed(name).transport, frame.centre[position]
-        is_improper = not is_proper(program.named[name].law)
-        indexes[name] = 0.0 if program.uses_of[name].unknowns else prior_index(density.scope.placed(name).transport.law)
         bounds, location = transport.bounds, float(np.nan_to_num(value_of(transport.location).max()))
-        is_linked = bounds.has_low or bounds.has_high
-        for side, is_endless in ((-1, not bounds.has_low), (1, not bounds.has_high)):
-            if not (is_improper or suspects or (is_endless and indexes[name] < LIGHT)):
-                continue
-            if is_linked:
+        unit = max(abs(centre - location), frame.sds[position], float(value_of(transport.scale).max()))
+        for side, has_bound in ((-1, bounds.has_low), (1, bounds.has_high)):
+            if bounds.has_any:
                 places = side * (max(side * centre, side * location) + _FAR)
             else:
-                unit = max(abs(centre - location), sds[position], float(value_of(transport.scale).max()))
                 places = centre + side * unit * np.exp(_FAR)
-            tails.append(_Tail(position, places, is_linked, side, is_endless))
-
-    found: dict[str, float] = {}
-    for tail, index in zip(tails, _slopes(density, frame, tails)):
-        name = layout.names()[tail.coordinate]
-        is_improper = not is_proper(program.named[name].law)
-        if index <= 0 and (is_improper or (index < 0 and not tail.is_endless)):
-            raise program.named[name].error(messages.improper(name, tail.is_endless, is_improper))
-        if tail.is_endless:
-            found[name] = min(found.get(name, np.inf), index)
-    return {name: max(index, found.get(name, index if index >= LIGHT else np.inf)) for name, index in indexes.items()}
+            yield _Tail(name, position, places, bounds.has_any, not has_bound)
 
 
 def _slopes(density: ModelDensity, frame: Frame, tails: list[_Tail]) -> Array:
@@ -112,6 +117,7 @@ def _slopes(density: ModelDensity, frame: Frame, tails: list[_Tail]) -> Array:
             logs.append([value(points, np.arange(len(tails))), np.zeros(len(tails))])
 
     height, volume = np.array(logs[0]) - np.array(logs[1])
+    # Off a link, the density of the distance's log has one more power of the distance.
     slopes = (height + np.where(settled, volume, 0)) / np.ptp(_FAR) - [not tail.is_linked for tail in tails]
     slopes = np.nan_to_num(slopes, nan=np.inf, posinf=np.inf, neginf=np.inf)
     return np.asarray(np.where(np.abs(slopes - np.round(slopes)) < _ROUNDED, np.round(slopes), slopes))
