@@ -13,10 +13,16 @@ class NoDataError(BayesError):
     """Nothing was given to work on, so the user needs to see the usage."""
 
 
-def suggestion(word: str, choices: Iterable[str]) -> str:
-    """The end of a message about a mistyped word: the nearest choice, or else the choices."""
+def nearest(word: str, choices: Iterable[str], likeness: float = 0.6) -> str | None:
+    """The choice that the word may be a slip for, in any letter case."""
     from difflib import get_close_matches
 
     known = {choice.casefold(): choice for choice in choices}
-    nearest = get_close_matches(word.casefold(), known, n=1)
-    return f"did you mean '{known[nearest[0]]}'?" if nearest else f"choose from {listing(known.values(), 20)}"
+    return next((known[near] for near in get_close_matches(word.casefold(), known, 1, likeness)), None)
+
+
+def suggestion(word: str, choices: Iterable[str]) -> str:
+    """The end of a message about a mistyped word: the nearest choice, or else the choices."""
+    known = list(dict.fromkeys(choices))
+    meant = nearest(word, known)
+    return f"choose from {listing(known, 20)}" if meant is None else f"did you mean '{meant}'?"

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from bayescli.errors import suggestion
+from bayescli.errors import nearest, suggestion
 from bayescli.text import counted, exact, listing, percent, quoted
 
 NEEDS_A_NAME = "the left of = must be a name, such as d or p[g]"
@@ -43,7 +43,8 @@ def given_itself(name: str) -> str:
 
 def undefined(name: str, known: Sequence[str], has_data: bool) -> str:
     what = "is neither a column nor defined by a statement" if has_data else "is not defined, and no data were given"
-    return f"{name} {what}; {suggestion(name, known)}" if known else f"{name} {what}"
+    cure = suggestion(name, known) if nearest(name, known) else f"if it is unknown, give it a prior: '{name} ~ ...'"
+    return f"{name} {what}; {cure}"
 
 
 def needs_a_column(function: str) -> str:

@@ -6,7 +6,7 @@ from bayescli.core.model.language.families import DISTRIBUTIONS
 from bayescli.core.model.language.program import Program, is_discrete, is_proper
 from bayescli.core.model.language.statement import POINT, ROW, Statement
 from bayescli.core.model.language.uses import Uses
-from bayescli.errors import BayesError
+from bayescli.errors import BayesError, nearest
 from bayescli.messages import model as messages
 
 _NEAR_MISS = 0.75
@@ -48,9 +48,7 @@ def _refuse_mistyped_columns(program: Program) -> None:
         # Single letters differ by case on purpose, as N and n do.
         meant = unused.get(name.casefold()) if len(name) > 1 or name not in program.informed else None
         if not meant and name not in program.informed and program.uses_of[name].unknowns:
-            from difflib import get_close_matches
-
-            meant = next((unused[near] for near in get_close_matches(name.casefold(), unused, 1, _NEAR_MISS)), None)
+            meant = nearest(name, unused.values(), _NEAR_MISS)
         if meant:
             raise statement.error(messages.nearly_a_column(name, meant))
 
