@@ -60,8 +60,8 @@ class LogDensity(ABC):
 
     size: int
     has_gradient = False
-    is_collapsed = False
-    """Most unknowns have been integrated out, and `quantities` draws them, which is what takes the time."""
+    proposal_bar = 1.0
+    """Scales how well independent proposals must do: up where other samplers are quick, down where they are not."""
     steps_per_report = 0.5
     """How many effective draws' worth of steps to take for each point that is reported. More, where that is costly."""
     pilot_per_dimension = 150

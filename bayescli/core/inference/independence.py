@@ -21,7 +21,6 @@ from bayescli.core.numerics.arrays import Array, nan_as_impossible, quietly, spa
 
 LEAST_EFFICIENCY = 0.12
 """The share of the proposals that count, below which a sampler that follows the density is quicker."""
-_COLLAPSED_ALLOWANCE = 3  # a collapsed density is cheap, and has no gradient to follow
 _GOOD_EFFICIENCY, _HOPELESS_EFFICIENCY = 0.72, 0.02
 _WORTHWHILE_GAIN = 1.1
 _PILOT = 400
@@ -106,15 +105,15 @@ class IndependenceSampler(Generic[_Proposal]):
     @quietly
     def sample(self, sampling: SamplerSettings) -> Chains | None:
         """None if the proposals fit too poorly."""
-        least = LEAST_EFFICIENCY / (_COLLAPSED_ALLOWANCE if self._density.is_collapsed else 1)
+        least = LEAST_EFFICIENCY * self._density.proposal_bar
         if self.efficiency < least:
             return None
         steps_per_draw = _AUTOCORRELATION / self.efficiency - 1
         thinning = int(np.clip(np.round(self._density.steps_per_report * steps_per_draw), 1, _MOST_THINNING))
         reports_per_draw = max(steps_per_draw / thinning, self._density.reports_per_effective)
         length = _FIRST_MARGIN * reports_per_draw * sampling.ess / _CHAINS
-        advance = partial(self._advance, thinning)
-        chains = run_chains(advance, max(int(length), _SHORTEST_CHAIN), sampling.ess, _PATIENCE)
+        advance, patience = partial(self._advance, thinning), _PATIENCE / max(self._density.proposal_bar, 1) ** 2
+        chains = run_chains(advance, max(int(length), _SHORTEST_CHAIN), sampling.ess, patience)
         # The pilot may have missed a tail in which the weights are huge.
         held_up = efficiency_of(np.concatenate(self._log_weights)) > least / 2
         return chains if chains.converged and held_up else None

@@ -25,7 +25,7 @@ def moments(values, weights):
 @pytest.mark.parametrize("way", ["proposals", "dense steps", "slim steps"])
 def test_a_funnel_written_centred(bayes, monkeypatch, way):
     if way != "proposals":
-        monkeypatch.setattr(sampled, "_WORTH_PROPOSING", 2)
+        monkeypatch.setattr(sampled, "_BAR_WHERE_STEPS_ARE_CHEAP", 99)
         monkeypatch.setattr(sampled, "MOST_PROPOSED_DIMENSIONS", 0)
         monkeypatch.setattr("bayescli.core.inference.engine.MOST_PROPOSED_DIMENSIONS", 0)
         monkeypatch.setattr(sampled, "_MOST_DENSE", 0 if way == "slim steps" else 99)

@@ -36,8 +36,7 @@ _CHEAP_WORK = 2_000
 """With no more for each point, a proposal is fitted with more care, and the evidence refined unasked."""
 _COSTLY_WORK = 20_000
 _ROUGH_EVIDENCE = 0.03
-_WORTH_PROPOSING = 0.3
-"""The efficiency below which Hamiltonian steps are quicker than proposals, where those steps are cheap."""
+_BAR_WHERE_STEPS_ARE_CHEAP = 2.2
 
 
 class Prepared(NamedTuple):
@@ -85,8 +84,7 @@ def sample(ready: Prepared, sampling: SamplerSettings, with_evidence: bool, need
     if not (len(images) or density.leaps) and len(weighty(humps)) == 1:
         proposal = Padded(blend_of(humps[:1]), singles, density.size - singles)
         sampler = IndependenceSampler(density, proposal, singles, random)
-        is_promising = sampler.efficiency > _WORTH_PROPOSING or density.work > _COSTLY_WORK
-        if is_promising and (chains := sampler.sample(sampling)):
+        if chains := sampler.sample(sampling):
             return Inference(chains, sampler.evidence())
     if density.leaps:
         whole = [hump._replace(is_one_of_many=True) for hump in whole]
@@ -101,6 +99,8 @@ def _set_effort(density: ModelDensity) -> None:
     """Where a step costs less than judging a draw does, more steps are taken, and fewer draws judged."""
     step = density.work + _WORK_TO_PROPOSE * density.size
     density.steps_per_report = float(np.clip(_WORK_TO_JUDGE * density.size / step, *_STEPS_PER_REPORT))
+    if density.work < _COSTLY_WORK and density.layout.singles < density.size:
+        density.proposal_bar = _BAR_WHERE_STEPS_ARE_CHEAP
     if density.work < _CHEAP_WORK:
         density.least_refits, density.pilot_per_dimension = 2, _AMPLE_PILOT
 

@@ -17,7 +17,8 @@ _PILOT_FOR_FEW = 600
 
 
 class Collapsed(LogDensity):
-    is_collapsed, steps_per_report, least_refits = True, 1.7, 2
+    # It is cheap and has no gradient to follow, and drawing the unknowns that it left out is what takes the time.
+    proposal_bar, steps_per_report, least_refits = 1 / 3, 1.7, 2
 
     def __init__(self, system: System) -> None:
         self.system, self.size = system, len(system.plan.start)
