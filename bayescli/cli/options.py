@@ -124,6 +124,18 @@ class Exposure(Options):
     ] = None
 
 
+class Censoring(Options):
+    event: Annotated[
+        Text, in_data("--event COL[=VALUE]", "1 where a time ended in the event, 0 where censored."), CHOICE
+    ] = None
+
+
+class PriorOnly(Options):
+    prior_only: Annotated[
+        bool, in_model("--prior-only", "Leave the observations out, to see what the priors imply.")
+    ] = False
+
+
 class EachRow(Options):
     each_row: Annotated[bool, in_data("--each-row", "Make each row a group.")] = False
 

@@ -25,6 +25,7 @@ TREE = {
     "regress": Entry("Regression, from least squares to LASSO and multilevel models", "Regress"),
     "model": Entry("Any model, written as in a textbook", "Model"),
     "predict": Entry("What comes next, from any posterior", "Predict"),
+    "check": Entry("Could the fitted model have produced the data?", "Check"),
     "summarize": Entry("Intervals and tails of a distribution, a result or draws", "Summarize"),
     "mle": Entry("Maximum likelihood, with profile intervals", "Mle"),
     "prior": Entry("Choose a prior from beliefs, or learn it from many groups"),

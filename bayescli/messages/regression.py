@@ -187,3 +187,14 @@ def null_moves_with_origin(row: str, sd: str) -> str:
         f"{row} depends on the predictors' origin, and its default prior is at their means; "
         f"to test it, give its term a prior of its own, as in --prior '{sd}=exponential:1'"
     )
+
+
+def nothing_to_draw(rows: list[str]) -> str:
+    return (
+        f"the prior on {listing(rows)} is flat, so it implies nothing; with --prior-only give --prior auto, "
+        "or a distribution for each such row"
+    )
+
+
+PRIOR_ONLY = "These are the priors alone. The data set only the scale of any default prior."
+PRIORS_ALONE = "the priors alone, which no data can be added to; fit again without --prior-only"

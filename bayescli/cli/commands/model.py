@@ -1,9 +1,9 @@
 from typing import Annotated
 
-from bayescli.cli.options import Files, Output, Sampling, Summary, Text, Texts, arguments, in_model
+from bayescli.cli.options import Files, Output, PriorOnly, Sampling, Summary, Text, Texts, arguments, in_model
 
 
-class Model(Files, Summary, Sampling, Output):
+class Model(PriorOnly, Files, Summary, Sampling, Output):
     """Examples:
     bayes model 'theta ~ beta(5, 5); 3 ~ binomial(10, theta)'
     bayes model 'n ~ integer(1, 1000); 60 ~ integer(1, n)'
@@ -32,7 +32,4 @@ class Model(Files, Summary, Sampling, Output):
         None
     )
     map_only: Annotated[bool, in_model("--map-only", "Find only the posterior's joint mode.")] = False
-    prior_only: Annotated[
-        bool, in_model("--prior-only", "Leave the observations out, to see what the priors imply.")
-    ] = False
     loo: Annotated[bool, in_model("--loo", "Add the leave-one-out score, to choose between models.")] = False

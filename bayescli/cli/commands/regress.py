@@ -2,9 +2,11 @@ from typing import Annotated
 
 from bayescli.cli.options import (
     READ,
+    Censoring,
     Files,
     Learning,
     Output,
+    PriorOnly,
     Sampling,
     Summary,
     Text,
@@ -16,7 +18,7 @@ from bayescli.cli.options import (
 from bayescli.core.regression.responses import RESPONSES
 
 
-class Regress(Files, Summary, Learning, Sampling, Output):
+class Regress(PriorOnly, Censoring, Files, Summary, Learning, Sampling, Output):
     """Examples:
     bayes regress 'y ~ x1 + x2' data.csv
     bayes regress data.csv --target y --prior lasso --plot
@@ -47,9 +49,6 @@ class Regress(Files, Summary, Learning, Sampling, Output):
     ] = None
     sigma: Annotated[Text, in_model("--sigma SD|COL", "The noise's standard deviation, if it is known.")] = None
     family: Annotated[str, in_model(f"--family {'|'.join(RESPONSES)}", "How the response is distributed.")] = "gaussian"
-    event: Annotated[Text, in_data("--event COL[=VALUE]", "1 where a time ended in the event, 0 where censored.")] = (
-        None
-    )
     levels: Annotated[Text, in_data("--levels A,B,...", "The levels of an ordered response, lowest first.")] = None
     null: Annotated[Text, in_model("--null NAME=VALUE", "Add the Bayes factor against that row being fixed.")] = None
     map_only: Annotated[bool, in_model("--map-only", "Find only the posterior's mode.")] = False

@@ -9,6 +9,7 @@ from bayescli.cli.options import (
     Learning,
     Means,
     Output,
+    PriorOnly,
     Sampling,
     Stream,
     Summary,
@@ -21,7 +22,7 @@ from bayescli.cli.options import (
 )
 
 
-class Update(EachRow, Files, Summary, Stream, Learning, Sampling, Output):
+class Update(PriorOnly, EachRow, Files, Summary, Stream, Learning, Sampling, Output):
     family: ClassVar[str]
     data: Annotated[Texts, arguments("DATA...", "Data as above, or files; else standard input.")] = None
     prior: Annotated[

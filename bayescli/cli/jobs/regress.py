@@ -34,6 +34,8 @@ def run(options: Regress) -> Iterator[Result]:
     priors = read_priors(texts, learner.loaded, KEYWORDS, "", row_of=str)
     priors |= _known_noise(options, priors)
     request = _request(options)
+    if options.prior_only and (learner.continues() or options.loo or options.null or options.map_only):
+        raise BayesError("--prior-only cannot go with an earlier result, --state, --loo, --null or --map-only")
     text, files = _formula_and_files(options, learner.template)
     table = None
     if files or not learner.only_shows():
@@ -135,4 +137,5 @@ def _asked(
         noise_column=noise,
         levels=level_names(options.levels) if options.levels else (),
         exp=options.exp,
+        prior_only=options.prior_only,
     )

@@ -9,6 +9,7 @@ from bayescli.cli.jobs.learning import Learner
 from bayescli.cli.jobs.picking import picked_and_solved
 from bayescli.cli.jobs.results import note_reading
 from bayescli.cli.jobs.settings import questions_of, roles_of, sampling_of
+from bayescli.cli.terminal import input_is_offered
 from bayescli.core.conjugate import family_named
 from bayescli.core.conjugate.fit import ConjugateFit
 from bayescli.core.spec import Spec
@@ -30,8 +31,10 @@ def run(options: Update) -> Iterator[Result]:
         raise BayesError("--steps cannot go with --follow, or with a prior learned from groups")
     if options.follow and options.batch_id:
         raise BayesError("--batch-id names data that are added whole or not at all, so it cannot go with --follow")
+    if options.prior_only and (options.state or options.steps or options.follow or options.null):
+        raise BayesError("--prior-only leaves the data out, so it cannot go with --state, --steps, --follow or --null")
     unnamed = not options.data and not roles_of(options).given()
-    only_shows = unnamed and learner.only_shows()
+    only_shows = unnamed and (learner.only_shows() or (options.prior_only and not input_is_offered()))
     data = None if only_shows else data_of(options, options.data or [], learner.memory, unnamed and bool(learner.seed))
 
     def report(steps: Statistics | None, fit: ConjugateFit, earlier: ConjugateFit | None) -> Result:
@@ -54,7 +57,9 @@ def run(options: Update) -> Iterator[Result]:
 
     for added, elapsed, steps in arrivals(options, data, family, learner.half_life):
         measured = measured_in(data, learner.memory)
-        yield from learner.reports(added if added.keys else None, measured, partial(report, steps), elapsed)
+        # At no weight, data still name their groups and categories.
+        taken = added.discounted(0) if options.prior_only else added
+        yield from learner.reports(taken if taken.keys else None, measured, partial(report, steps), elapsed)
 
 
 def _point(text: str) -> Spec:

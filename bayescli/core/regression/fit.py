@@ -27,7 +27,7 @@ from bayescli.core.regression.responses import response_named
 from bayescli.core.regression.responses.response import Observed
 from bayescli.core.regression.responses.tabled import Canonical
 from bayescli.core.regression.solution import Predictor, Solution
-from bayescli.core.regression.solve import evidence_of, has_closed_form, solve
+from bayescli.core.regression.solve import evidence_of, has_closed_form, sampled_posterior, solve
 from bayescli.core.scores import with_bayes_factor, with_evidence
 from bayescli.core.spec import Priors
 from bayescli.errors import BayesError
@@ -47,6 +47,7 @@ class Request(NamedTuple):
     null: tuple[str, float] | None = None
     """An unknown and a value, against which to give the Bayes factor."""
     as_ratios: bool = False
+    prior_only: bool = False
 
 
 class Regression(NamedTuple):
@@ -75,6 +76,9 @@ def regress(
     rows = None if kind.is_normal else CodedRows.joined([design.code(batch) for batch in batches])
     plan = plan_of(design, kind.of(rows, levels) if rows else kind(), priors)
 
+    if request.prior_only:
+        return _priors_alone(plan, sampling)
+
     squares = least_squares(design)
     dependent = [] if squares else dependent_columns(design, np.flatnonzero(plan.flat))
     if dependent and kind.is_normal and not design.groups and design.count < plan.flat.sum():
@@ -98,6 +102,13 @@ def regress(
     if null_plan:
         posterior = with_bayes_factor(posterior, solution.evidence, evidence_of(null_plan, classical, sampling))
     return Regression(plan, posterior, solution.predictor, squares, solution.tails)
+
+
+def _priors_alone(plan: Plan, sampling: SamplerSettings) -> Regression:
+    from bayescli.core.regression.after.prior_draws import prior_chains, prior_tails
+
+    chains, tails = prior_chains(plan, sampling), prior_tails(plan)
+    return Regression(plan, replace(sampled_posterior(plan, chains, tails), notes=[messages.PRIOR_ONLY]), tails=tails)
 
 
 def _with_proper_tails(

@@ -27,7 +27,8 @@ from bayescli.core.spec import FLAT, Priors
 from bayescli.core.statistics import UNGROUPED, group_labels
 from bayescli.errors import BayesError
 from bayescli.messages import fits as messages
-from bayescli.messages.regression import no_spread_to_scale
+from bayescli.messages.regression import PRIORS_ALONE, no_spread_to_scale
+from bayescli.text import exact
 
 if TYPE_CHECKING:
     from bayescli.core.regression.after.prediction import NewRows
@@ -63,6 +64,8 @@ class RegressionFit(Fit[RegressionData, Regressions, "NewRows"]):
     noise_column: str | None = None
     levels: tuple[str, ...] = ()
     exp: bool = False
+    prior_only: bool = False
+    """Its sums only scale the default priors."""
     warnings: tuple[str, ...] = ()
     """For everything that is reported of this fit."""
     sums: dict[str, Sums] = field(default_factory=dict)
@@ -72,6 +75,11 @@ class RegressionFit(Fit[RegressionData, Regressions, "NewRows"]):
 
     def needs_rows(self) -> bool:
         return not response_named(self.family).is_normal or bool(self.formula.inner_scales())
+
+    def named_levels(self) -> tuple[str, ...]:
+        """Those of a saved ordered response, lowest first, unless they are the numbers that stand for them."""
+        summary = next((sampled.summary for sampled in self.sampled.values()), ResponseSummary())
+        return () if list(summary.levels) == list(map(exact, summary.values)) else tuple(summary.levels)
 
     def check_continuable(self) -> None:
         if self.needs_rows() or self.formula.groupings:
@@ -103,6 +111,8 @@ class RegressionFit(Fit[RegressionData, Regressions, "NewRows"]):
         return in_effect(priors) == in_effect(self.priors)
 
     def difference_from(self, other: Self) -> str | None:
+        if self.prior_only:
+            return PRIORS_ALONE
         if self.family != other.family:
             return messages.other_family(self.family, other.family)
         if self.text != other.text or self.formula.signature() != other.formula.signature():
@@ -166,7 +176,7 @@ class RegressionFit(Fit[RegressionData, Regressions, "NewRows"]):
         # A group has rows and no sums if they could not be taken; trying again gives the cause.
         sums = self.sums.get(key) or _sums_of(self.formula, self.rows[key])
         if key not in self.sampled:
-            rows = self.rows.get(key, [])
+            rows, request = self.rows.get(key, []), request._replace(prior_only=self.prior_only)
             return regress(sums, self.priors, self.family, rows, for_group(sampling, key), request, self.levels)
         saved, tails, summary, _ = self.sampled[key]
         response = response_named(self.family)(summary)

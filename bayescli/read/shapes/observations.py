@@ -53,12 +53,16 @@ def observations(
         labels = {name: batch.labels[_LABEL + name] for name in labelled}
         numbers = batch.numbers if response else batch.numbers | {ROW_NUMBER: batch.positions() + 1}
         rows = Observations(batch.rows, numbers, {**labels}, batch.weights, batch.numbers.get(_NOISE))
-        if batch.groups is None:
-            yield UNGROUPED, rows
-            continue
-        order = np.argsort(batch.groups.codes, kind="stable")
-        for key, members in zip(batch.groups.values, np.split(order, np.cumsum(np.bincount(batch.groups.codes))[:-1])):
-            yield key, rows.take(members)
+        yield from by_group(batch, rows)
+
+
+def by_group(batch: Batch, rows: Observations) -> Iterator[tuple[str, Observations]]:
+    if batch.groups is None:
+        yield UNGROUPED, rows
+        return
+    order = np.argsort(batch.groups.codes, kind="stable")
+    for key, members in zip(batch.groups.values, np.split(order, np.cumsum(np.bincount(batch.groups.codes))[:-1])):
+        yield key, rows.take(members)
 
 
 def _undefined(expression: Expression, batch: Batch, row: int) -> str:

@@ -46,7 +46,7 @@ def needed_columns(program: Program, target: Statement) -> NeededColumns:
     return NeededColumns(program.uses(expressions, target), further)
 
 
-class _NewRowsScope(DrawnScope):
+class NewRowsScope(DrawnScope):
     def __init__(
         self, domains: Domains, draws: Mapping[str, Array], reductions: Mapping[str, Array], random: np.random.Generator
     ) -> None:
@@ -81,6 +81,15 @@ class _NewRowsScope(DrawnScope):
         return labels.index(label) if label in labels else -1
 
 
+def known_at(
+    group: SolvedGroup, reductions: Mapping[str, Array], picks: Array
+) -> tuple[dict[str, Array], dict[str, Array]]:
+    """What `NewRowsScope` is given, at some of the draws."""
+    solution = group.solution
+    draws = dict(zip(solution.names, solution.draws().reshape(len(solution.names), -1)[:, picks]))
+    return draws, {text: own if len(own) == 1 else own[picks] for text, own in reductions.items()}
+
+
 class RowPrediction:
     def __init__(
         self,
@@ -107,18 +116,14 @@ class RowPrediction:
 
     @cached_property
     def _known(self) -> tuple[dict[str, Array], dict[str, Array]]:
-        solution = self._group.solution
-        draws = dict(zip(solution.names, solution.draws().reshape(len(solution.names), -1)[:, self._picks]))
-        return draws, {
-            text: own if len(own) == 1 else own[self._picks] for text, own in self._group.reductions().items()
-        }
+        return known_at(self._group, self._group.reductions(), self._picks)
 
     def _law(self, chosen: Array, random: np.random.Generator) -> Law:
         rows, data = self.rows[chosen], self._data
         if data.size and not self._uses.lists:
             first = rows.min() - self._uses.lag
             rows, data = rows - first, data.take(np.arange(first, rows.max() + 1))
-        return _NewRowsScope(Domains(self._program, data), *self._known, random).law(self._target, Places(rows))
+        return NewRowsScope(Domains(self._program, data), *self._known, random).law(self._target, Places(rows))
 
     def _values(self, law: Law, chosen: Array, random: np.random.Generator) -> Array:
         shape, target = (len(self._picks), len(chosen)), self._target

@@ -1,5 +1,7 @@
 """A few unknowns that go together, and are not coefficients or group effects: a family's own, or a covariance."""
 
+from __future__ import annotations
+
 from abc import ABC, abstractmethod
 
 import numpy as np
@@ -27,6 +29,10 @@ class Block(ABC):
     @abstractmethod
     def log_prior(self, u: Array) -> Array:
         """Normalised, and with the Jacobian."""
+
+    @abstractmethod
+    def draw(self, random: np.random.Generator, count: int) -> Array:
+        """Coordinates from its prior, which must be proper. An intercept that it absorbs is a further column."""
 
     @abstractmethod
     def rows(self, u: Array) -> Array:
@@ -58,11 +64,11 @@ class Extras(Block):
         ahead, behind = self.values(around.reshape(-1, self.size)).reshape(2, self.size, *slopes.shape)
         return np.asarray(np.einsum("cpv,pv->pc", ahead - behind, slopes) / (2 * _DIFFERENCE))
 
-    def unconstrained(self) -> "Extras":
+    def unconstrained(self) -> Extras:
         """The same without any bounds that its priors set, for maximum likelihood."""
         return self
 
-    def held(self) -> "Extras":
+    def held(self) -> Extras:
         """The same, fixed at ordinary values where that makes sense."""
         return self
 

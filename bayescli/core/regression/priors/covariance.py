@@ -4,6 +4,8 @@ The correlations are built from partial ones, tanh(angle), each of which is a sy
 and Joe 2009). Matrices have shape (slopes, slopes, points).
 """
 
+from __future__ import annotations
+
 import itertools
 
 import numpy as np
@@ -44,6 +46,10 @@ class Covariance(Block):
             return log_prior
         log_heights = -2 * np.log(np.cosh(u[:, self.sds.size :])) @ self._shapes
         return np.asarray(log_prior + log_heights - special.betaln(self._shapes, 0.5).sum())
+
+    def draw(self, random: np.random.Generator, count: int) -> Array:
+        shares = random.beta(self._shapes, self._shapes, (count, len(self._shapes)))
+        return np.hstack([self.sds.draw(random, count), special.logit(shares) / 2])
 
     def _lower(self, u: Array) -> Array:
         """The Cholesky factor of the covariance that the priors are on."""

@@ -31,6 +31,9 @@ class Horseshoe(LocalShrinkage):
     def log_density(self, z: Array) -> Array:
         return np.asarray(np.log(_scaled_exponential_integral(z * z / 2)) - np.log(2 * np.pi**3) / 2)
 
+    def draw(self, random: np.random.Generator, count: int) -> Array:
+        return np.asarray(random.standard_cauchy(count) * random.standard_normal(count))
+
     def force(self, z: Array) -> Array:
         x = z * z / 2 + _ROUNDED_POLE
         return np.asarray(z * np.where(x < _SERIES_FROM, 1 - 1 / (x * _scaled_exponential_integral(x)), -1 / x))

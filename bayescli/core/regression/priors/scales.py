@@ -1,5 +1,7 @@
 """Positive unknowns and their priors: the noise, a family's shape, a learned prior's width, a group term's sd."""
 
+from __future__ import annotations
+
 import numpy as np
 
 from bayescli.core.densities import DENSITIES
@@ -38,6 +40,11 @@ class ScalePrior:
         if high < np.inf:
             self.link = logit_link(max(low, 0), high)
 
+    def draw(self, random: np.random.Generator, count: int) -> Array:
+        """On the scale of the link."""
+        values = self.unit * self._distribution.isf(self._mass * random.random((count, 1)))
+        return np.asarray(self.link.inverse(np.maximum(values, np.finfo(float).tiny)))
+
     def log_density(self, u: Array) -> Array:
         """On the scale of the link."""
         if not self.is_proper:
@@ -75,6 +82,9 @@ class Scales(Extras):
     def log_prior(self, u: Array) -> Array:
         return sum((prior.log_density(own) for prior, own in zip(self.priors.values(), u.T)), np.zeros(len(u)))
 
+    def draw(self, random: np.random.Generator, count: int) -> Array:
+        return np.hstack([np.empty((count, 0)), *(prior.draw(random, count) for prior in self.priors.values())])
+
     def rows(self, u: Array) -> Array:
         rows = np.empty_like(u)
         for column, prior in enumerate(self.priors.values()):
@@ -99,8 +109,8 @@ class Scales(Extras):
         places = [prior.link.inverse(np.array(factor * self._guesses[name])) for name, prior in self.priors.items()]
         return np.where(np.isfinite(places), places, self.start)
 
-    def held(self) -> "Scales":
+    def held(self) -> Scales:
         return Scales(self.specs | {name: Spec(KNOWN, (self._guesses[name],)) for name in self.priors}, self._guesses)
 
-    def unconstrained(self) -> "Scales":
+    def unconstrained(self) -> Scales:
         return Scales(self.specs | dict.fromkeys(self.priors, LOG_FLAT), self._guesses)

@@ -32,6 +32,9 @@ class Shrinkage:
     def log_density(self, z: Array) -> Array:
         return DENSITIES[self.form].log_density(z, 0.0, 1.0)
 
+    def draw(self, random: np.random.Generator, count: int) -> Array:
+        return np.asarray(DENSITIES[self.form].draw(random, (count,), 0.0, 1.0))
+
     def force(self, z: Array) -> Array:
         """The slope of the log density, or something near it that a sampler can follow."""
         return DENSITIES[self.form].slope("x", z, 0.0, 1.0)

@@ -61,6 +61,11 @@ class Cuts(Extras):
             return np.zeros(len(u))
         return np.asarray(self._priors.log_density(self.values(u) - intercept[:, None]).sum(axis=1))
 
+    def draw(self, random: np.random.Generator, count: int) -> Array:
+        assert self._priors
+        cuts = np.sort([self._priors.quantiles(random.random(count))[:, 0] for _ in self.names], axis=0).T
+        return np.hstack([np.log(np.diff(cuts)), -cuts[:, [self._middle]]])
+
     def values(self, u: Array) -> Array:
         cuts = np.zeros((len(u), len(self.names)))
         np.cumsum(np.exp(u), axis=1, out=cuts[:, 1:])

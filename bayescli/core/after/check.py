@@ -1,0 +1,129 @@
+"""Posterior predictive checks (Gelman, Meng and Stern 1996).
+
+Each draw of the posterior simulates a whole data set. For a statistic T,
+
+    p_above = P(T(replicate) > T(observed)) + P(T(replicate) = T(observed)) / 2
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from bayescli.core.after.replicator import Replicator
+from bayescli.core.distributions.draws import resolvable
+from bayescli.core.numerics.arrays import Array, quietly, spans
+from bayescli.errors import BayesError
+from bayescli.messages import after as messages
+
+ALARM = 0.005
+"""A feature is missed if replicates go as far as the data less often than this."""
+OF_RESIDUALS = ("scatter", "outlier")
+"""The mean square and the largest of the rows' standardised residuals, which see what a strong predictor hides."""
+_VALUES_SIMULATED = 40_000_000
+_FEWEST_REPLICATES = 400
+_REPLICATES_PER_EFFECTIVE = 2
+_PILOTS = 100  # further replicates, which give each row its centre and spread
+_VALUES_AT_ONCE = 500_000
+_SHOWN = 40
+_ROUNDING = 1e-9  # statistics that differ by less are tied: they are the same values, added in another order
+
+
+class Replicated(NamedTuple):
+    """For a picture of the data over their replicates."""
+
+    observed: Array
+    replicates: Array
+    """A few dozen data sets: (sets, rows)."""
+    is_whole: bool
+
+
+class CheckedFeature(NamedTuple):
+    observed: float
+    median: float
+    lower: float
+    upper: float
+    p_above: float
+
+
+class CheckedData(NamedTuple):
+    features: dict[str, CheckedFeature]
+    misses: dict[str, bool]
+    """For each feature that is missed, whether the data's is above the replicates'."""
+    coverage: float
+    replicates: int
+    shown: Replicated
+
+
+def replicates_for(rows: int, ess: int) -> int:
+    """Many rows get fewer, which bounds the time."""
+    return max(min(_REPLICATES_PER_EFFECTIVE * ess, _VALUES_SIMULATED // max(rows, 1)), _FEWEST_REPLICATES)
+
+
+@quietly
+def checked(model: Replicator, count: int, level: float, random: np.random.Generator) -> CheckedData:
+    observed, tail = model.observed, (1 - level) / 2
+    if not observed.size:
+        raise BayesError(messages.NOTHING_TO_CHECK)
+    centres, spreads = _centres_and_spreads(model, random)
+    lots, shown = [], list[Array]()
+    at_most, at_least = np.zeros((2, len(observed)))
+    for values in _replicates(model, count, random):
+        lots.append(_statistics(values, centres, spreads, model.is_count))
+        at_most += (values <= observed).sum(axis=0)
+        at_least += (values >= observed).sum(axis=0)
+        shown += list(values[: _SHOWN - len(shown)])
+
+    features, misses = {}, {}
+    for name, (own,) in _statistics(observed[None], centres, spreads, model.is_count).items():
+        others = np.concatenate([lot[name] for lot in lots])
+        is_tied = np.abs(others - own) <= _ROUNDING * abs(own)
+        above = float(np.where(is_tied, 0.5, others > own).mean()) if np.isfinite(own) else np.nan
+        median, lower, upper = np.quantile(others, [0.5, tail, 1 - tail], method="inverted_cdf").tolist()
+        features[name] = CheckedFeature(float(own), median, lower, upper, float(resolvable(above, count)))
+        # Rows that were fitted lie closer than their replicates do, so small residuals are no fault.
+        if above < ALARM or (1 - above < ALARM and name not in OF_RESIDUALS):
+            misses[name] = above < ALARM
+    coverage = float((np.minimum(at_most, at_least) >= tail * count).mean())
+    picture = Replicated(observed, np.array(shown), model.is_count or model.is_whole)
+    return CheckedData(features, misses, coverage, count, picture)
+
+
+def _replicates(model: Replicator, count: int, random: np.random.Generator) -> Iterator[Array]:
+    chosen = np.resize(random.permutation(model.draws), count)
+    for lot in spans(count, max(_VALUES_AT_ONCE // len(model.observed), 1)):
+        values = model.simulate(chosen[lot], random)
+        if np.isnan(values).any():
+            raise BayesError(messages.CANNOT_REPLICATE)
+        yield values
+
+
+def _centres_and_spreads(model: Replicator, random: np.random.Generator) -> tuple[Array, Array]:
+    """Of each row's replicates. The mean absolute deviation withstands heavy tails better than the sd."""
+    pilots = np.vstack(list(_replicates(model, _PILOTS, random)))
+    centres = np.median(pilots, axis=0)
+    spreads = np.abs(pilots - centres).mean(axis=0)
+    # A rare count may be the same in every pilot.
+    return centres, spreads + (1 / _PILOTS if model.is_count or model.is_whole else 0)
+
+
+def _statistics(values: Array, centres: Array, spreads: Array, is_count: bool) -> dict[str, Array]:
+    """Of each data set. One value has no sd, and values that are all the same have no skew."""
+    size, residuals = values.shape[1], np.nan_to_num(np.abs(values - centres) / spreads)
+    lowest, highest, mean = values.min(axis=1), values.max(axis=1), values.mean(axis=1)
+    reach = np.where(highest > lowest, highest - lowest, np.inf)
+    deviations = np.nan_to_num((values - mean[:, None]) / reach[:, None])
+    squares = deviations * deviations
+    variance, third = squares.mean(axis=1), np.einsum("ij,ij->i", squares, deviations) / size
+    found = {
+        "mean": mean,
+        "sd": (highest - lowest) * np.sqrt(variance * size / (size - 1)),
+        "min": lowest,
+        "max": highest,
+        "skew": np.round(np.nan_to_num(third / variance**1.5), 12) if size > 1 else np.nan * mean,
+    }
+    if is_count:
+        found["zeros"] = (values == 0).mean(axis=1)
+    return found | dict(zip(OF_RESIDUALS, ((residuals * residuals).mean(axis=1), residuals.max(axis=1))))

@@ -1,0 +1,32 @@
+"""Data sets that a regression would give for the same predictors."""
+
+import numpy as np
+
+from bayescli.core.after.replicator import Replicator
+from bayescli.core.numerics.arrays import Array
+from bayescli.core.regression.after.simulator import Simulator
+from bayescli.core.regression.design.formula import Observations
+from bayescli.core.regression.design.rows import CodedRows
+from bayescli.core.regression.fit import Regression
+from bayescli.core.regression.responses.response import Observed
+from bayescli.errors import BayesError
+from bayescli.messages import after as messages
+
+
+def regression_replicator(fit: Regression, batches: list[Observations], random: np.random.Generator) -> Replicator:
+    """On the scale of the response as the formula has it. A level that was fitted keeps its effects."""
+    if not batches:
+        raise BayesError(messages.NOTHING_TO_CHECK)
+    if not fit.posterior.draws:
+        raise BayesError(messages.NO_POSTERIOR_TO_CHECK)
+    plan, chains = fit.plan, fit.posterior.draws(random)
+    rows = CodedRows.joined([plan.design.code(batch) for batch in batches])
+    draws = chains.reshape(len(chains), 1, -1)
+
+    def simulate(chosen: Array, random: np.random.Generator) -> Array:
+        return Simulator(plan, draws[..., chosen], len(chosen)).responses(rows, False, random)
+
+    is_count = plan.response.observed in (Observed.COUNT, Observed.SUCCESSES)
+    return Replicator(rows.response, draws.shape[2], simulate, is_count, plan.response.is_discrete).censored(
+        rows.seen == 0
+    )
