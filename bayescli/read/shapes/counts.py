@@ -45,12 +45,15 @@ def refuse_unused_count(table: Table, *used: str, names: Collection[str] = _OR_N
 
 
 def refuse_count_beside_values(table: Table, values: str, *used: str) -> None:
-    """Numbers are outcomes if they are 0 and 1, and levels if they are the points of a short scale and recur."""
+    """Numbers are outcomes if they are 0 and 1, and levels if they are the points of a short scale.
+
+    Those recur, unless the table holds nothing but them and their counts.
+    """
     cells = _filled(table, values)
     if not cells or not all(map(_SCALE_POINT.fullmatch, cells)):
         return
     points = {int(re.split("[.,]", cell)[0]) for cell in cells}
     if points == {0, 1}:
         refuse_unused_count(table, values, *used)
-    elif len(points) < len(cells):
+    elif len(points) < len(cells) or set(used) <= {values}:
         refuse_unused_count(table, values, *used, names=COUNT_NAMES)

@@ -13,7 +13,7 @@ from bayescli.core.numerics.arrays import Array
 from bayescli.core.posterior import Posterior
 from bayescli.errors import BayesError
 from bayescli.read.shapes.counts import COUNT_NAMES, refuse_unused_count
-from bayescli.read.shapes.measurements import LARGEST
+from bayescli.read.shapes.measurements import refuse_extreme_sizes
 from bayescli.read.shapes.shape import rows_of, usual
 from bayescli.read.tables.cells import MISSING, column_key
 from bayescli.read.tables.chunks import Batch
@@ -112,13 +112,21 @@ def _log_weights(batch: Batch, in_logs: bool, times: Array) -> Array:
         return np.asarray((weights if in_logs else np.log(weights)) + np.log(times))
 
 
+def _largest_finite(chain: Array) -> Array:
+    sizes = np.maximum(-chain.min(axis=1, initial=0), chain.max(axis=1, initial=0))
+    if np.isinf(sizes).any():
+        sizes = np.abs(chain).max(axis=1, where=np.isfinite(chain), initial=0)
+    return np.asarray(sizes)
+
+
 def _posterior(names: list[str], chains: list[Array], weight: str | None, ordered: bool) -> Posterior:
+    refuse_extreme_sizes(dict(zip(names, np.max(list(map(_largest_finite, chains)), axis=0).tolist())))
     if weight:
         *columns, logs = np.hstack(chains)
         if logs.max() == -np.inf:
             raise BayesError(f"the weights in '{weight}' add up to 0")
-        if not (np.abs(columns) <= LARGEST).all():
-            raise BayesError("a weighted value is infinite, or past the limit of 1e150")
+        if np.isinf(columns).any():
+            raise BayesError("a weighted value is infinite")
         weights, notes = np.exp(logs - logs.max()), []
         if column_key(weight) in _LOG_WEIGHTS:
             # A draw without weight must not stretch the cell of its neighbour, as a grid's point would.

@@ -34,6 +34,13 @@ LARGEST = 1e150
 """Squares of values must not overflow."""
 
 
+def refuse_extreme_sizes(sizes: dict[str, float]) -> None:
+    """By the name of each column, its largest finite size. Past the limits, its spread would be infinite or 0."""
+    for name, size in sizes.items():
+        if size > LARGEST or 0 < size < 1 / LARGEST:
+            raise BayesError(f"{name} reaches {exact(size)}, past the limits of 1e-150 and 1e150; rescale it")
+
+
 def _value_column(table: Table, roles: Roles, names: tuple[str, ...], *taken: str | None) -> str:
     if roles.value:
         return table.find(roles.value, "--value")

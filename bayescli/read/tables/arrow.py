@@ -135,6 +135,14 @@ def typed_cells(array: Any, as_numbers: bool) -> Cells:
     return Coded(distinct.codes[cells.codes], distinct.values).keep(np.arange(len(array)))
 
 
+def as_lines(array: Any) -> bytes:
+    """A column of text, to be searched. Of a dictionary, each value comes once."""
+    values = array.dictionary if pa.types.is_dictionary(array.type) else array
+    lines = pa.BufferOutputStream()
+    csv.write_csv(pa.RecordBatch.from_arrays([values], ["text"]), lines, csv.WriteOptions(batch_size=len(values) + 1))
+    return bytes(lines.getvalue())
+
+
 def parse_json_block(block: bytes, examples: dict[str, Any], as_numbers: dict[str, bool]) -> dict[str, Cells] | None:
     """The named fields of JSON Lines, if each has throughout the type of its example."""
     from pyarrow import json

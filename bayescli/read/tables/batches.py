@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from functools import partial
 
 import numpy as np
@@ -31,16 +30,16 @@ COUNT, BY, WHERE = "--count", "--by", "--where"
 """How the roles of the columns that these flags name begin."""
 
 
-@dataclass
 class RowFates:
     """What has become of the rows of all the files so far."""
 
-    seen: int = 0
-    left_out: int = 0
-    """Totals and repeated headers."""
-    missing: Counter[str] = field(default_factory=Counter)
-    warnings: list[str] = field(default_factory=list)
-    groups_with_gaps: set[str] = field(default_factory=set)
+    def __init__(self) -> None:
+        self.seen = 0
+        self.left_out = 0
+        """Totals and repeated headers."""
+        self.missing: Counter[str] = Counter()
+        self.warnings: list[str] = []
+        self.groups_with_gaps: set[str] = set()
 
 
 class FileBatches:
@@ -85,17 +84,15 @@ class FileBatches:
         for role, column in self._columns.items():
             users.setdefault(column, []).append(self._readers[role])
         wanted = {column: partial(_shared_mark, readers) for column, readers in (users or {0: []}).items()}
-        before = fates.seen
-        for chunk in file.chunks(wanted, totals.labels.span_in if totals.labels else None):
+        for chunk in file.chunks(wanted, totals.span_in if totals.labels else None):
             if not (chunk := totals.without_totals(chunk, self._passing)).rows:
                 continue
             selected = self._selected(chunk)
             values = self._interpreted(chunk, [role for role in self._fields if role not in self._filters], selected)
-            totals.add(values, chunk.rows)
+            totals.add(chunk, values)
             batch = self._kept(position, chunk, {r: self._tested(r, v) for r, v in values.items()}, selected)
-            if fates.seen - before < len(file.sample):
-                used = batch.positions()[: len(file.sample)] - batch.before
-                file.check_first_rows(map(chunk.number, used.tolist()))
+            if chunk.strays:
+                _refuse_strays(chunk, batch)
             fates.seen += chunk.rows
             if batch.rows:
                 yield batch
@@ -189,6 +186,12 @@ class FileBatches:
             self._fates.missing[field.column] += int(absent.sum())
             keep &= ~absent
         return keep
+
+
+def _refuse_strays(chunk: Chunk, batch: Batch) -> None:
+    for row in (batch.positions() - batch.before).tolist():
+        if error := chunk.strays.get(chunk.number(row)):
+            raise BayesError(error)
 
 
 def _shared_mark(readers: list[LabelReader]) -> str | None:

@@ -22,14 +22,20 @@ class TextBlock(NamedTuple):
     line: int
     """The number of its first line, counted from 1."""
     data: bytes
+    end: int
+    """The number of the line that its last line end begins."""
+
+    @staticmethod
+    def at(line: int, data: bytes) -> "TextBlock":
+        return TextBlock(line, data, line + line_ends(data))
 
     def cut(self, offsets: Iterable[int]) -> Iterator["TextBlock"]:
         """In pieces that begin at the given starts of lines."""
-        line, start = self.line, 0
-        for end in [*sorted(offsets), len(self.data)]:
-            if data := self.data[start:end]:
-                yield TextBlock(line, data)
-                line, start = line + (line_ends(data) if end < len(self.data) else 0), end
+        rest, start = self, 0
+        for offset in sorted(set(offsets) - {0, len(self.data)}):
+            yield (piece := TextBlock.at(rest.line, self.data[start:offset]))
+            rest, start = rest._replace(line=piece.end), offset
+        yield rest._replace(data=self.data[start:])
 
     def offset_of(self, line: int) -> int:
         return sum(map(len, self.data.splitlines(keepends=True)[: line - self.line]))
@@ -51,10 +57,10 @@ def blocks_until(source: Source, last_line: int) -> Iterator[TextBlock]:
     """Without those of empty lines alone, unless a live stream may be sending one inside quotes."""
     line = 1
     for data in source.blocks():
-        block = TextBlock(line, data)
-        line += line_ends(data)
+        block = TextBlock.at(line, data)
+        line = block.end
         if line > last_line:
-            yield TextBlock(block.line, data[: block.offset_of(last_line + 1)])
+            yield TextBlock.at(block.line, data[: block.offset_of(last_line + 1)])
             return
         if source.follow or data.lstrip(b"\r\n"):
             yield block
@@ -65,8 +71,8 @@ def blocks_from(blocks: Iterator[TextBlock], first_line: int) -> Iterator[TextBl
         if block.line >= first_line:
             yield block
             break
-        if block.line + line_ends(block.data) >= first_line and (rest := block.data[block.offset_of(first_line) :]):
-            yield TextBlock(first_line, rest)
+        if block.end >= first_line and (rest := block.data[block.offset_of(first_line) :]):
+            yield TextBlock(first_line, rest, block.end)
             break
     yield from blocks
 

@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -51,6 +51,8 @@ class Chunk(NamedTuple):
     """Of a row's line in the file, or whatever `unit` counts."""
     unit: str = "line"
     may_hold_totals: bool = False
+    strays: Mapping[int, str] = {}
+    """By their numbers, the rows that look like no data, each with the error to give if it is used."""
 
     def place(self, row: int) -> str:
         return f"{self.unit} {self.number(row)}"
@@ -122,10 +124,6 @@ class File(ABC):
     def cure(self, number: int, text: str) -> str:
         """The end of the message about a bad cell, in the line or row of this number."""
         return ""
-
-    def check_first_rows(self, numbers: Iterable[int]) -> None:
-        """Refuse any of the first rows that are used, given by their numbers, if it may be a header."""
-        return
 
     def expect_labels(self, labels: list[str]) -> None:
         """The user has named these as values of the first column, so none is a header that comes again."""

@@ -13,7 +13,7 @@ from bayescli.core.numerics.arrays import Array
 from bayescli.read.tables.cells import kind_of
 from bayescli.read.tables.chunks import Coded
 
-_SUMMING_ERROR = 1e-12
+SUMMING_ERROR = 1e-12
 """The relative rounding error that a running sum may have."""
 _REACH = 1000
 """How many other totals one may reach across, short of reaching an end of the file."""
@@ -37,7 +37,7 @@ class Claim(NamedTuple):
         return not np.isin(self.numbers(), (0, 1)).all()
 
     def agrees_with(self, sums: Array) -> Array:
-        slack = self.slack + _SUMMING_ERROR * (np.abs(self.above) + np.abs(sums))
+        slack = self.slack + SUMMING_ERROR * (np.abs(self.above) + np.abs(sums))
         return np.asarray(np.abs(sums - self.stated) <= slack)
 
     def is_any_of(self, sums: Array, fewest_rows: int = 1) -> bool:

@@ -48,21 +48,21 @@ class JsonLinesFile(File):
         return objects
 
     def chunks(self, wanted: Wanted, find_totals: TotalsSearch | None) -> Iterator[Chunk]:
-        # A small file may be a report, with the labels of its totals under any key.
-        read = range(len(self.names)) if find_totals and self._source.ended else wanted
         for block, parsed in self._parsed_blocks(wanted):
-            if parsed is None:
+            # A total's label may be under any key.
+            may_hold_totals = bool(find_totals and find_totals(block.data))
+            if parsed is None or may_hold_totals:
                 objects = self._objects(block)
                 columns: dict[int, Cells] = {
                     column: Coded.of([cell_text(row.get(self.names[column])) for row in objects.values()])
-                    for column in read
+                    for column in (range(len(self.names)) if may_hold_totals else wanted)
                 }
                 lines: list[int] | range = list(objects)
             else:
                 columns = {column: parsed[self.names[column]] for column in wanted}
                 lines = range(block.line, block.line + block.data.rstrip().count(b"\n") + 1)
             if lines:
-                yield Chunk(len(lines), columns, lines.__getitem__, may_hold_totals=True)
+                yield Chunk(len(lines), columns, lines.__getitem__, may_hold_totals=may_hold_totals)
 
     def _parsed_blocks(self, wanted: Wanted) -> Iterator[tuple[TextBlock, dict[str, Cells] | None]]:
         if self._source.ended or self._source.follow:

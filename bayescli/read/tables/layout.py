@@ -79,6 +79,8 @@ def find_layout(head: Head, reading: Reading, wanted: Collection[str], source: s
 def _dialect(lines: list[str], comments: list[str], reading: Reading, wanted: Collection[str], source: str) -> Dialect:
     if any(line.startswith("# A tibble:") for line in comments):
         raise BayesError(f"{source} is a printed tibble, whose numbers are rounded and rows cut off; {ASK_FOR_CSV}")
+    if lines and re.match(r"((Name|Length): .*, )?dtype: \w+\s*$", lines[-1]):
+        raise BayesError(f"{source} is a printed pandas Series; save it with to_csv")
     if lines and lines[0].startswith("-[ RECORD "):
         raise BayesError(f"{source} has a line for each cell, as psql -x prints it; {ASK_FOR_CSV}")
     if not reading.header and reading.delimiter is None and (uniq := uniq_dialect(lines, wanted, source)):

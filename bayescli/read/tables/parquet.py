@@ -1,7 +1,7 @@
 """A Parquet file, or a folder of them, as chunks. Folders named COLUMN=VALUE give their files a column."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from operator import add
@@ -14,7 +14,7 @@ import pyarrow as pa
 from pyarrow import parquet
 
 from bayescli.errors import BayesError
-from bayescli.read.tables.arrow import texts_of, typed_cells
+from bayescli.read.tables.arrow import as_lines, texts_of, typed_cells
 from bayescli.read.tables.chunks import Cells, Chunk, Coded, File, TotalsSearch, Wanted
 from bayescli.read.tables.source import PARQUET_MAGIC, Source
 from bayescli.text import counted, printable
@@ -26,7 +26,7 @@ _BUFFER_BYTES = 2**20
 _SAMPLE_ROWS = 100
 """The rows from which each column's kind is told."""
 _REPORT_ROWS = 10_000
-"""A file of no more rows may be a report, so its unused columns of text are searched for the labels of totals."""
+"""A file of no more rows may be a report, so its unused numbers are also read, to check its totals by."""
 _NULL_PARTITIONS = ("__HIVE_DEFAULT_PARTITION__", "NULL")
 _TABLE_LOGS = ("_delta_log", ".hoodie")
 
@@ -61,9 +61,10 @@ class ParquetFile(File):
         self.sample = [[*row, *partitions.values()] for row in zip(*columns)]
 
     @contextmanager
-    def _opened(self, part: _Part) -> Iterator[Any]:
+    def _opened(self, part: _Part, coded: Sequence[str] = ()) -> Iterator[Any]:
+        """The columns `coded` are read as dictionaries."""
         try:
-            yield parquet.ParquetFile(part.content, buffer_size=_BUFFER_BYTES, pre_buffer=False)
+            yield parquet.ParquetFile(part.content, buffer_size=_BUFFER_BYTES, pre_buffer=False, read_dictionary=coded)
         except (pa.ArrowException, OSError, ValueError, OverflowError) as error:
             raise BayesError(f"cannot read {self._name_of(part)} as Parquet: {error}") from error
 
@@ -73,26 +74,50 @@ class ParquetFile(File):
     def chunks(self, wanted: Wanted, find_totals: TotalsSearch | None) -> Iterator[Chunk]:
         for part in self._parts:
             with self._opened(part) as file:
-                yield from self._chunks_of(part, file, wanted, bool(find_totals))
+                unused = self._unused(file, wanted) if find_totals else {}
+            with self._opened(part, [name for column, name in unused.items() if self._recurs(column)]) as file:
+                yield from self._chunks_of(part, file, wanted, unused, find_totals)
 
-    def _chunks_of(self, part: _Part, file: Any, wanted: Wanted, with_totals: bool) -> Iterator[Chunk]:
-        schema, partitions = file.schema_arrow, part.partitions()
+    def _unused(self, file: Any, wanted: Wanted) -> dict[int, str]:
+        """The columns that are read only for the sake of totals."""
+        is_report = file.metadata.num_rows <= _REPORT_ROWS
+        useful = {f.name for f in file.schema_arrow if _is_text(f.type) or (is_report and _is_number(f.type))}
+        others = [(column, name) for column, name in enumerate(self._stored) if column not in wanted]
+        return {column: name for column, name in others if name in useful and self._stored.count(name) == 1}
+
+    def _recurs(self, column: int) -> bool:
+        """Such labels are read fastest as a dictionary, and identifiers slowest."""
+        return 2 * len(set(self.sample_of(column))) <= len(self.sample)
+
+    def _chunks_of(
+        self, part: _Part, file: Any, wanted: Wanted, unused: dict[int, str], find_totals: TotalsSearch | None
+    ) -> Iterator[Chunk]:
+        in_file, partitions = file.schema_arrow.names, part.partitions()
         names = {column: self._stored[column] for column in wanted}
-        if lacking := [name for name in names.values() if name not in (*schema.names, *partitions)]:
+        if lacking := [name for name in names.values() if name not in (*in_file, *partitions)]:
             raise BayesError(f"{self._name_of(part)} has no column '{lacking[0]}', which the first file has")
-        if with_totals and not part.name and file.metadata.num_rows <= _REPORT_ROWS:
-            names |= {column: field.name for column, field in enumerate(schema) if "string" in str(field.type)}
-        stored = [name for name in names.values() if name in schema.names]
+        stored = [name for name in (names | unused).values() if name in in_file]
+        names |= {column: name for column, name in enumerate(self._stored) if name in partitions.keys() - in_file}
         unit, before = f"{printable(part.name)}, row" if part.name else "row", 0
-        for batch in file.iter_batches(_CELLS // (len(names) + 1), columns=stored):
+        for batch in file.iter_batches(_CELLS // (len(stored) + 1), columns=stored):
+            texts = (as_lines(column) for column in batch.columns if _is_text(column.type))
+            is_labelled = unused and find_totals and any(map(find_totals, texts))
             columns: dict[int, Cells] = {}
-            for column, name in names.items():
+            for column, name in (names | unused if is_labelled else names).items():
                 if name in stored:
                     columns[column] = typed_cells(batch.column(name), column in wanted and bool(wanted[column]()))
                 else:
                     columns[column] = Coded(np.zeros(batch.num_rows, dtype=np.intp), [partitions[name]])
             yield Chunk(batch.num_rows, columns, partial(add, before + 1), unit, may_hold_totals=True)
             before += batch.num_rows
+
+
+def _is_text(kind: Any) -> bool:
+    return (kind.value_type if pa.types.is_dictionary(kind) else kind) in (pa.string(), pa.large_string())
+
+
+def _is_number(kind: Any) -> bool:
+    return bool(pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind))
 
 
 def _sampled(column: Any) -> list[str]:

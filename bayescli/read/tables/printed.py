@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from bayescli.read.tables.cells import kind_of
 from bayescli.read.tables.records import RULE, Dialect, Record, stated_rows
-from bayescli.text import counted
+from bayescli.text import counted, quoted
 
 ASK_FOR_CSV = "ask the tool that printed this table for CSV (psql --csv, sqlite3 -csv, duckdb -csv, R's write.csv)"
 _ELLIPSES = {"·", "…", "⋮", "...", ".."}
@@ -30,9 +30,12 @@ class Printout:
         header, *_, rule = [line.rstrip("\r\n") for line in frame] if frame else ["", ""]
         self._psql_width = len(rule) if header.startswith(" ") and re.fullmatch(r"[-+]+", rule) else 0
         self._is_underlined = bool(re.fullmatch(r"[- ]+", rule))
+        self._is_lone_underlined = bool(re.fullmatch(r"-+", rule))
         self._from_duckdb = len(frame) > 2
         markdown_from_sqlite = bool(re.fullmatch(r"\|[-|]+", rule)) and len(rule) == len(header)
         self._wraps_unmarked = self._from_duckdb or markdown_from_sqlite
+        self._is_lone_markdown = markdown_from_sqlite and rule.count("|") == 2
+        self._dashes = ""
         self._last_row: int | None = None
         self._spacings: set[str] = set()
         self._rows = 0
@@ -60,6 +63,8 @@ class Printout:
             return "stands for rows that were not printed"
         if self._from_duckdb and any(cells[c].rstrip().endswith("…") for c in used if c < len(cells)):
             return "has a cell that was cut short"
+        if self._is_lone_markdown and any(kind_of(cell) == "text" for cell in filled):
+            return "may be a whole cell or one of its lines, which a lone column of Markdown does not show"
         return _WRAPPED if self._has_psql_mark(line) or self._may_continue(line, filled) else ""
 
     def _is_unevenly_spaced(self, number: int, above: str) -> bool:
@@ -89,9 +94,13 @@ class Printout:
     def count(self, rows: int, lines: list[str]) -> None:
         self._rows += rows
         self._stated += stated_rows(lines, self._dialect)
+        if self._is_lone_underlined:
+            self._dashes = next((line.strip() for line in lines if RULE.fullmatch(line)), self._dashes)
 
     def miscount(self) -> str:
-        """Once all rows are in: how they differ from the count in the footer, if they do."""
+        """Once all rows are in: why their number is in doubt, if it is."""
+        if self._dashes and not self._stated:
+            return f"has a line {quoted(self._dashes)}, which may be a rule or a label"
         if not self._stated or sum(self._stated) == self._rows:
             return ""
         return f"has {counted(self._rows, 'row')} where its footer counts {sum(self._stated):,}"

@@ -15,12 +15,10 @@ csv.field_size_limit(limits.LINE_BYTES)
 RULE = re.compile(r"(?=.*(--|==|──))[\s|+:=─-╿-]*")
 _FOOTER = re.compile(r"\((\d+) rows?(?: affected)?\)|(\d+) rows? in set.*|\[(\d+) rows x \d+ columns\]|\x1a")
 # Under rules, also psql's in any language, and DuckDB's with its parts on one line or several.
-_FRAMED_FOOTER = re.compile(
-    _FOOTER.pattern + r"|\((\d+) (?!shown)\w+\)|[│\s]*(?:(?:(\d+) rows?|\d+ columns?|\(\d+ shown\))\s*)+│?"
-)
+_FRAMED_FOOTER = _FOOTER.pattern + r"|\((\d+) (?!shown)\w+\)|[│\s]*(?:(?:(\d+) rows?|\d+ columns?|\(\d+ shown\))\s*)+│?"
 _FENCE = re.compile(r"(```|~~~)\w*")
 # A row of dashes is no rule if it has spaces inside its bars, or only two of them.
-_DECORATION = re.compile(rf"(?![|│] |.* [|│] |--$){RULE.pattern}|{_FRAMED_FOOTER.pattern}|{_FENCE.pattern}")
+_DECORATION = rf"(?![|│] |.* [|│] |--$){RULE.pattern}|{_FRAMED_FOOTER}|{_FENCE.pattern}"
 _WIDE_GAP = re.compile(r" {2,}|\t")
 COUNTED_LINE = re.compile(r" *(\d+)(?: (.*))?")
 
@@ -76,7 +74,7 @@ def is_trailer(line: str) -> bool:
 def stated_rows(lines: list[str], dialect: Dialect) -> list[int]:
     """The row counts in any footers."""
     if dialect.framed:
-        footers = map(_FRAMED_FOOTER.fullmatch, map(str.strip, lines))
+        footers = map(re.compile(_FRAMED_FOOTER).fullmatch, map(str.strip, lines))
     else:
         footers = map(_FOOTER.fullmatch, islice(filter(None, map(str.strip, reversed(lines))), 1))
     return [int(count) for footer in footers if footer for count in footer.groups() if count]
@@ -122,9 +120,10 @@ def _undecorated(line: str, dialect: Dialect) -> str:
 def _framed_records(lines: list[str], dialect: Dialect) -> Iterator[Record]:
     """Nothing is quoted here, and a row of blanks is one of NULLs."""
     is_printed, is_aligned, has_bars = dialect.is_printed(), dialect.is_aligned(), dialect.delimiter in ("|", "│")
+    decoration = re.compile(_DECORATION)
     for number, line in enumerate(lines):
         bare = line.strip()
-        if _DECORATION.fullmatch(bare) or (not bare and (has_bars or not line.strip("\r\n"))):
+        if decoration.fullmatch(bare) or (not bare and (has_bars or not line.strip("\r\n"))):
             continue
         if not is_aligned:
             cells = line.rstrip("\r\n").split(dialect.delimiter or "\0")

@@ -33,7 +33,7 @@ class RepeatedHeaders:
         cells = {form for row in rows for cell in row if cell.strip() for form in (cell, cell.strip())}
         cases = {form for cell in cells for form in (cell, cell.lower(), cell.upper(), cell.title())}
         self._spellings = {form for cell in cases for form in (cell, _MARK + cell, f'{_MARK}"{cell}"')}
-        self._line = re.compile(re.escape(layout.header_line.strip("\r\n").encode()) + rb"\r?\n")
+        self._line = re.escape(layout.header_line.strip("\r\n").encode()) + rb"\r?\n"
         # What stands above or between the headers of these would be taken for rows.
         self._may_be_joined = not layout.title_lines and not layout.dialect.comments
         labels = [cell for row in layout.sample for cell in row.cells if _keys([cell]) not in self._headers]
@@ -45,11 +45,11 @@ class RepeatedHeaders:
         if self._may_be_label and self._names.intersection(_keys(labels)):
             self._spellings = set()
 
-    def may_be_in(self, columns: dict[int, Cells]) -> bool:
+    def may_be_in(self, columns: dict[int, Cells], data: bytes) -> bool:
         """Whether a quickly parsed block must be read line by line."""
-        if self._names_are_labels:
-            return False
         found = all(isinstance(c, Coded) and not self._spellings.isdisjoint(c.values) for c in columns.values())
+        if found and self._names_are_labels:
+            return re.search(self._line, data) is not None
         self._suspected |= found
         return found
 
@@ -57,7 +57,7 @@ class RepeatedHeaders:
         """Where the header's own line stands. The search starts only once there is cause for it."""
         if not self._suspected:
             return []
-        lines = [(data.rfind(b"\n", 0, match.start()) + 1, match.end()) for match in self._line.finditer(data)]
+        lines = [(data.rfind(b"\n", 0, match.start()) + 1, match.end()) for match in re.finditer(self._line, data)]
         return [(lines[0][0], lines[-1][1])] if len(lines) > _MOST_CUTS else lines
 
     def without(self, rows: list[Record], place: Callable[[int], str]) -> list[Record]:

@@ -25,6 +25,7 @@ _MAGIC_BYTES = 16
 """Enough for the longest signature of a format."""
 _START_BYTES = 1000
 """Enough for the first sign of JSON."""
+_USUAL_LINE_BYTES = 1000
 _MOST_LINES_IN_QUOTES = 100
 """How far a block's end moves back to get out of a quoted field."""
 PARQUET_MAGIC = b"PAR1\x15"
@@ -84,6 +85,9 @@ class Source:
         with self._named_errors():
             data = self.stream.read1(size) if self.follow else self.stream.read(size)
             self.ended = not data if self.follow else len(data) < size
+            if not self.follow and not self.ended:
+                # Bytes that end with a line are a block as they stand, which saves a copy.
+                data += self.stream.readline(_USUAL_LINE_BYTES)
             self._pending += self._decoder.decode(data, self.ended).encode() if self._decoder else data
 
     def _whole_lines(self) -> int:

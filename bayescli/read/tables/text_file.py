@@ -1,6 +1,6 @@
 """A delimited or aligned text file, as chunks."""
 
-from collections.abc import Callable, Collection, Generator, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Generator, Iterator, Sequence
 from functools import cache, partial
 from itertools import islice
 from typing import NamedTuple
@@ -15,7 +15,6 @@ from bayescli.read.tables.blocks import (
     TextBlock,
     blocks_from,
     blocks_until,
-    line_ends,
     shows_a_row,
     shows_the_layout,
 )
@@ -29,6 +28,7 @@ from bayescli.read.tables.records import MalformedError, Record, is_trailer, rec
 from bayescli.read.tables.repeats import RepeatedHeaders
 from bayescli.read.tables.separators import sample
 from bayescli.read.tables.source import Source
+from bayescli.read.tables.strays import Strays
 from bayescli.text import counted, quoted
 
 _ROWS_AT_ONCE = 50_000
@@ -75,6 +75,8 @@ class TextFile(File):
         self._cures = Cures(self, [row.line for row in rows], reading.lines, is_printed)
         self._printout = Printout(layout.dialect, layout.frame)
         self._repeats = RepeatedHeaders(layout)
+        self._first_rows = [Record(row.line, cells) for row, cells in zip(rows, self.sample)]
+        self._strays = Strays(layout.dialect, self._first_rows)
 
     def _data(self, head: Head, layout: Layout) -> tuple[Iterator[TextBlock], list[Record]]:
         """The blocks that hold the rows, and the first rows, each with its line number."""
@@ -96,19 +98,21 @@ class TextFile(File):
         for piece, parsed in self._parsed_pieces(wanted, find_totals):
             # An unfinished quote means that this block began inside a field, so its quick parse is void.
             if unfinished:
-                (line, data), may_hold_totals = unfinished
+                (line, data, _), may_hold_totals = unfinished
                 limits.check(len(data), limits.LINE_BYTES, f"bytes after an open quote at {self.name}, line {line},")
-                piece = _Piece(TextBlock(line, data + piece.block.data), may_hold_totals or piece.may_hold_totals)
-            if parsed is None or unfinished or not self._is_sound(parsed, wanted):
+                joined = TextBlock(line, data + piece.block.data, piece.block.end)
+                piece = _Piece(joined, may_hold_totals or piece.may_hold_totals)
+            if parsed is None or unfinished or not self._is_sound(piece.block, parsed, wanted):
                 unfinished = yield from self._line_by_line(piece, wanted)
             else:
                 first = next(iter(parsed.columns.values()))
                 rows = len(first.codes if isinstance(first, Coded) else first)
                 self._printout.count(rows, [])
                 numbers = self._line_numbers(piece.block, rows)
-                yield Chunk(rows, parsed.columns, numbers, may_hold_totals=piece.may_hold_totals)
+                strays = self._strays_in(piece.block, rows)
+                yield Chunk(rows, parsed.columns, numbers, "line", piece.may_hold_totals, strays)
         if unfinished:
-            line, data = unfinished.block
+            line, data, _ = unfinished.block
             raise BayesError(self._at(line, "opens a quote that is never closed", data.decode()))
         # Lines that the user has left out are still in the footer's count.
         if (miscount := self._printout.miscount()) and self._reading.lines.first == 1 and not self._reading.skip:
@@ -157,10 +161,10 @@ class TextFile(File):
     def _is_blank(self, data: bytes) -> bool:
         return not data.lstrip(b"\r\n\t " + (self.delimiter.encode() if self.delimiter.isascii() else b""))
 
-    def _is_sound(self, parsed: _Parsed, wanted: Wanted) -> bool:
+    def _is_sound(self, block: TextBlock, parsed: _Parsed, wanted: Wanted) -> bool:
         used = {column: parsed.columns[column] for column in wanted}
         is_stale = any(mark and mark != wanted[column]() for column, mark in parsed.marks.items())
-        return not (is_stale or _has_blank_rows(parsed.columns) or self._repeats.may_be_in(used))
+        return not (is_stale or _has_blank_rows(parsed.columns) or self._repeats.may_be_in(used, block.data))
 
     def _line_by_line(self, piece: _Piece, wanted: Wanted) -> Generator[Chunk, None, _Piece | None]:
         """Returns the start of a record that the piece leaves unfinished."""
@@ -169,6 +173,7 @@ class TextFile(File):
         # A total's label may be in any column.
         columns = range(len(self.names)) if piece.may_hold_totals else wanted
         self._printout.count(0, lines)
+        strays = self._strays_in(piece.block)
         while True:
             rows: list[Record] = []
             fault = None
@@ -176,7 +181,7 @@ class TextFile(File):
                 rows += islice(parsed, _ROWS_AT_ONCE)
             except MalformedError as error:
                 if error.unfinished:
-                    rest = TextBlock(first + error.line, "".join(lines[error.line :]).encode())
+                    rest = TextBlock.at(first + error.line, "".join(lines[error.line :]).encode())
                     unfinished = piece._replace(block=rest)
                 else:
                     fault = self._fault(first + error.line, error.problem, lines[error.line])
@@ -189,7 +194,7 @@ class TextFile(File):
             if rows:
                 cells: dict[int, Cells] = {c: Coded.of([row.cells[c] for row in rows]) for c in columns}
                 numbers = [first + row.line for row in rows]
-                yield Chunk(len(rows), cells, numbers.__getitem__, may_hold_totals=piece.may_hold_totals)
+                yield Chunk(len(rows), cells, numbers.__getitem__, "line", piece.may_hold_totals, strays)
             if fault := misfit or fault:
                 raise fault
 
@@ -216,6 +221,17 @@ class TextFile(File):
         cells += [""] * (width - len(cells))
         return ""
 
+    def _strays_in(self, block: TextBlock, rows: int = 0) -> dict[int, str]:
+        """A user who has said where the data start is taken to have looked."""
+        if not self.has_header or self._reading.lines.first > 1:
+            return {}
+        at_top = [row for row in self._first_rows[: self._cures.extra_rows] if row.line >= block.line]
+        strays = self._strays.among(at_top) | self._strays.after_gaps(block, rows)
+        return {
+            line: f"{self.name}, line {line}, {problem}{self._cures.for_stray(line)}"
+            for line, problem in strays.items()
+        }
+
     def _fault(self, line: int, problem: str, text: str) -> BayesError:
         return BayesError(self._at(line, problem, text) + self._cures.for_line(line))
 
@@ -227,7 +243,7 @@ class TextFile(File):
 
         @cache
         def numbers() -> Sequence[int]:
-            if line_ends(block.data) == rows and block.data.endswith(b"\n"):
+            if block.end - block.line == rows and block.data.endswith(b"\n"):
                 return range(block.line, block.line + rows)
             return [block.line + row.line for row in records(block.lines(self.name), self._dialect)]
 
@@ -235,9 +251,6 @@ class TextFile(File):
 
     def cure(self, number: int, text: str) -> str:
         return self._cures.for_cell(number, text)
-
-    def check_first_rows(self, numbers: Iterable[int]) -> None:
-        self._cures.refuse_other_headers(numbers)
 
     def expect_labels(self, labels: list[str]) -> None:
         self._repeats.expect_labels(labels)

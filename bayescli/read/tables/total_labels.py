@@ -1,4 +1,4 @@
-"""The labels of totals rows, and a quick search for them in text."""
+"""The labels of totals rows, in cells and in text that is not yet parsed."""
 
 import re
 from collections.abc import Collection, Iterable, Mapping
@@ -7,28 +7,23 @@ from typing import NamedTuple
 import numpy as np
 
 from bayescli.read.tables.chunks import Chunk, Coded
+from bayescli.read.tables.word_search import word_places
 
 TOTAL = "total"
-_KINDS = {
-    TOTAL: re.compile(r"((\S+ ){1,3}|sub-?)?totals?( \(.*\))?|(zwischen|gesamt)?summe|(ins)?gesamt(ergebnis)?"),
+_PATTERNS = {
+    TOTAL: r"((\S+ ){1,3}|sub-?)?totals?( \(.*\))?|(zwischen|gesamt)?summe|(ins)?gesamt(ergebnis)?",
     # These are as often data: Total Recall, all of them, the function sum.
-    "total of": re.compile(r"(sub-?|grand )?totals?[ ,:].{1,40}"),
-    "all": re.compile(r"overall|all( \S+){0,2}"),
-    "sum": re.compile(r"sum"),
+    "total of": r"(sub-?|grand )?totals?[ ,:].{1,40}",
+    "all": r"overall|all( \S+){0,2}",
+    "sum": r"sum",
 }
-# Each begins with plain letters, which the regular expression engine finds fastest.
-_STEMS = {
-    TOTAL: re.compile(rb"total(?<!_total)s?\b"),
-    "all": re.compile(rb"all(?<![a-qs-z]all)\b"),
-    "sum": re.compile(rb"sum(me)?\b"),
-    "gesamt": re.compile(rb"gesamt"),
-}
-_ANY_STEM = re.compile("|".join(_STEMS))
-_TAIL_BYTES = 4000
-"""The end of each block is searched for every word, since it may be the end of the file."""
+_ENGLISH = ("total", "totals", "subtotal", "subtotals", "grand total", "grand totals")
+_GERMAN = ("summe", "zwischensumme", "gesamtsumme", "gesamt", "insgesamt", "gesamtergebnis")
+_WORDS = {TOTAL: _ENGLISH + _GERMAN, "total of": _ENGLISH, "all": ("all", "overall"), "sum": ("sum",)}
+"""Every label of a kind begins or ends with one of its words."""
+_STEMS = ("tal", "all", "sum", "sam")
+"""Every word holds one of these."""
 _LONGEST_LABEL = 80
-_LOWER_CASE_PAIR = 0x2020
-"""The bit that makes a letter lower case, in each of two bytes."""
 
 
 class Labelled(NamedTuple):
@@ -40,58 +35,40 @@ class TotalLabels:
     """Knows which words label totals in one file. `exempt` holds, by column, those that the user has asked for."""
 
     def __init__(self, delimiter: str, exempt: Mapping[int, Collection[str]]) -> None:
-        self._edge = re.compile(rb'[\r\n\t"]|  |' + re.escape((delimiter or "\t").encode()))
+        self._cell_edge = rb'[\r\n\t"]|  |' + re.escape((delimiter or "\t").encode())
         self._exempt = exempt
-        self._kinds = dict(_KINDS)
-        self._met: set[str] = set()
-        self._is_first_block = True
+        self._kinds = list(_PATTERNS)
 
     def kind_of(self, cell: str) -> str | None:
-        if not _ANY_STEM.search(text := cell.strip().strip("*: ").lower()):
+        text = cell.strip().strip("*: ").lower()
+        if not _has_stem(text):
             return None
-        return next((kind for kind, label in self._kinds.items() if label.fullmatch(text)), None)
+        return next((kind for kind in self._kinds if re.fullmatch(_PATTERNS[kind], text)), None)
 
     def take_as_data(self, kind: str) -> None:
-        del self._kinds[kind]
-        self._met.discard(kind)
+        self._kinds = [other for other in self._kinds if other != kind]
 
     def span_in(self, data: bytes) -> tuple[int, int] | None:
-        """The stretch of lines that may hold labelled rows.
-
-        The word total is sought everywhere; the others in the first block, near ends, and wherever they have been met.
-        """
-        everywhere = set(_STEMS) if self._is_first_block else self._met | ({TOTAL} if _says_total(data) else set())
-        self._is_first_block = False
-        start = 0 if everywhere else max(len(data) - _TAIL_BYTES - _LONGEST_LABEL, 0)
-        text, found = data[start:].lower(), []
-        for stem, pattern in _STEMS.items():
-            since = 0 if stem in everywhere else max(len(text) - _TAIL_BYTES, 0)
-            if stem in _KINDS and stem not in self._kinds:
-                continue
-            places = [match.start() for match in pattern.finditer(text, since)]
-            if ends := self._first_label(text, places):
-                found += ends + self._first_label(text, reversed(places))
-                self._met.add(stem)
-        if not found:
+        """The stretch of lines from the first labelled row to the last."""
+        places = word_places(data, {word for kind in self._kinds for word in _WORDS[kind]}, _STEMS)
+        if (first := self._first_label(data, places)) is None:
             return None
-        return data.rfind(b"\n", 0, start + min(found)) + 1, data.find(b"\n", start + max(found)) + 1 or len(data)
+        last = self._first_label(data, reversed(places)) or first
+        return data.rfind(b"\n", 0, first) + 1, data.find(b"\n", last) + 1 or len(data)
 
-    def _first_label(self, text: bytes, places: Iterable[int]) -> list[int]:
+    def _first_label(self, data: bytes, places: Iterable[int]) -> int | None:
         for place in places:
-            before = self._edge.split(text[max(place - _LONGEST_LABEL, 0) : place])[-1]
-            after = self._edge.split(text[place : place + _LONGEST_LABEL], maxsplit=1)[0]
+            before = re.split(self._cell_edge, data[max(place - _LONGEST_LABEL, 0) : place])[-1]
+            after = re.split(self._cell_edge, data[place : place + _LONGEST_LABEL], maxsplit=1)[0]
             if self.kind_of((before + after).decode(errors="replace")):
-                return [place]
-        return []
+                return place
+        return None
 
     def rows_in(self, chunk: Chunk) -> dict[int, Labelled]:
         """By position, in order."""
         rows: dict[int, Labelled] = {}
         for position, column in chunk.columns.items():
-            if not isinstance(column, Coded):
-                continue
-            text = "\n".join(column.values).lower()
-            if not any(stem in text for stem in _STEMS):
+            if not isinstance(column, Coded) or not _has_stem("\n".join(column.values).lower()):
                 continue
             exempt = self._exempt.get(position, ())
             kinds = [None if value.strip() in exempt else self.kind_of(value) for value in column.values]
@@ -102,10 +79,5 @@ class TotalLabels:
         return dict(sorted(rows.items()))
 
 
-def _says_total(data: bytes) -> bool:
-    """Two letters at a time, which is several times as quick as searching the bytes in both cases."""
-    if b"l" not in data and b"L" not in data:
-        return False
-    pairs = np.frombuffer(data, np.uint16, len(data) // 2) | _LOWER_CASE_PAIR
-    at_even, at_odd = np.frombuffer(b"totaotal", np.uint16).reshape(2, 2)
-    return any(((pairs[:-1] == first) & (pairs[1:] == second)).any() for first, second in (at_even, at_odd))
+def _has_stem(text: str) -> bool:
+    return any(map(text.__contains__, _STEMS))

@@ -11,7 +11,7 @@ from bayescli.core.numerics.arrays import Array
 from bayescli.errors import BayesError
 from bayescli.read.tables.cells import OUTCOMES, Marks, either_way_mark, kind_of, usual_kind
 from bayescli.read.tables.chunks import Cells, Chunk, Coded, File
-from bayescli.read.tables.coverage import Claim, Coverage
+from bayescli.read.tables.coverage import SUMMING_ERROR, Claim, Coverage
 from bayescli.read.tables.fields import BadCellError, LabelReader
 from bayescli.read.tables.total_labels import TOTAL, Labelled, TotalLabels
 from bayescli.text import counted, listing, quoted
@@ -24,6 +24,9 @@ _FEWEST_WITH_A_TOTAL = 3
 _MOST_OPEN = 20
 """Totals that await the rows below them. Headings nest less deeply, so among more, some are no sums."""
 _MOST_NAMED = 3
+_RARE = 0.01
+"""Where it cannot be checked, a label on a larger share of the rows is taken for data."""
+_UNCHECKED = "cannot be checked, since no column of numbers is used"
 
 
 class Totals:
@@ -48,38 +51,57 @@ class Totals:
         self._edges = np.zeros((1, len(self._sums)))
         self._ends: dict[str, list[float]] = {}
         self._open: list[Claim] = []
+        self._undecided: dict[str, Claim] = {}
+        """By kind: its only row so far, which was kept as data but may yet prove to head the rows below it."""
         self._kept: list[Claim] = []
+        """Those of them that stand at an end, as a total would."""
         self._named: list[Claim] = []
         self._any_telling = False
+        self._has_all_sums = True
         self.dropped = 0
 
-    def add(self, values: dict[str, Cells], rows: int) -> None:
+    def span_in(self, data: bytes) -> tuple[int, int] | None:
+        """The stretch of a text of which every column is needed."""
+        assert self.labels
+        span = self.labels.span_in(data)
+        needs_unused_sums = not self._roles and self._columns and (span or self._awaits_totals())
+        return (0, len(data)) if needs_unused_sums else span
+
+    def _awaits_totals(self) -> bool:
+        return not self._drops_any and bool(self._sure or TOTAL in self._undecided)
+
+    def add(self, chunk: Chunk, values: dict[str, Cells]) -> None:
+        """Rows of data, with their used columns as they were interpreted."""
         columns = [column for role in self._roles if isinstance(column := values[role], np.ndarray)]
         self._ends.setdefault("first", [column[0] for column in columns])
         self._ends["last"] = [column[-1] for column in columns]
-        self._sums[-1] += rows
+        if not self._roles and self._awaits_totals() and self._has_every_number(chunk):
+            columns = self._numbers(chunk, [])
+        self._has_all_sums &= len(columns) == len(self._columns)
+        self._sums[-1] += chunk.rows
         with np.errstate(all="ignore"):
             for position, column in enumerate(columns):
                 total = column.sum()
                 self._sums[position] += total if total == total else np.nansum(column)
+
+    def _has_every_number(self, chunk: Chunk) -> bool:
+        return all(position in chunk.columns for position, _ in self._columns)
 
     def without_totals(self, chunk: Chunk, selected: Callable[[Chunk], Array]) -> Chunk:
         """`selected` tells the rows that --where keeps. The totals among the others need not add up."""
         if not self.labels or not chunk.may_hold_totals or not (found := self.labels.rows_in(chunk)):
             return chunk
         found = {row: labelled for row, labelled in found.items() if self._may_be_total(chunk, row, labelled)}
+        passing = selected(chunk)
         with np.errstate(all="ignore"):
             numbers = np.stack([*self._numbers(chunk, list(found)), np.ones(chunk.rows)], axis=1)
             for kind in dict.fromkeys(labelled.kind for labelled in found.values() if labelled.kind not in self._sure):
-                if self._first_adds_up(kind, chunk, numbers, found):
-                    self._sure.add(kind)
-                else:
-                    self.labels.take_as_data(kind)
+                self._settle(kind, chunk, numbers, found, passing)
             if not (rows := [row for row, labelled in found.items() if labelled.kind in self._sure]):
                 return chunk
             coverage = self._coverage(chunk, numbers, rows)
             self._open = [claim for claim in self._open if not claim.reaches_any_of(coverage.edges)]
-            for row in np.array(rows)[selected(chunk.take(np.array(rows)))].tolist():
+            for row in filter(passing.__getitem__, rows):
                 self._leave_out(self._claim(chunk, row, found[row].label, numbers, coverage), row, coverage)
         self._edges = coverage.recent_edges()
         return chunk.take(np.delete(np.arange(chunk.rows), rows))
@@ -117,22 +139,43 @@ class Totals:
         slack = [_last_digit(text, value) for text, value in zip(self._cells(chunk, row), stated)]
         return Claim(label, chunk.place(row), stated, np.array([*slack, 0]), coverage.running[row].copy())
 
-    def _first_adds_up(self, kind: str, chunk: Chunk, numbers: Array, found: dict[int, Labelled]) -> bool:
+    def _settle(self, kind: str, chunk: Chunk, numbers: Array, found: dict[int, Labelled], selected: Array) -> None:
+        """Whether a kind of label that may be data means totals in this file, as its first row shows."""
+        assert self.labels
         rows = [row for row, labelled in found.items() if labelled.kind == kind]
         totals = [row for row, labelled in found.items() if labelled.kind in (kind, *self._sure)]
         coverage = self._coverage(chunk, numbers, totals)
         claim = self._claim(chunk, rows[0], found[rows[0]].label, numbers, coverage)
-        if not claim.is_telling():
-            return False
-        # One number may well equal that of one other row.
-        if coverage.confirms(claim, rows[0], fewest_rows=1 if len(claim.numbers()) > 1 else 2):
-            return True
-        is_last = rows[0] == chunk.rows - 1
-        if is_last and claim.above[-1] > 1 and claim.agrees_with(claim.above).any():
-            return True
-        if len(rows) == 1 and (is_last or not claim.above[-1]):
-            self._kept.append(claim._replace(above=claim.above + np.nan_to_num(numbers[rows[0]])))
-        return False
+        is_first, is_last = not claim.above[-1], rows[0] == chunk.rows - 1
+        is_rare = len(rows) <= max(1, _RARE * chunk.rows)
+        is_checkable = self._has_all_sums and self._has_every_number(chunk)
+        if kind in self._undecided:
+            self._refuse_if_heading(self._undecided.pop(kind), coverage.edges)
+        elif claim.is_telling() and (_adds_up(claim, rows[0], coverage, is_last) or self._are_margins(numbers, rows)):
+            self._sure.add(kind)
+            return
+        elif kind == TOTAL and is_rare and not is_checkable and selected[rows[0]]:
+            raise self._refusal(claim, _UNCHECKED)
+        elif claim.is_telling() and len(rows) == 1 and selected[rows[0]]:
+            self._undecided[kind] = claim._replace(above=claim.above + np.nan_to_num(numbers[rows[0]]))
+            self._kept += [claim] if is_first or is_last else []
+            return
+        self.labels.take_as_data(kind)
+
+    def _are_margins(self, numbers: Array, rows: list[int]) -> bool:
+        """Whether the rows together, or the last alone, sum up a file whose other rows have mostly gone by."""
+        labelled = np.nan_to_num(numbers[rows, :-1])
+        others = self._sums[:-1] + np.nansum(np.delete(numbers, rows, axis=0)[:, :-1], axis=0)
+        together_and_last = np.stack([labelled.sum(axis=0), labelled[-1]])
+        is_sum = bool(np.isclose(together_and_last, others, rtol=SUMMING_ERROR, atol=0).all(axis=1).any())
+        return is_sum and self._sums[-1] > len(numbers)
+
+    def _refuse_if_heading(self, claim: Claim, edges: Array) -> None:
+        if claim.reaches_any_of(edges, fewest_rows=2):
+            raise BayesError(
+                f"{self._file.name}, {claim.place}, is labelled {quoted(claim.label)} and is the sum of the rows "
+                "below; leave such rows out with --lines or --where, or give --totals keep if they are data"
+            )
 
     def _leave_out(self, claim: Claim, row: int, coverage: Coverage) -> None:
         self.dropped += 1
@@ -155,11 +198,10 @@ class Totals:
         with np.errstate(all="ignore"):
             if unsettled := [claim for claim in self._open if not claim.reaches_any_of(end)]:
                 raise self._refusal(unsettled[0])
-            if late := [claim for claim in self._kept if claim.reaches_any_of(end, fewest_rows=2)]:
-                raise BayesError(
-                    f"{name}, {late[0].place}, is labelled {quoted(late[0].label)} and is the sum of the rows below; "
-                    "leave it out with --lines, or give --totals keep if it is data"
-                )
+            for claim in self._undecided.values():
+                self._refuse_if_heading(claim, end)
+        if TOTAL in self._undecided and not self._has_all_sums:
+            raise self._refusal(self._undecided[TOTAL], _UNCHECKED)
         if self.dropped > 1 and not self._any_telling and not self._drops_any:
             raise self._refusal(self._named[0], "holds only zeros and ones, as data would")
         warnings = [
@@ -186,6 +228,13 @@ class Totals:
             if telling and all(math.isclose(2 * value, total) for value, total in zip(values, self._sums)):
                 return [f"the {end} row of {name} equals the sum of the others and may be a total; {cure}"]
         return []
+
+
+def _adds_up(claim: Claim, row: int, coverage: Coverage, is_last: bool) -> bool:
+    # One number may well equal that of one other row.
+    if coverage.confirms(claim, row, fewest_rows=1 if len(claim.numbers()) > 1 else 2):
+        return True
+    return is_last and claim.above[-1] > 1 and bool(claim.agrees_with(claim.above).any())
 
 
 def _number(text: str, marks: Marks | None) -> float:

@@ -58,3 +58,8 @@ def test_what_is_no_count_of_rows(bayes, command, text):
 
 def test_counts_of_labels_are_not_compared_as_values(bayes):
     assert bayes("compare --arm g", "g,status,count\nA,paid,10\nA,free,90\nB,paid,20\nB,free,80\n").refused("--count")
+
+
+@pytest.mark.parametrize("command", ["regress 'y ~ 1' --family poisson", "mle poisson --value y"])
+def test_a_table_of_frequencies_is_not_read_as_its_three_values(bayes, command):
+    assert bayes(command, "y,Freq\n0,100\n1,50\n2,10\n").refused("--count 'Freq'")

@@ -35,3 +35,10 @@ def test_chains_are_not_joined(bayes):
 
 def test_true_and_false(bayes):
     assert bayes("summarize --get mean", "x,flag\n" + "1,True\n2,False\n3,False\n6,False\n" * 2).out == "3\n0.25\n"
+
+
+@pytest.mark.parametrize("unit", ["e200", "e-200"])
+def test_draws_whose_spread_a_double_cannot_hold_are_refused(bayes, unit):
+    text = f"x,y\n1{unit},1\n3{unit},2\ninf,6\n"
+    assert bayes("summarize", text).refused("x reaches", "rescale")
+    assert bayes("summarize --value y --get mean", text).out == "3\n"

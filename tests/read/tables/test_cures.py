@@ -5,6 +5,8 @@ import re
 import pytest
 from samples import BETA
 
+from bayescli.read.tables.source import HEAD_BYTES
+
 HEADER, ROWS = "g,successes,trials\n", "a,3,10\nb,4,1200\n"
 AROUND = {
     "units": HEADER + ",people,people\n" + ROWS,
@@ -45,3 +47,23 @@ def test_a_first_table_is_not_passed_over_as_a_title(bayes):
     assert bayes("summarize", text).refused("--lines -3", "--skip 3")
     assert bayes("summarize --lines -3 --get mean", text).out == "2\n3\n"
     assert bayes("summarize --skip 3 --get mean", text).out == "2\n3\n4\n"
+
+
+@pytest.mark.parametrize("gap", ["\n", ",\n", "\r\n\r\n"])
+@pytest.mark.parametrize("rows", [300, HEAD_BYTES // 7 - 2, HEAD_BYTES // 7 - 1, 100_000])
+def test_a_second_table_is_found_however_far_down(bayes, gap, rows):
+    text = "city,size\n" + "Oslo,2\n" * rows + gap + "colour,n\n" + "red,20\n" * 500
+    command, line = "update dirichlet --category city --count 1", rows + 2 + gap.count("\n")
+    assert bayes(command, text).refused(f"line {line},", f"--lines -{line - 1}")
+
+
+def test_a_note_below_labels_is_not_one_of_them(bayes):
+    text, command = "city,kind\nOslo,port\nBonn,inland\n,\nSource: an atlas,\n", "update dirichlet --category city"
+    assert bayes(command, text).refused("line 5", "--lines -4")
+    assert bayes(f"{command} --lines -4 --get name", text).out == "Oslo\nBonn\n"
+
+
+def test_empty_rows_and_paragraphs_are_no_second_table(bayes):
+    rows = 'Oslo,2,"one\n\nand, so, on\nmore"\n\nBonn,4,\nNew York,,\n'
+    command = "update dirichlet --category city --count 1 --get alpha"
+    assert bayes(command, "city,size,note\n" + rows * 10_000).out == "10001\n" * 3

@@ -55,3 +55,8 @@ def test_a_value_that_is_also_the_name_stays(bayes, text, flags):
 )
 def test_what_cannot_be_joined_is_refused(bayes, text, flags):
     assert bayes(f"update dirichlet {flags}", text).refused("one by one")
+
+
+def test_a_header_is_found_in_a_large_file_whose_labels_include_a_columns_name(bayes):
+    part = "field,kind\n" + "kind,text\nsize,number\n" * 20_000
+    assert bayes("update dirichlet --category field --get alpha", part * 4).out == "80001\n80001\n"

@@ -1,6 +1,11 @@
 """Rows that sum up the others."""
 
+import io
+import json
+
+import pyarrow as pa
 import pytest
+from pyarrow import parquet
 from samples import BETA
 
 HEADER = "g,day,successes,trials\n"
@@ -99,3 +104,55 @@ def test_asking_for_the_totals_of_one_column_keeps_no_others(bayes):
     rows = ["M,young,5", "M,old,7", "M,Total,12", "Total,young,6", "Total,old,9", "Total,Total,15"]
     command = "update dirichlet --category age --count n --where sex=Total --get alpha"
     assert bayes(command, "\n".join(["sex,age,n", *rows])).out == "7\n10\n"
+
+
+def in_format(form, names, rows):
+    if form == "csv":
+        return "".join(",".join(map(str, row)) + "\n" for row in [names, *rows])
+    if form == "jsonl":
+        return "".join(json.dumps(dict(zip(names, row))) + "\n" for row in rows)
+    file = io.BytesIO()
+    parquet.write_table(pa.table(dict(zip(names, map(list, zip(*rows))))), file)
+    return file.getvalue()
+
+
+NAMES, MANY = ["g", "user", "successes", "trials"], [("a", f"u{n}", 3, 10) for n in range(30_000)]
+
+
+@pytest.mark.parametrize("form", ["csv", "jsonl", "parquet"])
+@pytest.mark.parametrize("labels", [("Gesamt", ""), ("a", "ALL"), ("", "Sum"), ("a", "Total")])
+def test_a_total_amid_a_large_file_in_a_column_that_is_not_used(bayes, form, labels):
+    assert bayes(BETA, in_format(form, NAMES, [*MANY, (*labels, 90_000, 300_000), *MANY])).out == "180001\t420001\n"
+
+
+def test_a_key_named_total_is_no_label(bayes):
+    assert bayes(BETA, '{"successes": 3, "total": 10}\n' * 20_000).out == "60001\t140001\n"
+
+
+def test_headings_that_sum_up_more_than_a_block_are_not_counted(bayes):
+    text = in_format("csv", NAMES, [("a", "All", 90_000, 300_000), *MANY] * 2)
+    assert bayes(BETA, text).refused("line 2", "--where")
+    assert bayes(f"{BETA} --where user!=All", text).out == "180001\t420001\n"
+
+
+def test_margins_below_a_large_file_are_not_counted(bayes):
+    others = [("b", "u", 1, 2)] * 1000
+    text = in_format("csv", NAMES, [*MANY, *others, ("a", "Sum", 90_000, 300_000), ("b", "Sum", 1000, 2000)])
+    assert bayes(f"{BETA} --totals drop", text).out == "91001\t211001\n"
+    assert bayes(BETA, text).refused("--totals drop")
+
+
+def test_totals_among_the_labels_of_a_large_file(bayes):
+    command, rows = f"{BETA} --outcome status=paid", "paid,5\nfree,0\n" * 30
+    assert bayes(command, "status,amount\n" + (rows + "Total,150\n") * 1000).out == "30001\t30001\n"
+    assert bayes(command, "status,amount\nTotal,150000\n" + rows * 1000).refused("line 2", "sum of the rows")
+    text = "status,amount\n" + rows * 1000 + "Total,150000\n"
+    assert bayes(command, text).refused("line 60002", "--totals drop")
+    assert bayes(f"{command} --totals drop", text).out == "30001\t30001\n"
+    assert bayes(command, "status,amount\n" + "paid,5\ntotal,7\n" * 30_000).out == "30001\t30001\n"
+
+
+@pytest.mark.parametrize("form", ["csv", "jsonl", "parquet"])
+def test_subtotals_among_labels_in_every_format(bayes, form):
+    rows = [("paid", 5), ("free", 2), ("Subtotal", 7), ("paid", 4), ("paid", 9), ("Subtotal", 13)]
+    assert bayes(f"{BETA} --outcome status=paid", in_format(form, ["status", "amount"], rows)).out == "4\t2\n"
