@@ -23,6 +23,8 @@ from bayescli.read.tables.fields import (
     OutcomeReader,
 )
 from bayescli.read.tables.matchers import Matcher
+from bayescli.read.tables.sums import RunningSums
+from bayescli.read.tables.total_labels import TotalLabels
 from bayescli.read.tables.totals import Totals
 from bayescli.text import quoted
 
@@ -65,7 +67,8 @@ class FileBatches:
         for role, matcher in matchers.items():
             named.setdefault(self._columns[role], []).extend(matcher.named())
         file.expect_labels(named.get(0, []))
-        self._totals = Totals(file, measures, reading.totals, named)
+        self._sums = RunningSums(file, measures)
+        self._totals = Totals(file.name, TotalLabels(file.delimiter, named), self._sums, reading.totals == "drop")
 
     def _reader(self, role: str, hint: str | None) -> LabelReader:
         field, sample = self._fields[role], self._file.sample_of(self._columns[role])
@@ -84,12 +87,13 @@ class FileBatches:
         for role, column in self._columns.items():
             users.setdefault(column, []).append(self._readers[role])
         wanted = {column: partial(_shared_mark, readers) for column, readers in (users or {0: []}).items()}
-        for chunk in file.chunks(wanted, totals.span_in if totals.labels else None):
-            if not (chunk := totals.without_totals(chunk, self._passing)).rows:
+        seeks_totals = self._reading.totals != "keep"
+        for chunk in file.chunks(wanted, totals.span_in if seeks_totals else None):
+            if seeks_totals and not (chunk := totals.without_totals(chunk, self._passing)).rows:
                 continue
             selected = self._selected(chunk)
             values = self._interpreted(chunk, [role for role in self._fields if role not in self._filters], selected)
-            totals.add(chunk, values)
+            self._sums.add(chunk, values, with_unused=totals.awaits_sums)
             batch = self._kept(position, chunk, {r: self._tested(r, v) for r, v in values.items()}, selected)
             if chunk.strays:
                 _refuse_strays(chunk, batch)
@@ -100,8 +104,8 @@ class FileBatches:
         fates.warnings += [*file.warnings(), *totals.conclude()]
         fates.warnings += [r.warning for r in self._readers.values() if isinstance(r, NameReader) and r.warning]
         # Groups and filters may well keep a summary row apart.
-        if not any(role.startswith((BY, WHERE)) for role in self._fields):
-            fates.warnings += totals.suspicions()
+        if seeks_totals and not any(role.startswith((BY, WHERE)) for role in self._fields):
+            fates.warnings += self._sums.suspicions()
 
     def _passing(self, chunk: Chunk) -> Array:
         """The rows that no condition on labels rules out."""

@@ -13,7 +13,7 @@ from bayescli.core.numerics.arrays import Array
 from bayescli.read.tables.cells import kind_of
 from bayescli.read.tables.chunks import Coded
 
-SUMMING_ERROR = 1e-12
+_SUMMING_ERROR = 1e-12
 """The relative rounding error that a running sum may have."""
 _REACH = 1000
 """How many other totals one may reach across, short of reaching an end of the file."""
@@ -37,7 +37,7 @@ class Claim(NamedTuple):
         return not np.isin(self.numbers(), (0, 1)).all()
 
     def agrees_with(self, sums: Array) -> Array:
-        slack = self.slack + SUMMING_ERROR * (np.abs(self.above) + np.abs(sums))
+        slack = self.slack + _SUMMING_ERROR * (np.abs(self.above) + np.abs(sums))
         return np.asarray(np.abs(sums - self.stated) <= slack)
 
     def is_any_of(self, sums: Array, fewest_rows: int = 1) -> bool:
@@ -71,6 +71,19 @@ class Coverage:
             return True
         groups = self._groups(claim.label, row)
         return any(claim.is_any_of(self._numbers[group].sum(axis=0)[None], fewest_rows) for group in groups)
+
+    def suggests(self, claim: Claim, row: int) -> bool:
+        """Whether a row shows its doubtful label to mean a total. In the last row, one right sum is enough."""
+        # One number may well equal that of one other row.
+        if self.confirms(claim, row, fewest_rows=1 if len(claim.numbers()) > 1 else 2):
+            return True
+        return row == len(self._numbers) - 1 and claim.above[-1] > 1 and bool(claim.agrees_with(claim.above).any())
+
+    def are_margins(self, labelled: Array) -> bool:
+        """Whether these rows together, or the last alone, sum up a file whose other rows have mostly gone by."""
+        stated, (*sums, rows) = np.nan_to_num(labelled[:, :-1]), self.running[-1]
+        agree = np.isclose([stated.sum(axis=0), stated[-1]], sums, rtol=_SUMMING_ERROR, atol=0)
+        return bool(agree.all(axis=1).any() and rows > 2 * len(self._numbers))
 
     def _groups(self, label: str, row: int) -> Iterator[Array]:
         """The rows that share one of its other cells, or all of its words; for `East Total`, those of East."""

@@ -147,8 +147,9 @@ def _is_framed(lines: list[str], wanted: Collection[str]) -> bool:
     # One or two dashes are more likely a label, and so is a single letter above them.
     if _is_underlined(lines, 0) and (len(lines[1].strip()) > 1 or column_key(lines[0]) in wanted):
         return True
-    top = [line.rstrip("\r\n") for line in lines[:_JUDGED_LINES] if line.strip("\r\n")]
-    return any(map(str.isspace, top)) and all(line.startswith(" ") for line in top)
+    top = lines[:_JUDGED_LINES]
+    is_indented = all(line.startswith((" ", "\r", "\n")) for line in top)
+    return is_indented and any(line.startswith(" ") and line.isspace() for line in top)
 
 
 def _is_underlined(lines: list[str], line: int) -> bool:

@@ -1,11 +1,11 @@
 """A delimited or aligned text file, as chunks."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Collection, Generator, Iterator, Sequence
 from functools import cache, partial
 from itertools import islice
-from typing import NamedTuple
-
-import numpy as np
+from typing import TYPE_CHECKING, NamedTuple
 
 from bayescli import limits
 from bayescli.errors import BayesError
@@ -22,21 +22,19 @@ from bayescli.read.tables.cells import Missing
 from bayescli.read.tables.chunks import Cells, Chunk, Coded, File, TotalsSearch, Wanted
 from bayescli.read.tables.cures import Cures
 from bayescli.read.tables.layout import Layout, find_layout
-from bayescli.read.tables.pipeline import parsed_ahead
 from bayescli.read.tables.printed import ASK_FOR_CSV, Printout
-from bayescli.read.tables.records import MalformedError, Record, is_trailer, records
+from bayescli.read.tables.records import MalformedError, Record, records
 from bayescli.read.tables.repeats import RepeatedHeaders
 from bayescli.read.tables.separators import sample
 from bayescli.read.tables.source import Source
 from bayescli.read.tables.strays import Strays
 from bayescli.text import counted, quoted
 
+if TYPE_CHECKING:
+    from bayescli.read.tables.quick import Parsed
+
 _ROWS_AT_ONCE = 50_000
 """Bounds the memory of the line-by-line reader, which makes an object of every cell."""
-_SHORT_BLOCK = 2000
-"""Bytes. A shorter block is read line by line."""
-_TRAILER_BYTES = 100
-"""Enough for a last line such as `(120 rows)`."""
 _SURELY_SAMPLED = 20
 """A file of fewer lines is in the sample whole, however wide it is."""
 
@@ -44,12 +42,6 @@ _SURELY_SAMPLED = 20
 class _Piece(NamedTuple):
     block: TextBlock
     may_hold_totals: bool
-
-
-class _Parsed(NamedTuple):
-    columns: dict[int, Cells]
-    marks: dict[int, str | None]
-    """The decimal marks that were assumed, which an earlier block may since have overturned."""
 
 
 class TextFile(File):
@@ -105,8 +97,7 @@ class TextFile(File):
             if parsed is None or unfinished or not self._is_sound(piece.block, parsed, wanted):
                 unfinished = yield from self._line_by_line(piece, wanted)
             else:
-                first = next(iter(parsed.columns.values()))
-                rows = len(first.codes if isinstance(first, Coded) else first)
+                rows = parsed.rows
                 self._printout.count(rows, [])
                 numbers = self._line_numbers(piece.block, rows)
                 strays = self._strays_in(piece.block, rows)
@@ -120,31 +111,18 @@ class TextFile(File):
 
     def _parsed_pieces(
         self, wanted: Wanted, find_totals: TotalsSearch | None
-    ) -> Iterator[tuple[_Piece, _Parsed | None]]:
+    ) -> Iterator[tuple[_Piece, Parsed | None]]:
         source, dialect = self._source, self._dialect
         regular = dialect._replace(comments=False).is_plain() and self.delimiter.isascii()
         quick = regular and not source.ended and not source.follow and self._width >= self._needed
         pieces = (piece for block in self._blocks for piece in self._pieces(block, find_totals, quick))
         if not quick:
             return ((piece, None) for piece in pieces)
-        from bayescli.read.tables.arrow import parse_block
+        from bayescli.read.tables.pipeline import parsed_ahead
+        from bayescli.read.tables.quick import QuickParser
 
-        def parse(piece: _Piece) -> _Parsed | None:
-            data = piece.block.data
-            last_line = b"".join(data[-_TRAILER_BYTES:].rstrip().splitlines()[-1:]).decode(errors="replace")
-            odd = len(data) < _SHORT_BLOCK or is_trailer(last_line) or (dialect.comments and b"#" in data)
-            if odd or self._width > len(self.names) + 1:
-                return None
-            extra = dict.fromkeys(range(len(self.names), self._width))
-            marks = {column: mark() for column, mark in wanted.items()}
-            if piece.may_hold_totals:
-                marks = dict.fromkeys(range(min(self._width, len(self.names))))
-            columns = parse_block(data, self.delimiter, self._width, marks | extra, self._missing)
-            if not columns or any("".join(getattr(columns.pop(c), "values", "x")).strip() for c in extra):
-                return None
-            return _Parsed(columns, marks)
-
-        return parsed_ahead(pieces, parse)
+        parser = QuickParser(dialect, len(self.names), self._width, self._missing)
+        return parsed_ahead(pieces, lambda piece: parser.parse(piece.block.data, wanted, piece.may_hold_totals))
 
     def _pieces(self, block: TextBlock, find_totals: TotalsSearch | None, quick: bool) -> Iterator[_Piece]:
         """For the quick parser, totals and headers are cut apart from the plain rows, which cost less."""
@@ -161,10 +139,9 @@ class TextFile(File):
     def _is_blank(self, data: bytes) -> bool:
         return not data.lstrip(b"\r\n\t " + (self.delimiter.encode() if self.delimiter.isascii() else b""))
 
-    def _is_sound(self, block: TextBlock, parsed: _Parsed, wanted: Wanted) -> bool:
+    def _is_sound(self, block: TextBlock, parsed: Parsed, wanted: Wanted) -> bool:
         used = {column: parsed.columns[column] for column in wanted}
-        is_stale = any(mark and mark != wanted[column]() for column, mark in parsed.marks.items())
-        return not (is_stale or _has_blank_rows(parsed.columns) or self._repeats.may_be_in(used, block.data))
+        return not (parsed.is_stale(wanted) or self._repeats.may_be_in(used, block.data))
 
     def _line_by_line(self, piece: _Piece, wanted: Wanted) -> Generator[Chunk, None, _Piece | None]:
         """Returns the start of a record that the piece leaves unfinished."""
@@ -263,18 +240,3 @@ class TextFile(File):
         if self._repeats.count:
             warnings.append(f"left out {counted(self._repeats.count, 'repeat')} of the header in {self.name}")
         return warnings
-
-
-def _has_blank_rows(columns: dict[int, Cells]) -> bool:
-    """Only the whole line tells an empty row, which is skipped, from a row of missing values."""
-    blank = None
-    for cells in columns.values():
-        if isinstance(cells, Coded):
-            if all(map(str.strip, cells.values)):
-                return False
-            empty = np.array([not value.strip() for value in cells.values])[cells.codes]
-        else:
-            empty = np.isnan(cells)
-        if not (blank := empty if blank is None else blank & empty).any():
-            return False
-    return True

@@ -5,7 +5,7 @@ import random
 
 import pytest
 
-from bayescli.read.tables import arrow, separators, source, text_file
+from bayescli.read.tables import arrow, quick, separators, source
 
 COMMANDS = [
     "update beta --outcome ok --by g --missing drop --count 1",
@@ -60,7 +60,7 @@ def in_small_blocks(monkeypatch):
         with monkeypatch.context() as patch:
             patch.setattr(source, "HEAD_BYTES", 500)
             patch.setattr(source, "BLOCK_BYTES", 400)
-            patch.setattr(text_file, "_SHORT_BLOCK", 20)
+            patch.setattr(quick, "_SHORT_BLOCK", 20)
             for name in ("parse_block", "parse_json_block"):
                 patch.setattr(arrow, name, noting(getattr(arrow, name)))
             return run()
