@@ -36,7 +36,7 @@ class RepeatedHeaders:
         self._line = re.escape(layout.header_line.strip("\r\n").encode()) + rb"\r?\n"
         # What stands above or between the headers of these would be taken for rows.
         self._may_be_joined = not layout.title_lines and not layout.dialect.comments
-        labels = [cell for row in layout.sample for cell in row.cells if _keys([cell]) not in self._headers]
+        labels = (cell for row in layout.sample for cell in row.cells if _keys([cell]) not in self._headers)
         self._may_be_label = len(layout.names) == 1 and usual_kind(labels) in ("text", "missing")
         self._suspected = self._names_are_labels = False
         self.count = 0

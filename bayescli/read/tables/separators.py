@@ -105,7 +105,8 @@ def find_dialect(lines: list[str], lone: Dialect, reading: Reading) -> Dialect:
     if "," in text and "," not in marks and '"' in text:
         marks.append(",")
     fits = {mark: _fit(lines, lone._replace(delimiter=mark)) for mark in marks}
-    if " " in text and reading.thousands != " ":
+    # Gaps lose ties, so they need no trial against a mark that splits every row alike.
+    if " " in text and reading.thousands != " " and max(fits.values(), default=0) < 1:
         fits |= _gap_fits(lines, lone, rivalled=any(fits.values()))
     best = max(fits, key=fits.__getitem__, default="")
     if not best or fits[best] == 0:

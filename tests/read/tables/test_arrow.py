@@ -61,8 +61,8 @@ def in_small_blocks(monkeypatch):
             patch.setattr(source, "HEAD_BYTES", 500)
             patch.setattr(source, "BLOCK_BYTES", 400)
             patch.setattr(quick, "_SHORT_BLOCK", 20)
-            for name in ("parse_block", "parse_json_block"):
-                patch.setattr(arrow, name, noting(getattr(arrow, name)))
+            for module, name in ((quick, "parse_block"), (arrow, "parse_json_block")):
+                patch.setattr(module, name, noting(getattr(module, name)))
             return run()
 
     def noting(parse):
