@@ -45,6 +45,8 @@ class Output(Options):
     format: Annotated[str, _output(f"--format {'|'.join(FORMATS)}", "The form of the output.")] = "table"
     json: Annotated[bool, _output("--json", "Short for --format json.")] = False
     digits: Annotated[Text, _output("--digits N", "Significant digits in tables.")] = None
+    columns: Annotated[Text, _output("--columns all|A,B", "Show every row and column, or these columns.")] = None
+    sort: Annotated[Text, _output("--sort COL[:up]", "Order the rows, largest first; :up for smallest.")] = None
     get: Annotated[Texts, _output("--get KEY", "Print only a fact, a column or ROW.COLUMN.")] = None
     require: Annotated[Texts, _output("--require KEY>=VALUE", "Exit with 1 unless this holds.")] = None
     quiet: Annotated[bool, _output("--quiet -q", "Print nothing.")] = False

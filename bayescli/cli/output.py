@@ -4,6 +4,7 @@ import re
 import sys
 from collections.abc import Callable, Iterable
 from contextlib import ExitStack
+from dataclasses import replace
 from functools import partial
 from typing import BinaryIO
 
@@ -13,7 +14,7 @@ from bayescli.cli.options import Output
 from bayescli.errors import BayesError
 from bayescli.read.arguments.numbers import number, whole
 from bayescli.render.formats.registry import render
-from bayescli.render.formats.select import Requirement, render_values
+from bayescli.render.formats.select import Requirement, column_in, render_values
 from bayescli.result import Result
 from bayescli.text import exact, listing
 
@@ -53,14 +54,16 @@ class Reporter:
             for wanted in self.requirements
             if (failures := wanted.failures(result))
         ]
-        values = render_values(result, self.options.get) if self.options.get else None
+        ordered = self._ordered(result)
+        values = render_values(ordered, self.options.get) if self.options.get else None
+        shown = self._with_columns(ordered)
         with ExitStack() as files:
             for path, write in self._writers(result).items():
                 from bayescli.cli.files import replacing
 
                 files.enter_context(replacing(path, write))
             if not self.options.quiet and self._reader_is_there:
-                self._print(result, values)
+                self._print(result, shown, values)
         for warning in result.warnings:
             if warning not in self._warned:
                 terminal.tell("warning", warning)
@@ -71,16 +74,29 @@ class Reporter:
         """Whether a stream has lost its reader, and has no file to keep up and no requirement to judge."""
         return self.following and not (self._reader_is_there or self._outputs or self.requirements)
 
-    def _print(self, result: Result, values: str | None) -> None:
+    def _ordered(self, result: Result) -> Result:
+        if self.options.sort is None:
+            return result
+        from bayescli.render.formats.arrangement import sorted_by
+
+        return sorted_by(result, self.options.sort)
+
+    def _with_columns(self, result: Result) -> Result:
+        """Unless the columns are picked, people also see those that a requirement judges."""
+        if self.options.columns is None:
+            judged = (column_in(result, wanted.key) or wanted.key for wanted in self.requirements)
+            return replace(result, view=result.view.asking(judged))
+        from bayescli.render.formats.arrangement import with_columns
+
+        return with_columns(result, self.options.columns, labelled=self.form in ("table", "markdown"))
+
+    def _print(self, result: Result, shown: Result, values: str | None) -> None:
         style = terminal.style_of(sys.stdout)._replace(
             digits=self.digits, following=self.following, continuing=self._reports > 0
         )
         for_people = values is None and self.form == "table"
-        pieces: Iterable[str] = render(result, self.form, style) if values is None else [values]
         if values is not None or self.form in ("csv", "tsv"):
             terminal.keep_labels_whole(sys.stdout)
-        if for_people and style.continuing:
-            pieces = ["\n", *pieces]
         # Pictures and prose would spoil output that a program reads.
         beside = sys.stdout if for_people else sys.stderr
         extras = []
@@ -93,6 +109,14 @@ class Reporter:
             from bayescli.render.pictures.terminal import render_plot
 
             extras += ["\n", render_plot(picture(result), terminal.style_of(beside))]
+        if for_people and extras:
+            from bayescli.render.formats.table import render_verdict
+
+            extras.append(render_verdict(shown.verdict, style))
+            shown = replace(shown, verdict="")
+        pieces: Iterable[str] = render(shown, self.form, style) if values is None else [values]
+        if for_people and style.continuing:
+            pieces = ["\n", *pieces]
         self._reader_is_there = terminal.write(sys.stdout, pieces)
         terminal.write(beside, extras)
 

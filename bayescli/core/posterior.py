@@ -58,6 +58,8 @@ class Posterior:
     columns: dict[str, Array] = field(default_factory=dict)
     """What the model knows beside the marginals. These replace computed columns of the same name."""
     facts: dict[str, float | str | None] = field(default_factory=dict)
+    group_facts: tuple[str, ...] = ()
+    """The columns that hold one value for each group."""
     notes: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     method: str = "exact"
@@ -114,7 +116,7 @@ class Posterior:
             columns = columns | {name: np.repeat(values, len(self.names) // max(len(values), 1)).astype(float)}
         if len(values) and ((values == values[0]).all() or np.isnan(values).all()):
             facts = facts | {name: float(values[0])}
-        return replace(self, columns=columns, facts=facts)
+        return replace(self, columns=columns, facts=facts, group_facts=(*self.group_facts, name))
 
     def marginal(self, row: int) -> Marginal:
         position = row if self.order is None else int(self.order[row])

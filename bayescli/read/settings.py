@@ -43,6 +43,8 @@ class Reading(NamedTuple):
     na: tuple[str, ...] = ()
     """Further spellings of a missing value; `none` takes the usual ones away."""
     totals: str | None = None
+    arm: str | None = None
+    """The one of `by` that names the arms."""
 
 
 class Roles(NamedTuple):

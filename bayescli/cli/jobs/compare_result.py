@@ -8,8 +8,9 @@ import numpy as np
 from bayescli.cli.commands.compare import Compare
 from bayescli.cli.jobs.compare_reading import NewData
 from bayescli.cli.jobs.compare_settings import terms_of
+from bayescli.cli.jobs.compare_view import view_of
 from bayescli.cli.jobs.memory import Memory
-from bayescli.cli.jobs.results import overlaid, result_of, stacked
+from bayescli.cli.jobs.results import PARAMETER_COLUMNS, overlaid, result_of, stacked
 from bayescli.core.conjugate.fit import ConjugateFit
 from bayescli.core.experiments.comparison import Comparison, ComparisonTerms, compare_segments
 from bayescli.core.experiments.contest import AGAINST_CONTROL
@@ -25,7 +26,7 @@ from bayescli.errors import BayesError, suggestion
 from bayescli.read.tables.cells import column_key
 from bayescli.render.explanations import comparison_notes, verdict
 from bayescli.render.explanations.verdict import Finding
-from bayescli.result import Result
+from bayescli.result import Result, View
 from bayescli.saved.kinds import ADJUSTED, EXPERIMENT
 
 _COUNT_MODELS = ("beta", "gamma")
@@ -44,6 +45,7 @@ def result_of_experiment(
     expected = new.table.groups_with_gaps if new.table else ()
     parts: dict[str, Result | Unanswered] = {}
     findings: dict[str, list[Finding]] = {name: [] for name in metrics}
+    by_group: dict[str | None, Finding] = {}
     for name, metric in metrics.items():
         own_terms = terms._replace(
             minimize=terms.minimize or name in lowered,
@@ -57,8 +59,11 @@ def result_of_experiment(
                 parts[key] = found
             else:
                 parts[key] = part = _result(found, metric.model, words, questions)
-                findings[name].append(Finding(group_labels([segment])[0], words, found, part))
+                data = comparison_notes.data_of_arms(metric, found)
+                findings[name].append(Finding(group_labels([segment])[0], words, found, part, data))
+                by_group[group_labels([key])[0] or None] = findings[name][-1]
     result = _joined(parts, findings)
+    result.view = view_of(by_group)
     result.lead = comparison_notes.lead(metrics, {name: own[0].comparison for name, own in findings.items()})
     result.warnings += [
         text for name in metrics for text in comparison_notes.every_row_paid(metrics[name], columns[name])
@@ -82,6 +87,7 @@ def summary_of_experiment(
         result, segments = copy.copy(result), result.groups or [""] * len(result.names)
         result.groups = ["/".join(filter(None, labels)) for labels in zip(segments, result.names)]
         result.names = [_ROWS[str(result.facts["model"])]] * len(result.names)
+    result.view = View(hidden=(*AGAINST_CONTROL, "p_best", "expected_loss", "se", *PARAMETER_COLUMNS))
     return result
 
 

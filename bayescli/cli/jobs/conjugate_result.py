@@ -2,14 +2,16 @@
 
 from functools import partial
 
-from bayescli.cli.jobs.results import overlaid, result_of
+from bayescli.cli.jobs.results import PARAMETER_COLUMNS, overlaid, result_of
 from bayescli.core.conjugate.family import Updated
 from bayescli.core.conjugate.fit import ConjugateFit
 from bayescli.core.posterior import Posterior, Questions
 from bayescli.figure import Figure
 from bayescli.render.explanations.descriptions import data_in_words, prior_in_words
-from bayescli.result import Result
+from bayescli.result import Result, View
 from bayescli.saved.kinds import UPDATE
+
+_VIEW = View(hidden=("se",), spare=(PARAMETER_COLUMNS, ("sd",)))
 
 
 def result_of_update(
@@ -18,7 +20,7 @@ def result_of_update(
     """`fit` is what is saved. It may hold more or less than what is shown."""
     result = result_of(command, posterior, questions, updated.sampling)
     result.lead = {"prior": prior_in_words(updated), "data": data_in_words(fit.family, fit.statistics)}
-    result.state = partial(UPDATE.state, fit)
+    result.view, result.state = _VIEW, partial(UPDATE.state, fit)
 
     def explanation() -> list[str]:
         from bayescli.render.explanations.update import explain

@@ -12,7 +12,7 @@ from bayescli.figure import Figure
 from bayescli.read.arguments import evidence
 from bayescli.read.arguments.numbers import number, probability, successes_in_trials
 from bayescli.render.explanations import frequencies
-from bayescli.result import Result
+from bayescli.result import Result, View
 from bayescli.text import show
 
 _ROUNDING = 1e-12
@@ -115,6 +115,7 @@ def _add_uncertainty(
     spread = result_of("diagnose", uncertain_diagnosis(prior, findings, log_ratio, sampling), questions, sampling)
     result.columns |= {name: column for name, column in spread.columns.items() if name != "map"}
     result.facts |= spread.facts
+    result.view = View(spare=(("sd",), ("likelihood",), ("factor",), ("median",)))
     result.draws, result.converged, result.warnings = spread.draws, spread.converged, spread.warnings
     result.notes.append(
         "posterior takes the rates at face value; mean, median and the interval carry their uncertainty."

@@ -23,7 +23,7 @@ from bayescli.read.shapes.data import SHAPES, Data
 from bayescli.read.shapes.shape import OtherShapeError, rows_of
 from bayescli.read.tables.chunks import Batch
 from bayescli.render.explanations import mle as explanations
-from bayescli.result import Column, Result
+from bayescli.result import Column, Result, View
 from bayescli.text import counted, listing, show
 
 
@@ -100,6 +100,7 @@ def _result(options: Mle, fit: LikelihoodFit) -> Result:
         rows = rows.with_group_values(name, values)
     about: dict[str, float | str] = {"family": fit.family, "level": level, "interval": "profile-likelihood"}
     result = Result("mle", rows.names, dict(rows.columns), rows.facts | about, rows.groups, warnings=fit.warnings)
+    result.group_facts = rows.group_facts
     if fit.failure:
         result.warnings, result.converged = [*fit.warnings, fit.failure], False
     result.lead = {"family": fit.family, "data": counted(fit.estimate.size.sum(), "observation")}
@@ -139,7 +140,8 @@ def _ranked(options: Mle, data: Data) -> Result:
     best: dict[str, str] = {} if sample.statistics.grouped else {"best": rows.names[0]}
     table: dict[str, Column] = {**rows.columns, "parameters": list(map(_parameters, cells))}
     result = Result("mle", rows.names, table, rows.facts | best, rows.groups, ranking.notes, ranking.warnings)
-    result.converged = ranking.complete
+    result.converged, result.group_facts = ranking.complete, rows.group_facts
+    result.view = View(spare=(("log_likelihood",), ("bic",), ("aic",)))
     result.explanation = lambda: explanations.of_ranking(ranking.groups[0])
     return result
 

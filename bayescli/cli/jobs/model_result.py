@@ -11,7 +11,7 @@ from bayescli.core.model.language.program import Program
 from bayescli.core.posterior import Posterior, Questions
 from bayescli.figure import Figure
 from bayescli.render.explanations.model import explain_model, roles
-from bayescli.result import Result
+from bayescli.result import Result, View
 from bayescli.saved.kinds import MODEL
 
 
@@ -33,6 +33,7 @@ def _of_group(
     posterior = group.solution.posterior()
     result = result_of(command, posterior, questions, sampling)
     result.lead = roles(fit.program)
+    result.view = View(hidden=("median", "map"), effects=partial(_indexed, result.names))
     result.explanation = partial(explain_model, fit.program, group.solution.route)
 
     def figure() -> Figure:
@@ -46,6 +47,10 @@ def _of_group(
     if len(result.names) == 1:
         overlaid(result, posterior, result.names[0])
     return result
+
+
+def _indexed(names: list[str]) -> dict[str, str]:
+    return {name: name.partition("[")[0] for name in names if name.endswith("]")}
 
 
 def result_of_modes(program: Program, modes: Mapping[str, Posterior | Unanswered]) -> Result:

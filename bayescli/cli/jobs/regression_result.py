@@ -10,7 +10,7 @@ from bayescli.core.regression.fit import Regression
 from bayescli.core.regression.model import RegressionFit, Regressions
 from bayescli.figure import Figure
 from bayescli.render.explanations.regression import explain, priors_in_words
-from bayescli.result import Result
+from bayescli.result import Result, View
 from bayescli.saved.kinds import REGRESSION
 
 _MOST_PRIORS_SHOWN = 12
@@ -59,6 +59,7 @@ def _of_fit(
         "prior": "\n".join(priors[:_MOST_PRIORS_SHOWN] + rest),
     }
     result.explanation = partial(explain, fit)
+    result.view = _view(fit, model.exp)
 
     def figure() -> Figure:
         from bayescli.render.pictures.figures import forest
@@ -73,6 +74,17 @@ def _of_fit(
 
     result.figure = figure
     return result
+
+
+def _view(fit: Regression, as_ratios: bool) -> View:
+    def effects() -> dict[str, str]:
+        return {name: group.name for group in fit.plan.design.groups for name in group.effect_names()}
+
+    if not fit.posterior.parts:
+        return View(spare=(), effects=effects)
+    # A ratio's mean is no ratio of the means; the lasso's mode is what has exact zeros.
+    wanted = {"median": as_ratios, "map": any(spec.name in ("laplace", "lasso") for spec in fit.plan.specs)}
+    return View(hidden=("mle", "se", *(name for name in wanted if not wanted[name])), spare=(("sd",),), effects=effects)
 
 
 def check_effective_size(result: Result, model: RegressionFit, wanted: int) -> None:

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from bayescli.core.inference.settings import SamplerSettings
     from bayescli.read.tables.table import Table
 
+PARAMETER_COLUMNS = ("alpha", "beta", "shape", "rate")
 _MOST_CURVES = 6
 _SETTINGS = ("level", "interval", "method", "formula", "family", "model", "prior", "control")
 """Facts about how the work was done, which hold for the whole result even if some groups have no answer."""
@@ -35,6 +36,7 @@ def result_of(
     facts = dict(posterior.facts, level=questions.level, interval=questions.interval, method=posterior.method)
     result = Result(command, posterior.names, dict(columns), facts, posterior.groups, converged=posterior.converged)
     result.notes, result.warnings = posterior.notes.copy(), posterior.warnings.copy()
+    result.group_facts = posterior.group_facts if posterior.groups else ()
     result.notes += _missing_figures(result, posterior, limited)
     result.notes += _limits_of_draws(result, limited)
     if not posterior.converged:
@@ -133,6 +135,11 @@ def stacked(results: Mapping[str, Result | Unanswered]) -> Result:
             whole.facts[name] = value
         elif name not in whole.columns:
             whole.columns[name] = values if any(isinstance(v, str) for v in values) else np.array(values, dtype=float)
+            whole.group_facts += (name,)
+    whole.view = first.view._replace(
+        effects=lambda: {name: term for part in found.values() for name, term in part.view.effects().items()},
+        poor_draws=any(part.view.poor_draws for part in found.values()),
+    )
     whole.notes = list(dict.fromkeys(note for part in parts.values() for note in part.notes))
     whole.warnings = [f"{label}: {warning}" for label, part in parts.items() for warning in part.warnings]
     whole.verdict = "\n".join(f"{label}: {part.verdict}" for label, part in parts.items() if part.verdict)

@@ -50,6 +50,7 @@ def reading_of(options: shared.Files, counted: bool = True) -> Reading:
         options.sheet,
         tuple(options.na or ()),
         options.totals,
+        getattr(options, "arm", None),
     )
 
 

@@ -5,12 +5,12 @@ from __future__ import annotations
 from functools import partial
 from typing import TYPE_CHECKING
 
-from bayescli.cli.jobs.results import overlaid, result_of
+from bayescli.cli.jobs.results import PARAMETER_COLUMNS, overlaid, result_of
 from bayescli.core.posterior import Questions
 from bayescli.core.spec import Spec
 from bayescli.core.stated import stated_posterior
 from bayescli.render.explanations.summary import explain_summary
-from bayescli.result import Result
+from bayescli.result import Result, View
 from bayescli.saved.kinds import DISTRIBUTIONS
 from bayescli.text import listing
 
@@ -26,6 +26,7 @@ def result_of_stated(
     posterior = stated_posterior(specs, sampling)
     result = result_of(command, posterior, questions, sampling)
     result.lead = {"distribution": listing((spec.described() for spec in specs.values()), _MOST_DESCRIBED)}
+    result.view = View(spare=(PARAMETER_COLUMNS, *result.view.spare))
     result.state = partial(DISTRIBUTIONS.state, specs)
     result.explanation = partial(explain_summary, result, "the distribution's")
     overlaid(result, posterior, "value")

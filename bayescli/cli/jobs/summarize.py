@@ -57,7 +57,9 @@ def run(options: Summarize) -> Iterator[Result]:
 
 def _of_draws(posterior: Posterior, questions: Questions, sampling: SamplerSettings) -> Result:
     result = result_of("summarize", posterior, questions, sampling)
-    result.warnings += _poor_diagnostics(result)
+    faults = _poor_diagnostics(result)
+    result.warnings += faults
+    result.view = result.view._replace(poor_draws=bool(faults))
     result.explanation = partial(explain_summary, result, "the draws'")
     overlaid(result, posterior, "value")
     return result

@@ -59,6 +59,8 @@ class Comparison(NamedTuple):
     rests_on_prior: bool
     split: Split | None
     sampling: SamplerSettings
+    positions: Array
+    """Of the arms, among the metric's keys."""
 
 
 def compare_segments(
@@ -83,13 +85,14 @@ def compare_segments(
             raise BayesError(messages.one_arm(names[0]))
         limits.check(len(names), limits.ARMS, "arms")
         contest_terms = ContestTerms(_control(names, terms), terms.minimize, terms.min_lift)
-        arms = metric.arms(np.array(list(own.values())), names, settings)
+        positions = np.array(list(own.values()))
+        arms = metric.arms(positions, names, settings)
         posterior, columns = _contested(arms, names, contest_terms, questions, settings, len(rows))
         split = split_of(names, arms.units, shares) if shares or arms.units_are_counts else None
         best = int(columns["p_best"].argmax())
         leans = _rests_on_prior(arms, posterior.columns["mle"], columns["p_best"], contest_terms)
         facts = _facts(arms, split, terms.tests_equality)
-        return Comparison(arms, posterior, columns, facts, contest_terms, best, leans, split, settings)
+        return Comparison(arms, posterior, columns, facts, contest_terms, best, leans, split, settings, positions)
 
     return {
         segment: found._replace(rows=group_labels(list(segments[segment]))) if isinstance(found, Unanswered) else found

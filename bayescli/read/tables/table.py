@@ -66,8 +66,10 @@ class Table:
 
     def group(self, reading: Reading) -> None:
         """Find the columns that group and count the rows. They may be named anew until the rows are read."""
-        self.reading = self.reading._replace(by=reading.by, count_column=reading.count_column)
-        self.by = [] if self.is_empty else [self.find(name, BY) for name in reading.by]
+        self.reading = self.reading._replace(by=reading.by, arm=reading.arm, count_column=reading.count_column)
+        self.by = (
+            [] if self.is_empty else [self.find(name, "--arm" if name == reading.arm else BY) for name in reading.by]
+        )
         self.count = None
         if self.first.counted:
             self.count = "c1"

@@ -11,6 +11,8 @@ from bayescli.core.posterior import Questions
 from bayescli.render.explanations.descriptions import data_in_words, prior_in_words
 from bayescli.text import counted, listing, show
 
+_COUNTED = {"beta": "successes", "gamma": "events"}
+_DATA_DIGITS = 6
 _TAKINGS = re.compile(r"revenue|sales|spend|gmv|order.?(value|total|amount)", re.IGNORECASE)
 _WITHOUT_COLUMNS = {"beta": "the success rate", "gamma": "the event rate", "revenue": "revenue per row"}
 _UNITS = {"beta": "trials", "gamma": "exposure"}
@@ -56,6 +58,15 @@ def _data(metric: Metric) -> str:
     if isinstance(metric, Mean):
         return data_in_words(metric.fit.family, metric.fit.statistics)
     return counted(metric.sizes.sum(), "value")
+
+
+def data_of_arms(metric: Metric, comparison: Comparison) -> list[str]:
+    """Counts as they would be typed; of values, how many there are."""
+    sizes = [show(size, _DATA_DIGITS) for size in metric.sizes[comparison.positions]]
+    if not isinstance(metric, Mean) or metric.model not in _COUNTED:
+        return [f"n={size}" for size in sizes]
+    counts = metric.fit.statistics[_COUNTED[metric.model]][comparison.positions]
+    return [f"{show(count, _DATA_DIGITS)}/{size}" for count, size in zip(counts, sizes)]
 
 
 def every_row_paid(metric: Metric, column: str) -> list[str]:

@@ -18,6 +18,8 @@ class Finding(NamedTuple):
     metric: str
     comparison: Comparison
     result: Result
+    data: list[str]
+    """Each arm's, in a few characters."""
 
     def place(self) -> str:
         return f"{self.metric} in {self.segment}" if self.segment else self.metric
@@ -29,6 +31,10 @@ class Finding(NamedTuple):
         """The arms other than the control, the likeliest to beat it first."""
         arms = [arm for arm in range(len(self.result.names)) if arm != self.comparison.terms.control]
         return sorted(arms, key=lambda arm: -self.figure("p_beats_control", arm))
+
+    def gain(self) -> str:
+        """A percentage of a control that may be zero or less would mislead, so then the difference is given."""
+        return "lift" if self.figure("lower", self.comparison.terms.control) > 0 else "diff"
 
     def control(self) -> str:
         return self.result.names[self.comparison.terms.control]
@@ -110,9 +116,8 @@ def _on_winners(finding: Finding) -> str:
 
 
 def _on_lift(finding: Finding, arm: int) -> str:
-    """A percentage of a control that may be zero or less would mislead, so then the difference is given."""
-    is_relative = finding.figure("lower", finding.comparison.terms.control) > 0
-    column, written = ("lift", percent) if is_relative else ("diff", show)
+    column = finding.gain()
+    written = percent if column == "lift" else show
     middle, lower, upper = (finding.figure(column + end, arm) for end in ("", "_lower", "_upper"))
     ends = " to ".join(f"{'+' if end > 0 else ''}{written(end, 3)}" for end in (lower, upper))
     level = percent(float(finding.result.facts["level"] or 0), 6)

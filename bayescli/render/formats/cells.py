@@ -1,6 +1,7 @@
 """Columns as text: at full precision for programs, rounded for people."""
 
 import math
+from collections.abc import Iterable
 from itertools import repeat
 
 import orjson
@@ -59,12 +60,20 @@ def full_cells(column: Column, null: str) -> list[str]:
     return printable_cells(column, null) if is_text(column) else full_numbers(column, null)
 
 
-def rounded_table(result: Result, digits: int | None) -> dict[str, list[str]]:
+def widest(cells: list[str]) -> int:
+    if "".join(cells).isascii():
+        return max(map(len, cells), default=0)
+    from rich.cells import cell_len
+
+    return max(map(cell_len, cells))
+
+
+def rounded_table(result: Result, names: Iterable[str], digits: int | None) -> dict[str, list[str]]:
     """Unless `digits` is set, a row gets as many as it takes to tell its interval's ends apart."""
     resolving = None if digits else _resolving_digits(result)
-    table = {}
-    for name, column in result.table().items():
-        if is_text(column):
+    table, columns = {}, result.table()
+    for name in names:
+        if is_text(column := columns[name]):
             table[name] = printable_cells(column)
         elif resolving and (name in _LOCATIONS or name[0] == "q"):
             table[name] = _rounded(column, resolving)

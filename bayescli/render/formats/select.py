@@ -26,6 +26,11 @@ class Requirement(NamedTuple):
         return full_cells(failed, "null") if len(values) else ["no value"]
 
 
+def column_in(result: Result, key: str) -> str | None:
+    """The last dot splits, unless it belongs to the column's own name, as in q2.5."""
+    return max((name for name in result.table() if f".{key}".endswith(f".{name}")), key=len, default=None)
+
+
 def select(result: Result, key: str, applicable_only: bool = False) -> Column:
     """A fact, a column, or ROW.COLUMN, in that order."""
     table = result.table()
@@ -34,9 +39,7 @@ def select(result: Result, key: str, applicable_only: bool = False) -> Column:
     inapplicable = result.inapplicable if applicable_only else {}
     if key in table:
         return list(compress(as_list(table[key]), ~inapplicable[key])) if key in inapplicable else table[key]
-    # The last dot splits, unless it belongs to the column's own name, as in q2.5.
-    column = max((name for name in table if key.endswith("." + name)), key=len, default=None)
-    if column is None:
+    if (column := column_in(result, key)) is None:
         row, dot, word = key.rpartition(".")
         choices = table if dot and not row.endswith("q") else [*table, *result.facts]
         raise BayesError(f"the result has no '{word}'; {suggestion(word, choices)}")
