@@ -11,11 +11,11 @@ _bayes() {
       words='diagnose update compare plan regress model predict summarize mle prior completion' files=0
       ;;
     'diagnose')
-      flags='--format --json --digits --get --require --quiet --explain --plot --plot-file --seed --ess --draws-file --level --interval --above --below --between --quantiles --at --by --where --count --missing --allow-empty --delimiter --decimal --thousands --encoding --header --no-header --skip --lines --sheet --na --totals --prior --prevalence --sens --sensitivity --tpr --spec --specificity --fpr --result --tp --fp --fn --tn --lr --likelihood --evidence --survey --help'
+      flags='--format --json --digits --columns --sort --get --require --quiet --explain --plot --plot-file --seed --ess --draws-file --level --interval --above --below --between --quantiles --at --by --where --count --missing --allow-empty --delimiter --decimal --thousands --encoding --header --no-header --skip --lines --sheet --na --totals --prior --prevalence --sens --sensitivity --tpr --spec --specificity --fpr --result --tp --fp --fn --tn --lr --likelihood --evidence --survey --help'
       words='' files=1
       case $previous in
         --format) words='table csv tsv json markdown' files=0 flags= ;;
-        --digits|--get|--require|--seed|--ess|--level|--above|--below|--between|--quantiles|--at|--by|--where|--count|--delimiter|--decimal|--thousands|--encoding|--skip|--lines|--sheet|--na|--sens|--sensitivity|--tpr|--spec|--specificity|--fpr|--result|--tp|--fp|--fn|--tn|--lr|--likelihood|--evidence|--survey) words='' files=0 flags= ;;
+        --digits|--columns|--sort|--get|--require|--seed|--ess|--level|--above|--below|--between|--quantiles|--at|--by|--where|--count|--delimiter|--decimal|--thousands|--encoding|--skip|--lines|--sheet|--na|--sens|--sensitivity|--tpr|--spec|--specificity|--fpr|--result|--tp|--fp|--fn|--tn|--lr|--likelihood|--evidence|--survey) words='' files=0 flags= ;;
         --plot-file|--draws-file) words='' files=1 flags= ;;
         --interval) words='eti hdi' files=0 flags= ;;
         --missing) words='drop zero' files=0 flags= ;;
@@ -27,10 +27,10 @@ _bayes() {
       words='beta dirichlet gamma normal' files=0
       ;;
     'update beta')
-      flags='--successes --failures --trials --success --outcome --format --json --digits --get --require --quiet --explain --plot --plot-file --seed --ess --draws-file --state --discount --half-life --batch-id --steps --follow --level --interval --above --below --between --quantiles --at --by --where --count --missing --allow-empty --delimiter --decimal --thousands --encoding --header --no-header --skip --lines --sheet --na --totals --each-row --prior --null --help'
+      flags='--successes --failures --trials --success --outcome --format --json --digits --columns --sort --get --require --quiet --explain --plot --plot-file --seed --ess --draws-file --state --discount --half-life --batch-id --steps --follow --level --interval --above --below --between --quantiles --at --by --where --count --missing --allow-empty --delimiter --decimal --thousands --encoding --header --no-header --skip --lines --sheet --na --totals --each-row --prior --null --help'
       words='' files=1
       case $previous in
-        --successes|--failures|--trials|--success|--outcome|--digits|--get|--require|--seed|--ess|--discount|--half-life|--batch-id|--level|--above|--below|--between|--quantiles|--at|--by|--where|--count|--delimiter|--decimal|--thousands|--encoding|--skip|--lines|--sheet|--na|--null) words='' files=0 flags= ;;
+        --successes|--failures|--trials|--success|--outcome|--digits|--columns|--sort|--get|--require|--seed|--ess|--discount|--half-life|--batch-id|--level|--above|--below|--between|--quantiles|--at|--by|--where|--count|--delimiter|--decimal|--thousands|--encoding|--skip|--lines|--sheet|--na|--null) words='' files=0 flags= ;;
         --format) words='table csv tsv json markdown' files=0 flags= ;;
         --plot-file|--draws-file|--state) words='' files=1 flags= ;;
         --interval) words='eti hdi' files=0 flags= ;;
@@ -39,10 +39,10 @@ _bayes() {
         --prior) words='uniform jeffreys empirical hierarchical' files=1 flags= ;;
       esac ;;
     'update dirichlet')
-      flags='--category --format --json --digits --get --require --quiet --explain --plot --plot-file --seed --ess --draws-file --state --discount --half-life --batch-id --steps --follow --level --interval --above --below --between --quantiles --at --by --where --count --missing --allow-empty --delimiter --decimal --thousands --encoding --header --no-header --skip --lines --sheet --na --totals --each-row --prior --null --help'
+      flags='--category --format --json --digits --columns --sort --get --require --quiet --explain --plot --plot-file --seed --ess --draws-file --state --discount --half-life --batch-id --steps --follow --level --interval --above --below --between --quantiles --at --by --where --count --missing --allow-empty --delimiter --decimal --thousands --encoding --header --no-header --skip --lines --sheet --na --totals --each-row --prior --null --help'
       words='' files=1
       case $previous in
-        --category|--digits|--get|--require|--seed|--ess|--discount|--half-life|--batch-id|--level|--above|--below|--between|--quantiles|--at|--by|--where|--count|--delimiter|--decimal|--thousands|--encoding|--skip|--lines|--sheet|--na|--null) words='' files=0 flags= ;;
+        --category|--digits|--columns|--sort|--get|--require|--seed|--ess|--discount|--half-life|--batch-id|--level|--above|--below|--between|--quantiles|--at|--by|--where|--count|--delimiter|--decimal|--thousands|--encoding|--skip|--lines|--sheet|--na|--null) words='' files=0 flags= ;;
         --format) words='table csv tsv json markdown' files=0 flags= ;;
         --plot-file|--draws-file|--state) words='' files=1 flags= ;;
         --interval) words='eti hdi' files=0 flags= ;;
@@ -51,10 +51,10 @@ _bayes() {
         --prior) words='uniform jeffreys empirical hierarchical' files=1 flags= ;;
       esac ;;
     'update gamma')
-      flags='--value --exposure --format --json --digits --get --require --quiet --explain --plot --plot-file --seed --ess --draws-file --state --discount --half-life --batch-id --steps --follow --level --interval --above --below --between --quantiles --at --by --where --count --missing --allow-empty --delimiter --decimal --thousands --encoding --header --no-header --skip --lines --sheet --na --totals --each-row --prior --null --help'
+      flags='--value --exposure --format --json --digits --columns --sort --get --require --quiet --explain --plot --plot-file --seed --ess --draws-file --state --discount --half-life --batch-id --steps --follow --level --interval --above --below --between --quantiles --at --by --where --count --missing --allow-empty --delimiter --decimal --thousands --encoding --header --no-header --skip --lines --sheet --na --totals --each-row --prior --null --help'
       words='' files=1
       case $previous in
-        --value|--exposure|--digits|--get|--require|--seed|--ess|--discount|--half-life|--batch-id|--level|--above|--below|--between|--quantiles|--at|--by|--where|--count|--delimiter|--decimal|--thousands|--encoding|--skip|--lines|--sheet|--na|--null) words='' files=0 flags= ;;
+        --value|--exposure|--digits|--columns|--sort|--get|--require|--seed|--ess|--discount|--half-life|--batch-id|--level|--above|--below|--between|--quantiles|--at|--by|--where|--count|--delimiter|--decimal|--thousands|--encoding|--skip|--lines|--sheet|--na|--null) words='' files=0 flags= ;;
         --format) words='table csv tsv json markdown' files=0 flags= ;;
         --plot-file|--draws-file|--state) words='' files=1 flags= ;;
         --interval) words='eti hdi' files=0 flags= ;;
@@ -63,10 +63,10 @@ _bayes() {
         --prior) words='uniform jeffreys empirical hierarchical' files=1 flags= ;;
       esac ;;
     'update normal')
-      flags='--value --sd --format --json --digits --get --require --quiet --explain --plot --plot-file --seed --ess --draws-file --state --discount --half-life --batch-id --steps --follow --level --interval --above --below --between --quantiles --at --by --where --count --missing --allow-empty --delimiter --decimal --thousands --encoding --header --no-header --skip --lines --sheet --na --totals --each-row --prior --null --sigma --help'
+      flags='--value --sd --format --json --digits --columns --sort --get --require --quiet --explain --plot --plot-file --seed --ess --draws-file --state --discount --half-life --batch-id --steps --follow --level --interval --above --below --between --quantiles --at --by --where --count --missing --allow-empty --delimiter --decimal --thousands --encoding --header --no-header --skip --lines --sheet --na --totals --each-row --prior --null --sigma --help'
       words='' files=1
       case $previous in
-        --value|--sd|--digits|--get|--require|--seed|--ess|--discount|--half-life|--batch-id|--level|--above|--below|--between|--quantiles|--at|--by|--where|--count|--delimiter|--decimal|--thousands|--encoding|--skip|--lines|--sheet|--na|--null|--sigma) words='' files=0 flags= ;;
+        --value|--sd|--digits|--columns|--sort|--get|--require|--seed|--ess|--discount|--half-life|--batch-id|--level|--above|--below|--between|--quantiles|--at|--by|--where|--count|--delimiter|--decimal|--thousands|--encoding|--skip|--lines|--sheet|--na|--null|--sigma) words='' files=0 flags= ;;
         --format) words='table csv tsv json markdown' files=0 flags= ;;
         --plot-file|--draws-file|--state) words='' files=1 flags= ;;
         --interval) words='eti hdi' files=0 flags= ;;
@@ -75,11 +75,11 @@ _bayes() {
         --prior) words='flat auto' files=1 flags= ;;
       esac ;;
     'compare')
-      flags='--format --json --digits --get --require --quiet --explain --plot --plot-file --seed --ess --draws-file --state --discount --half-life --batch-id --level --interval --above --below --between --quantiles --at --successes --failures --trials --success --sd --exposure --by --where --count --missing --allow-empty --delimiter --decimal --thousands --encoding --header --no-header --skip --lines --sheet --na --totals --arm --outcome --value --covariate --prior --sigma --control --min-lift --minimize --lower-is-better --metric --split --pool-rows --null --model --help'
+      flags='--format --json --digits --columns --sort --get --require --quiet --explain --plot --plot-file --seed --ess --draws-file --state --discount --half-life --batch-id --level --interval --above --below --between --quantiles --at --successes --failures --trials --success --sd --exposure --by --where --count --missing --allow-empty --delimiter --decimal --thousands --encoding --header --no-header --skip --lines --sheet --na --totals --arm --outcome --value --covariate --prior --sigma --control --min-lift --minimize --lower-is-better --metric --split --pool-rows --null --model --help'
       words='' files=1
       case $previous in
         --format) words='table csv tsv json markdown' files=0 flags= ;;
-        --digits|--get|--require|--seed|--ess|--discount|--half-life|--batch-id|--level|--above|--below|--between|--quantiles|--at|--successes|--failures|--trials|--success|--sd|--exposure|--by|--where|--count|--delimiter|--decimal|--thousands|--encoding|--skip|--lines|--sheet|--na|--arm|--outcome|--value|--covariate|--sigma|--control|--min-lift|--lower-is-better|--metric|--split) words='' files=0 flags= ;;
+        --digits|--columns|--sort|--get|--require|--seed|--ess|--discount|--half-life|--batch-id|--level|--above|--below|--between|--quantiles|--at|--successes|--failures|--trials|--success|--sd|--exposure|--by|--where|--count|--delimiter|--decimal|--thousands|--encoding|--skip|--lines|--sheet|--na|--arm|--outcome|--value|--covariate|--sigma|--control|--min-lift|--lower-is-better|--metric|--split) words='' files=0 flags= ;;
         --plot-file|--draws-file|--state) words='' files=1 flags= ;;
         --interval) words='eti hdi' files=0 flags= ;;
         --missing) words='drop zero' files=0 flags= ;;
@@ -89,19 +89,19 @@ _bayes() {
         --model) words='beta gamma normal revenue' files=0 flags= ;;
       esac ;;
     'plan')
-      flags='--format --json --digits --get --require --quiet --explain --plot --plot-file --baseline --lift --sd --sure --power --per-day --arms --looks --help'
+      flags='--format --json --digits --columns --sort --get --require --quiet --explain --plot --plot-file --baseline --lift --sd --sure --power --per-day --arms --looks --help'
       words='' files=0
       case $previous in
         --format) words='table csv tsv json markdown' files=0 flags= ;;
-        --digits|--get|--require|--baseline|--lift|--sd|--sure|--power|--per-day|--arms|--looks) words='' files=0 flags= ;;
+        --digits|--columns|--sort|--get|--require|--baseline|--lift|--sd|--sure|--power|--per-day|--arms|--looks) words='' files=0 flags= ;;
         --plot-file) words='' files=1 flags= ;;
       esac ;;
     'regress')
-      flags='--format --json --digits --get --require --quiet --explain --plot --plot-file --seed --ess --draws-file --state --discount --half-life --batch-id --level --interval --above --below --between --quantiles --at --by --where --count --missing --allow-empty --delimiter --decimal --thousands --encoding --header --no-header --skip --lines --sheet --na --totals --target --prior --sigma --family --event --levels --null --map-only --exp --loo --help'
+      flags='--format --json --digits --columns --sort --get --require --quiet --explain --plot --plot-file --seed --ess --draws-file --state --discount --half-life --batch-id --level --interval --above --below --between --quantiles --at --by --where --count --missing --allow-empty --delimiter --decimal --thousands --encoding --header --no-header --skip --lines --sheet --na --totals --target --prior --sigma --family --event --levels --null --map-only --exp --loo --help'
       words='' files=1
       case $previous in
         --format) words='table csv tsv json markdown' files=0 flags= ;;
-        --digits|--get|--require|--seed|--ess|--discount|--half-life|--batch-id|--level|--above|--below|--between|--quantiles|--at|--by|--where|--count|--delimiter|--decimal|--thousands|--encoding|--skip|--lines|--sheet|--na|--target|--sigma|--event|--levels|--null) words='' files=0 flags= ;;
+        --digits|--columns|--sort|--get|--require|--seed|--ess|--discount|--half-life|--batch-id|--level|--above|--below|--between|--quantiles|--at|--by|--where|--count|--delimiter|--decimal|--thousands|--encoding|--skip|--lines|--sheet|--na|--target|--sigma|--event|--levels|--null) words='' files=0 flags= ;;
         --plot-file|--draws-file|--state) words='' files=1 flags= ;;
         --interval) words='eti hdi' files=0 flags= ;;
         --missing) words='drop zero' files=0 flags= ;;
@@ -110,44 +110,44 @@ _bayes() {
         --family) words='gaussian binomial poisson student negative-binomial gamma weibull ordinal' files=0 flags= ;;
       esac ;;
     'model')
-      flags='--format --json --digits --get --require --quiet --explain --plot --plot-file --seed --ess --draws-file --level --interval --above --below --between --quantiles --at --by --where --count --missing --allow-empty --delimiter --decimal --thousands --encoding --header --no-header --skip --lines --sheet --na --totals --target --null --map-only --prior-only --loo --help'
+      flags='--format --json --digits --columns --sort --get --require --quiet --explain --plot --plot-file --seed --ess --draws-file --level --interval --above --below --between --quantiles --at --by --where --count --missing --allow-empty --delimiter --decimal --thousands --encoding --header --no-header --skip --lines --sheet --na --totals --target --null --map-only --prior-only --loo --help'
       words='' files=1
       case $previous in
         --format) words='table csv tsv json markdown' files=0 flags= ;;
-        --digits|--get|--require|--seed|--ess|--level|--above|--below|--between|--quantiles|--at|--by|--where|--count|--delimiter|--decimal|--thousands|--encoding|--skip|--lines|--sheet|--na|--target|--null) words='' files=0 flags= ;;
+        --digits|--columns|--sort|--get|--require|--seed|--ess|--level|--above|--below|--between|--quantiles|--at|--by|--where|--count|--delimiter|--decimal|--thousands|--encoding|--skip|--lines|--sheet|--na|--target|--null) words='' files=0 flags= ;;
         --plot-file|--draws-file) words='' files=1 flags= ;;
         --interval) words='eti hdi' files=0 flags= ;;
         --missing) words='drop zero' files=0 flags= ;;
         --totals) words='drop keep' files=0 flags= ;;
       esac ;;
     'predict')
-      flags='--format --json --digits --get --require --quiet --explain --plot --plot-file --seed --ess --draws-file --level --interval --above --below --between --quantiles --at --by --where --count --missing --allow-empty --delimiter --decimal --thousands --encoding --header --no-header --skip --lines --sheet --na --totals --trials --exposure --sigma --target --mean-only --pmf --help'
+      flags='--format --json --digits --columns --sort --get --require --quiet --explain --plot --plot-file --seed --ess --draws-file --level --interval --above --below --between --quantiles --at --by --where --count --missing --allow-empty --delimiter --decimal --thousands --encoding --header --no-header --skip --lines --sheet --na --totals --trials --exposure --sigma --target --mean-only --pmf --help'
       words='' files=1
       case $previous in
         --format) words='table csv tsv json markdown' files=0 flags= ;;
-        --digits|--get|--require|--seed|--ess|--level|--above|--below|--between|--quantiles|--at|--by|--where|--count|--delimiter|--decimal|--thousands|--encoding|--skip|--lines|--sheet|--na|--trials|--exposure|--sigma|--target) words='' files=0 flags= ;;
+        --digits|--columns|--sort|--get|--require|--seed|--ess|--level|--above|--below|--between|--quantiles|--at|--by|--where|--count|--delimiter|--decimal|--thousands|--encoding|--skip|--lines|--sheet|--na|--trials|--exposure|--sigma|--target) words='' files=0 flags= ;;
         --plot-file|--draws-file) words='' files=1 flags= ;;
         --interval) words='eti hdi' files=0 flags= ;;
         --missing) words='drop zero' files=0 flags= ;;
         --totals) words='drop keep' files=0 flags= ;;
       esac ;;
     'summarize')
-      flags='--format --json --digits --get --require --quiet --explain --plot --plot-file --seed --ess --draws-file --level --interval --above --below --between --quantiles --at --by --where --count --missing --allow-empty --delimiter --decimal --thousands --encoding --header --no-header --skip --lines --sheet --na --totals --value --weight --help'
+      flags='--format --json --digits --columns --sort --get --require --quiet --explain --plot --plot-file --seed --ess --draws-file --level --interval --above --below --between --quantiles --at --by --where --count --missing --allow-empty --delimiter --decimal --thousands --encoding --header --no-header --skip --lines --sheet --na --totals --value --weight --help'
       words='' files=1
       case $previous in
         --format) words='table csv tsv json markdown' files=0 flags= ;;
-        --digits|--get|--require|--seed|--ess|--level|--above|--below|--between|--quantiles|--at|--by|--where|--count|--delimiter|--decimal|--thousands|--encoding|--skip|--lines|--sheet|--na|--value|--weight) words='' files=0 flags= ;;
+        --digits|--columns|--sort|--get|--require|--seed|--ess|--level|--above|--below|--between|--quantiles|--at|--by|--where|--count|--delimiter|--decimal|--thousands|--encoding|--skip|--lines|--sheet|--na|--value|--weight) words='' files=0 flags= ;;
         --plot-file|--draws-file) words='' files=1 flags= ;;
         --interval) words='eti hdi' files=0 flags= ;;
         --missing) words='drop zero' files=0 flags= ;;
         --totals) words='drop keep' files=0 flags= ;;
       esac ;;
     'mle')
-      flags='--format --json --digits --get --require --quiet --explain --plot --plot-file --level --value --exposure --successes --failures --trials --success --outcome --category --by --where --count --missing --allow-empty --delimiter --decimal --thousands --encoding --header --no-header --skip --lines --sheet --na --totals --each-row --event --discrete --at --help'
+      flags='--format --json --digits --columns --sort --get --require --quiet --explain --plot --plot-file --level --value --exposure --successes --failures --trials --success --outcome --category --by --where --count --missing --allow-empty --delimiter --decimal --thousands --encoding --header --no-header --skip --lines --sheet --na --totals --each-row --event --discrete --at --help'
       words='auto binomial multinomial poisson negative-binomial exponential normal lognormal gamma weibull beta' files=1
       case $previous in
         --format) words='table csv tsv json markdown' files=0 flags= ;;
-        --digits|--get|--require|--level|--value|--exposure|--successes|--failures|--trials|--success|--outcome|--category|--by|--where|--count|--delimiter|--decimal|--thousands|--encoding|--skip|--lines|--sheet|--na|--event|--at) words='' files=0 flags= ;;
+        --digits|--columns|--sort|--get|--require|--level|--value|--exposure|--successes|--failures|--trials|--success|--outcome|--category|--by|--where|--count|--delimiter|--decimal|--thousands|--encoding|--skip|--lines|--sheet|--na|--event|--at) words='' files=0 flags= ;;
         --plot-file) words='' files=1 flags= ;;
         --missing) words='drop zero' files=0 flags= ;;
         --totals) words='drop keep' files=0 flags= ;;
@@ -157,10 +157,10 @@ _bayes() {
       words='beta dirichlet gamma normal lognormal' files=0
       ;;
     'prior beta')
-      flags='--successes --failures --trials --success --outcome --format --json --digits --get --require --quiet --explain --plot --plot-file --level --interval --mean --median --mode --sd --above --below --between --sure --quantile --by --where --count --missing --allow-empty --delimiter --decimal --thousands --encoding --header --no-header --skip --lines --sheet --na --totals --strength --help'
+      flags='--successes --failures --trials --success --outcome --format --json --digits --columns --sort --get --require --quiet --explain --plot --plot-file --level --interval --mean --median --mode --sd --above --below --between --sure --quantile --by --where --count --missing --allow-empty --delimiter --decimal --thousands --encoding --header --no-header --skip --lines --sheet --na --totals --strength --help'
       words='' files=1
       case $previous in
-        --successes|--failures|--trials|--success|--outcome|--digits|--get|--require|--level|--mean|--median|--mode|--sd|--above|--below|--between|--sure|--quantile|--by|--where|--count|--delimiter|--decimal|--thousands|--encoding|--skip|--lines|--sheet|--na|--strength) words='' files=0 flags= ;;
+        --successes|--failures|--trials|--success|--outcome|--digits|--columns|--sort|--get|--require|--level|--mean|--median|--mode|--sd|--above|--below|--between|--sure|--quantile|--by|--where|--count|--delimiter|--decimal|--thousands|--encoding|--skip|--lines|--sheet|--na|--strength) words='' files=0 flags= ;;
         --format) words='table csv tsv json markdown' files=0 flags= ;;
         --plot-file) words='' files=1 flags= ;;
         --interval) words='eti hdi' files=0 flags= ;;
@@ -168,10 +168,10 @@ _bayes() {
         --totals) words='drop keep' files=0 flags= ;;
       esac ;;
     'prior dirichlet')
-      flags='--category --format --json --digits --get --require --quiet --explain --plot --plot-file --level --interval --by --where --count --missing --allow-empty --delimiter --decimal --thousands --encoding --header --no-header --skip --lines --sheet --na --totals --strength --mean --help'
+      flags='--category --format --json --digits --columns --sort --get --require --quiet --explain --plot --plot-file --level --interval --by --where --count --missing --allow-empty --delimiter --decimal --thousands --encoding --header --no-header --skip --lines --sheet --na --totals --strength --mean --help'
       words='' files=1
       case $previous in
-        --category|--digits|--get|--require|--level|--by|--where|--count|--delimiter|--decimal|--thousands|--encoding|--skip|--lines|--sheet|--na|--strength|--mean) words='' files=0 flags= ;;
+        --category|--digits|--columns|--sort|--get|--require|--level|--by|--where|--count|--delimiter|--decimal|--thousands|--encoding|--skip|--lines|--sheet|--na|--strength|--mean) words='' files=0 flags= ;;
         --format) words='table csv tsv json markdown' files=0 flags= ;;
         --plot-file) words='' files=1 flags= ;;
         --interval) words='eti hdi' files=0 flags= ;;
@@ -179,10 +179,10 @@ _bayes() {
         --totals) words='drop keep' files=0 flags= ;;
       esac ;;
     'prior gamma')
-      flags='--value --exposure --format --json --digits --get --require --quiet --explain --plot --plot-file --level --interval --mean --median --mode --sd --above --below --between --sure --quantile --by --where --count --missing --allow-empty --delimiter --decimal --thousands --encoding --header --no-header --skip --lines --sheet --na --totals --strength --help'
+      flags='--value --exposure --format --json --digits --columns --sort --get --require --quiet --explain --plot --plot-file --level --interval --mean --median --mode --sd --above --below --between --sure --quantile --by --where --count --missing --allow-empty --delimiter --decimal --thousands --encoding --header --no-header --skip --lines --sheet --na --totals --strength --help'
       words='' files=1
       case $previous in
-        --value|--exposure|--digits|--get|--require|--level|--mean|--median|--mode|--sd|--above|--below|--between|--sure|--quantile|--by|--where|--count|--delimiter|--decimal|--thousands|--encoding|--skip|--lines|--sheet|--na|--strength) words='' files=0 flags= ;;
+        --value|--exposure|--digits|--columns|--sort|--get|--require|--level|--mean|--median|--mode|--sd|--above|--below|--between|--sure|--quantile|--by|--where|--count|--delimiter|--decimal|--thousands|--encoding|--skip|--lines|--sheet|--na|--strength) words='' files=0 flags= ;;
         --format) words='table csv tsv json markdown' files=0 flags= ;;
         --plot-file) words='' files=1 flags= ;;
         --interval) words='eti hdi' files=0 flags= ;;
@@ -190,20 +190,20 @@ _bayes() {
         --totals) words='drop keep' files=0 flags= ;;
       esac ;;
     'prior normal')
-      flags='--format --json --digits --get --require --quiet --explain --plot --plot-file --level --interval --mean --median --mode --sd --above --below --between --sure --quantile --help'
+      flags='--format --json --digits --columns --sort --get --require --quiet --explain --plot --plot-file --level --interval --mean --median --mode --sd --above --below --between --sure --quantile --help'
       words='' files=0
       case $previous in
         --format) words='table csv tsv json markdown' files=0 flags= ;;
-        --digits|--get|--require|--level|--mean|--median|--mode|--sd|--above|--below|--between|--sure|--quantile) words='' files=0 flags= ;;
+        --digits|--columns|--sort|--get|--require|--level|--mean|--median|--mode|--sd|--above|--below|--between|--sure|--quantile) words='' files=0 flags= ;;
         --plot-file) words='' files=1 flags= ;;
         --interval) words='eti hdi' files=0 flags= ;;
       esac ;;
     'prior lognormal')
-      flags='--format --json --digits --get --require --quiet --explain --plot --plot-file --level --interval --mean --median --mode --sd --above --below --between --sure --quantile --help'
+      flags='--format --json --digits --columns --sort --get --require --quiet --explain --plot --plot-file --level --interval --mean --median --mode --sd --above --below --between --sure --quantile --help'
       words='' files=0
       case $previous in
         --format) words='table csv tsv json markdown' files=0 flags= ;;
-        --digits|--get|--require|--level|--mean|--median|--mode|--sd|--above|--below|--between|--sure|--quantile) words='' files=0 flags= ;;
+        --digits|--columns|--sort|--get|--require|--level|--mean|--median|--mode|--sd|--above|--below|--between|--sure|--quantile) words='' files=0 flags= ;;
         --plot-file) words='' files=1 flags= ;;
         --interval) words='eti hdi' files=0 flags= ;;
       esac ;;
