@@ -12,6 +12,7 @@ Text = str | None
 Texts = list[str] | None
 MEASURED, LAYOUT, LABEL, CHOICE = Remembered
 READ, WRITTEN = FileUse
+_TABLE = Needs("read", "no table is read")
 
 
 def option(section: str, names: str, text: str) -> Any:
@@ -73,7 +74,7 @@ class Summary(Level):
 
 
 class Files(Options):
-    marks = (Needs("read", "no table is read"),)
+    marks = (_TABLE,)
     by: Annotated[Texts, in_data("--by COL", "Repeat the analysis for each group."), LAYOUT] = None
     where: Annotated[Texts, in_data("--where COL=VALUE", "Keep rows that match; also =A,B != < <= > >=.")] = None
     count: Annotated[Text, in_data("--count COL", "How many times each row occurred."), LAYOUT] = None
@@ -151,7 +152,7 @@ class Learning(Options):
 
 class Stream(Options):
     steps: Annotated[bool, _learning("--steps", "Print the posterior after each batch.")] = False
-    follow: Annotated[bool, _learning("--follow", "Report, and save any state, as lines arrive.")] = False
+    follow: Annotated[bool, _learning("--follow", "Report, and save any state, as lines arrive."), _TABLE] = False
 
 
 class Sampling(Options):

@@ -27,6 +27,17 @@ LINE = "x,y,n\n1,1,5\n2,3,5\n3,2,5\n4,5,5\n5,,5\n"
         ("update beta line.csv --outcome x=1 --count 1", "--success 2"),
         ("update beta line.csv --successes x --trials n", "--success x"),
         ("update beta 3/10", "--half-life 5"),
+        ("update beta 3/10", "--batch-id monday"),
+        ("update beta 3/10", "--follow"),
+        ("update beta 3/10", "--success ok"),
+        ("update beta 3 7", "--success 7"),
+        ("update beta --successes 3 --trials 10", "--success ok"),
+        ("update beta --successes 3 --trials 10", "--outcome x"),
+        ("compare A=3/10 B=4/10", "--success A"),
+        ("update beta --state counts.json", "--by g"),
+        ("update beta --state counts.json", "--steps"),
+        ("update beta --prior counts.json", "--follow"),
+        ("regress --prior fit.json", "--by g"),
         ("diagnose --prior 1% --sens 0.9 --spec 0.9", "--quantiles 0.1"),
         ("diagnose --prior 1% --sens 0.9 --spec 0.9", "--by g"),
         ("prior beta --mean 0.5 --sd 0.1", "--sure 0.9"),
@@ -35,6 +46,7 @@ LINE = "x,y,n\n1,1,5\n2,3,5\n3,2,5\n4,5,5\n5,,5\n"
 def test_a_flag_without_effect_is_refused(bayes, tmp_path, call, flag):
     (tmp_path / "line.csv").write_text(LINE)
     bayes("regress 'y ~ x' line.csv --state fit.json")
+    bayes("update beta 3/10 --state counts.json")
     assert bayes(call).status == 0
     assert bayes(f"{call} {flag}").refused(flag.split()[0])
 
@@ -42,6 +54,11 @@ def test_a_flag_without_effect_is_refused(bayes, tmp_path, call, flag):
 @pytest.mark.parametrize("flag", ["--seed 3", "--ess 100", "--allow-empty", "--missing drop", "--digits 3 --json"])
 def test_an_idle_flag_is_accepted(bayes, flag):
     assert bayes(f"update beta 3/10 {flag}").status == 0
+
+
+def test_groups_may_be_named_again_when_they_are_shown(bayes):
+    bayes("update beta A=3/10 B=1/10 --state s.json")
+    assert bayes("update beta --state s.json --by g --get alpha").out == "4\n2\n"
 
 
 def test_questions_of_a_posterior_that_is_still_null_are_accepted(bayes):

@@ -23,8 +23,7 @@ def data_of(options: Files, words: list[str], memory: Memory, allow_empty: bool 
     data = Data(words, reading, roles_of(options), memory.column_names())
     if memory.column_names() and not data.is_typed():
         memory.give_back_columns(data.table)
-    if not all(map(data.needs_no_label, memory.label())):
-        memory.give_back_label()
+    memory.give_back_label(data)
     data.reread(reading_of(options)._replace(allow_empty=reading.allow_empty), roles_of(options))
     return data
 

@@ -5,15 +5,17 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import nullcontext
 from dataclasses import replace
-from functools import cached_property, reduce
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
-from bayescli.cli.jobs.memory import Memory, agreed
+from bayescli.cli.jobs.agreement import agreed, difference, superseded
+from bayescli.cli.jobs.memory import Memory
 from bayescli.cli.options import Learning
 from bayescli.cli.priors import load_results
 from bayescli.cli.terminal import input_is_offered
 from bayescli.core.fit import Fit, Measurement
-from bayescli.core.spec import Priors, Spec
+from bayescli.core.spec import KNOWN, Priors, Spec
+from bayescli.core.statistics import UNGROUPED
 from bayescli.errors import BayesError
 from bayescli.read.arguments.numbers import positive, probability
 from bayescli.result import Result
@@ -34,7 +36,7 @@ class Learner(Generic[AnyFit]):
 
     def __init__(self, kind: Kind[AnyFit], options: Learning, texts: list[str], keywords: Mapping[str, Spec]) -> None:
         """`texts` are the values of --prior, among which `keywords` name no file."""
-        self._kind, self._batch_id, self.texts = kind, options.batch_id, texts
+        self._kind, self._batch_id, self.texts = kind, options.batch_id or "", texts
         self._discount = None if options.discount is None else probability(options.discount, "--discount")
         self.half_life = None if options.half_life is None else positive(options.half_life, "--half-life")
         self.loaded = load_results(texts, keywords)
@@ -47,22 +49,35 @@ class Learner(Generic[AnyFit]):
             from bayescli.cli import state
 
             self._file = state.StateFile(options.state)
-        if self._discount is not None and not self.continues():
-            raise BayesError("--discount weighs an earlier result; give one as --prior, or give --state")
         self._following: bool = getattr(options, "follow", False)
-        if self.half_life and not (self.continues() or self._following or getattr(options, "steps", False)):
-            raise BayesError("--half-life weighs earlier data; give an earlier result as --prior, or give --state")
+        self._refuse_pointless(options)
         self._peeked = self._file.read() if self._file else None
         self.template = kind.read(self._peeked) if self._peeked else self.seed
         """An earlier fit, to tell how new data must be read. A state's data are added to only once it is locked."""
         self._holder = next((saved.name for saved in (self._peeked, *self._seeds) if saved), "")
-        self.memory = Memory(options, self.template.measured if self.template else Measurement.none(), self._holder)
+        self._is_related = self._discount is not None and not self._peeked
+        """A result that is discounted into a prior may be of another experiment, with columns of its own."""
+        earlier = self.template.measured if self.template else Measurement.none()
+        self.memory = Memory(options, earlier, self._holder, self._is_related)
         self._latest: AnyFit | None = None
 
+    def _refuse_pointless(self, options: Learning) -> None:
+        if self.continues():
+            return
+        if self._discount is not None:
+            raise BayesError("--discount weighs an earlier result; give one as --prior, or give --state")
+        if self.half_life and not (self._following or getattr(options, "steps", False)):
+            raise BayesError("--half-life weighs earlier data; give an earlier result as --prior, or give --state")
+        prints_state = getattr(options, "json", False) or getattr(options, "format", "") == "json"
+        if self._batch_id and not prints_state:
+            raise BayesError("--batch-id is kept in a saved result, and this call saves none; give --state or --json")
+
     def _merged_seeds(self) -> AnyFit:
-        first, *others = fits = list(map(self._kind.read, self._seeds))
-        merged = first.merged(others)
-        measured = reduce(lambda both, fit: agreed(self._seeds[0].name, both, fit.measured), fits, first.measured)
+        first, *others = map(self._kind.read, self._seeds)
+        merged, measured = first.merged(others), first.measured
+        for other in others:
+            kept = measured if self._discount is None else superseded(measured, other.measured)
+            measured = agreed(self._seeds[0].name, kept, other.measured)
         # A result without groups may become the prior of any.
         settings = {flag: words for flag, words in measured.settings.items() if words or flag != "by"}
         return replace(merged, measured=measured._replace(settings=settings), history=merged.history._replace(seed=""))
@@ -92,26 +107,41 @@ class Learner(Generic[AnyFit]):
         self, data: Any | None, measured: Measurement, report: Report[AnyFit], elapsed: Any | None = None
     ) -> Iterator[Result]:
         """One report. Where `data` have faded among themselves, `elapsed` is the same at full weight."""
-        file = None if data is None and self._peeked else self._file
+        if data is None and self.template:
+            self.memory.waive_layout(is_grouped=self.template.group_keys() != [UNGROUPED])
+        only_reads = data is None and self._peeked
+        file = None if only_reads else self._file
         with file.locked() if file else nullcontext(self._peeked) as stored:
             fit = self._resumed(stored) if stored else self._latest or self._seeded()
-            fit = replace(fit, measured=agreed(stored.name if stored else self._holder, fit.measured, measured))
-            if data is not None and self._batch_id and fit.history.has_batch(self._batch_id):
-                result, is_changed = report(fit, None), False
-                result.warnings.append(f"the batch {quoted(self._batch_id)} was counted already, so nothing is added")
-            elif data is None and stored:
-                result, is_changed = report(fit, None), False
-                if self._discount is not None:
-                    result.notes.append("There are no new data, so nothing was discounted.")
+            fit, warnings = self._measuring(fit, measured, stored)
+            is_retry = data is not None and self._batch_id and fit.history.has_batch(self._batch_id)
+            is_unchanged = is_retry or (data is None and stored)
+            if is_unchanged:
+                result = report(fit, None)
             else:
                 earlier = self._discounted(fit)
                 self._latest = earlier if data is None else self._added(earlier, data, elapsed)
-                result, is_changed = report(self._latest, None if data is None else earlier), True
+                result = report(self._latest, None if data is None else earlier)
+            result.warnings += warnings
+            if is_retry:
+                result.warnings.append(f"the batch {quoted(self._batch_id)} was counted already, so nothing is added")
+            elif is_unchanged and self._discount is not None:
+                result.notes.append("There are no new data, so nothing was discounted.")
+            is_saved_already = stored and is_unchanged
             # A call that did not converge can be repeated, but the lines of a stream cannot.
-            if file and (is_changed or not stored) and (result.converged or self._following):
+            if file and not is_saved_already and (result.converged or self._following):
                 yield from file.saving(result)
             else:
                 yield result
+
+    def _measuring(self, fit: AnyFit, measured: Measurement, stored: Saved | None) -> tuple[AnyFit, list[str]]:
+        """The fit, once it has agreed to what this call measured; and a warning if it had to yield."""
+        holder, earlier, warnings = stored.name if stored else self._holder, fit.measured, []
+        if self._is_related and not stored:
+            if differs := difference(holder, earlier, measured):
+                warnings.append(f"{differs}; with --discount it is taken as a related measurement")
+            earlier = superseded(earlier, measured)
+        return replace(fit, measured=agreed(holder, earlier, measured)), warnings
 
     def _discounted(self, fit: AnyFit) -> AnyFit:
         """Once in a call, however many reports it makes."""
@@ -142,7 +172,9 @@ class Learner(Generic[AnyFit]):
         if not self._has_stated_priors(fit):
             first = " ".join(f"{row}={spec}".lstrip("=") for row, spec in fit.priors.items())
             prior = f"the prior {first}" if first else "the default prior"
-            raise BayesError(f"{stored.name} began from {prior}, and --prior only seeds a missing file")
+            noise = self._stated.get("sigma")
+            flag = "--sigma" if noise and noise.name == KNOWN and noise != fit.priors.get("sigma") else "--prior"
+            raise BayesError(f"{stored.name} began from {prior}, and {flag} only seeds a missing file")
         return fit
 
     def _began_from_seed(self, fit: AnyFit) -> bool:

@@ -35,6 +35,8 @@ def run(options: Update) -> Iterator[Result]:
         raise BayesError("--prior-only leaves the data out, so it cannot go with --state, --steps, --follow or --null")
     unnamed = not options.data and not roles_of(options).given()
     only_shows = unnamed and (learner.only_shows() or (options.prior_only and not input_is_offered()))
+    if only_shows and options.steps:
+        raise BayesError("--steps would do nothing without new data, since a saved result keeps no steps; leave it out")
     data = None if only_shows else data_of(options, options.data or [], learner.memory, unnamed and bool(learner.seed))
 
     def report(steps: Statistics | None, fit: ConjugateFit, earlier: ConjugateFit | None) -> Result:

@@ -18,7 +18,7 @@ from bayescli.read.shapes.categories import CategoriesShape
 from bayescli.read.shapes.means import MeansShape
 from bayescli.read.shapes.measurements import AmountsShape, EventsShape, ValuesShape
 from bayescli.read.shapes.shape import ColumnChoice, Reader, Shape
-from bayescli.read.shapes.trials import TrialsShape
+from bayescli.read.shapes.trials import TrialsShape, is_name_of_count, labels_in
 from bayescli.read.tables.cells import OUTCOMES, column_key
 from bayescli.read.tables.chunks import Batch, Coded
 from bayescli.text import quoted
@@ -35,6 +35,7 @@ SHAPES: dict[str, Shape] = {
     "amounts": AmountsShape(),
 }
 _COUNTS = ("successes", "failures", "trials", "k", "n")
+_FLAGS = {"0", "1", "true", "false"}
 _COINS = re.compile("heads|tails|[ht]+")
 
 
@@ -66,32 +67,41 @@ class Data:
 
     def needs_no_label(self, label: str) -> bool:
         """Whether the data say by themselves what a success is, though this label has been counted so far."""
+        names = set(map(column_key, self._labels()))
+        if column_key(label) in names:
+            return False
+        if names and names <= _FLAGS:
+            return not (is_number(label) or column_key(label) in OUTCOMES)
+        if not names:
+            return self.is_typed()
+        coins = set(filter(_COINS.fullmatch, names))
+        if coins and _COINS.fullmatch(column_key(label)):
+            return False
+        return all(map(is_name_of_count, names - coins))
+
+    def _labels(self) -> list[str]:
+        """What the outcomes are called, as far as can be seen before reading."""
         if self.is_typed():
-            names = {column_key(word.partition("=")[0]) for word in self.words}
-        else:
-            names = {cell.strip() for row in self.table.first.sample for cell in row}
-        if names <= {"0", "1"}:
-            return not (is_number(label) or column_key(label) in OUTCOMES) and bool(names)
-        is_about_coins = _COINS.fullmatch(column_key(label))
-        is_plain = [name in _COUNTS or (_COINS.fullmatch(name) and not is_about_coins) for name in names]
-        return self.is_typed() and all(is_plain)
+            return labels_in(self.words)
+        if self.roles.outcome and self.table.has(self.roles.outcome):
+            return self.table.sample(self.table.find(self.roles.outcome))
+        return [cell for row in self.table.first.sample for cell in row]
 
     def open(self, shape: Reader) -> Iterator[Batch]:
         """Refuses at once if the data are not of this shape, and then nothing has been used up."""
         if strays := [role for role in self.roles.given() if role not in shape.roles]:
             raise BayesError(f"--{strays[0]} does not apply to this model")
         if batch := self._typed(shape):
-            counts = [column_key(name) for name, _, count in (w.partition("=") for w in self.words) if is_number(count)]
-            if "success" in shape.roles and set(counts).difference(_COUNTS):
-                self.inferred = {"success": []}
+            self._note_labels(shape, self.words)
             return iter([batch])
         table = self.table
         self._from_table = True
         if table.is_empty or (not table.first.sample and not self.reading.follow and len(self.words) < 2):
             return self._converted(ColumnChoice({}))
-        if batch := self._piped_arguments(shape):
+        if (words := self._piped_arguments()) and (batch := shape.from_arguments(words, self.roles)):
+            self._note_labels(shape, words)
             table.rows = 1
-            return iter([batch])
+            return iter([self._numbered(batch)])
         plan = shape.plan(table, self.roles)
         if self._typed_label and "outcome" not in plan.fields:
             raise BayesError("--success names a label, and these rows hold counts; for their column give --successes")
@@ -99,6 +109,14 @@ class Data:
         self.inferred = {role: columns[role] for role in shape.roles if role in columns and table.first.has_header}
         self.inferred |= {"success": []} if "outcome" in columns else {}
         return self._converted(plan)
+
+    def _note_labels(self, shape: Reader, words: list[str]) -> None:
+        """Of typed data."""
+        labels = set(map(column_key, labels_in(words))) if "success" in shape.roles else set()
+        if self._typed_label and not labels:
+            raise BayesError("--success names a label, and these counts have none; write the successes first")
+        if labels.difference(_COUNTS):
+            self.inferred = {"success": []}
 
     def _converted(self, plan: ColumnChoice) -> Iterator[Batch]:
         return map(plan.convert, self.table.batches(plan.fields))
@@ -120,17 +138,16 @@ class Data:
             )
         return batch and self._numbered(batch)
 
-    def _piped_arguments(self, shape: Reader) -> Batch | None:
+    def _piped_arguments(self) -> list[str]:
         """One line without a header, such as `echo 3,7`, means what the same arguments would."""
         file, reading = self.table.first, self.reading
         plain = not (
             file.has_header or file.counted or reading.by or reading.where or reading.count_column or reading.follow
         )
         if not plain or len(self.words) > 1 or not file.whole_sample or len(file.sample) != 1:
-            return None
+            return []
         words = [cell.strip() for cell in file.sample[0] if cell.strip()]
-        batch = shape.from_arguments(words[0].split() if len(words) == 1 else words, self.roles)
-        return batch and self._numbered(batch)
+        return words[0].split() if len(words) == 1 else words
 
     def _numbered(self, batch: Batch) -> Batch:
         if not self.reading.each_row:

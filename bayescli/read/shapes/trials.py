@@ -62,13 +62,16 @@ class TrialsShape(Shape):
     def from_arguments(self, words: list[str], roles: Roles) -> Batch | None:
         flags = {role: text for role, text in roles.given().items() if role in _USUAL_NAMES}
         if not words and len(flags) > 1 and all(map(numbers.is_number, flags.values())):
+            _refuse_outcome_beside(flags, roles)
             return _completed(typed_batch({role: [numbers.whole(text, f"--{role}")] for role, text in flags.items()}))
         if not words or flags or roles.outcome:
             return None
         words = numbers.split_list(words[0]) if len(words) == 1 else words
         names, data = labelled(words)
         if all(numbers.ratio(word) or (names and _SEQUENCE.fullmatch(word)) for word in data):
-            successes, trials = zip(*map(_successes_in_trials, data))
+            if roles.success and (letters := labels_in(words)):
+                _check_among(roles.success, letters)
+            successes, trials = zip(*(_successes_in_trials(word, roles.success) for word in data))
             return _completed(typed_batch({"successes": list(successes), "trials": list(trials)}, names))
         if all(map(numbers.is_number, data)) and (names or len(data) == 2 or set(data) - {"0", "1"}):
             counts = [numbers.whole(word, "a count") for word in data]
@@ -87,8 +90,7 @@ class TrialsShape(Shape):
 
     def plan(self, table: Table, roles: Roles) -> ColumnChoice:
         given = {role: text for role, text in roles.given().items() if role in _USUAL_NAMES}
-        if roles.outcome and given:
-            raise BayesError(f"--outcome and --{next(iter(given))} are two ways to give the data; choose one")
+        _refuse_outcome_beside(given, roles)
         if roles.outcome:
             column, value = table.condition(roles.outcome, "--outcome")
             if value and roles.success and (value.operator, value.value) != ("=", label(roles.success)):
@@ -120,6 +122,24 @@ class TrialsShape(Shape):
         if given:
             raise BayesError(f"--{next(iter(given))} needs one more of --successes, --failures and --trials")
         return _lone_column_plan(table, roles, columns)
+
+
+def labels_in(words: list[str]) -> list[str]:
+    """What typed data call their outcomes: the labels among which a success may be named. 3/10 and 3 7 have none."""
+    names, data = labelled(numbers.split_list(words[0]) if len(words) == 1 else words)
+    if all(map(numbers.is_number, data)) and (names or len(data) == 2):
+        return names or []
+    outcomes = [word for word in data if not numbers.ratio(word)]
+    return list("".join(outcomes)) if all(map(_SEQUENCE.fullmatch, outcomes)) else outcomes
+
+
+def is_name_of_count(name: str) -> bool:
+    return any(name in names for names in _USUAL_NAMES.values())
+
+
+def _refuse_outcome_beside(counts: dict[str, str], roles: Roles) -> None:
+    if roles.outcome and counts:
+        raise BayesError(f"--outcome and --{next(iter(counts))} are two ways to give the data; choose one")
 
 
 def _lone_column_plan(table: Table, roles: Roles, named: dict[str, str]) -> ColumnChoice:
@@ -189,10 +209,12 @@ def _completed(batch: Batch) -> Batch:
     return batch._replace(numbers={known: counts[known], other: rest})
 
 
-def _successes_in_trials(text: str) -> tuple[int, int]:
-    if _SEQUENCE.fullmatch(text):
-        return sum(letter in "HY" for letter in text.upper()), len(text)
-    return numbers.successes_in_trials(text, "each count")
+def _successes_in_trials(text: str, success: str | None = None) -> tuple[int, int]:
+    if not _SEQUENCE.fullmatch(text):
+        return numbers.successes_in_trials(text, "each count")
+    if success:
+        return text.count(label(success)), len(text)
+    return sum(letter in "HY" for letter in text.upper()), len(text)
 
 
 def _from_texts(batch: Batch) -> Batch:
@@ -207,10 +229,14 @@ def _from_texts(batch: Batch) -> Batch:
     return batch._replace(numbers={"successes": successes, "failures": trials - successes})
 
 
+def _check_among(success: str, labels: list[str]) -> None:
+    if label(success) not in labels:
+        raise BayesError(f"--success {success} is not among the labels {listing(dict.fromkeys(labels))}")
+
+
 def _outcomes(words: list[str], success: str | None) -> list[float]:
     if success is not None:
-        if label(success) not in words:
-            raise BayesError(f"--success {success} is not among the labels {listing(dict.fromkeys(words))}")
+        _check_among(success, words)
         return [float(word == label(success)) for word in words]
     keys = list(map(column_key, words))
     meanings = OUTCOMES | {EITHER_OUTCOME: float("f" in keys)}
@@ -227,7 +253,8 @@ def _from_labels(names: list[str], counts: list[int], success: str | None) -> Ba
     totals = [key in _USUAL_NAMES["trials"] and not (key == "n" and "y" in keys) for key in keys]
     if len(names) == 2 and sum(totals) == 1 and success != names[totals.index(True)]:
         part = totals.index(False)
-        role = "failures" if keys[part] in _USUAL_NAMES["failures"] else "successes"
+        is_success = _outcomes([names[part]], success)[0] if success else keys[part] not in _USUAL_NAMES["failures"]
+        role = "successes" if is_success else "failures"
         return _completed(typed_batch({role: [counts[part]], "trials": [counts[1 - part]]}))
     outcomes = np.array(_outcomes(names, success))
     return typed_batch({"successes": [outcomes @ counts], "failures": [(1 - outcomes) @ counts]})

@@ -41,6 +41,10 @@ def test_a_later_call_gets_back_what_it_leaves_out(bayes, command, flags):
         ("update beta", "--outcome bought --by g --by h", "--by h --by g"),
         ("update beta", "ok=9 err=1 --success err", "ok=9 err=1 --success ok"),
         ("update beta", "yes=9 no=1", "yes=9 no=1 --success no"),
+        ("update beta", "HHHT", "HHHT --success T"),
+        ("update beta", "1 1 0", "1 1 0 --success 0"),
+        ("update beta", "--outcome plan!=pro", "--outcome plan!=PRO"),
+        ("update beta", "--outcome 'x>=4'", "--outcome 'x>4'"),
         ("update gamma", "--value bought", "--exposure x"),
         ("compare", "--arm g --outcome bought", "--arm h"),
         ("compare", "A=1/9 B=2/9 --control A", "A=1/9 B=2/9 --control B"),
@@ -70,7 +74,7 @@ def test_another_spelling_is_no_contradiction(bayes, flags):
     ("words", "piped"),
     [
         *[(words, None) for words in ("3/10", "3 7", "--successes 3 --trials 10", "successes=3 failures=7")],
-        *[(words, None) for words in ("heads=3 tails=7", "HHHTTTTTTT", "pro=3 free=7")],
+        *[(words, None) for words in ("heads=3 tails=7", "HHHTTTTTTT", "pro=3 free=7", "wins=3 losses=7")],
         ("", "1\n" * 3 + "0\n" * 7),
         *[("", piped) for piped in ("3,7\n", "1/4\n2/6\n", "successes,trials\n3,10\n", "      3 pro\n      7 free\n")],
     ],
@@ -78,6 +82,63 @@ def test_another_spelling_is_no_contradiction(bayes, flags):
 def test_plain_counts_always_fit(bayes, words, piped):
     bayes(f"update beta --outcome plan=pro {ALPHAS}", DATA)
     assert bayes(f"update beta {words} {ALPHAS} --get beta", piped).out == "7\t11\n"
+
+
+@pytest.mark.parametrize(
+    ("first", "then", "alpha"), [("x>=4", "X >= 4.0", 7), ("x=1,2", "x=2,1", 5), ("plan!=pro", "PLAN!=pro", 7)]
+)
+def test_a_condition_may_be_spelled_otherwise(bayes, first, then, alpha):
+    bayes(f"update beta --outcome '{first}' {ALPHAS}", DATA)
+    assert bayes(f"update beta --outcome '{then}' {ALPHAS}", DATA).out == f"{alpha}\n"
+
+
+def test_a_label_holds_for_its_column_in_a_batch_that_does_not_show_it(bayes):
+    bayes(f"update beta --outcome exit=timeout {ALPHAS}", "exit\n0\ntimeout\n1\n")
+    assert bayes(f"update beta {ALPHAS} --get beta", "exit\n1\n1\n0\n").out == "2\t6\n"
+
+
+@pytest.mark.parametrize("rows", ["g,failed\nA,1\nB,1\nC,0\n", "g,failed\nA,true\nB,true\nC,false\n"])
+def test_a_typed_label_is_not_sought_in_a_column_of_flags(bayes, rows):
+    bayes(f"update beta ok=9 err=1 --success err {ALPHAS}")
+    assert bayes(f"update beta --outcome failed {ALPHAS} --get beta", rows).out == "4\t11\n"
+
+
+def test_a_label_holds_for_every_form_of_typed_outcomes(bayes):
+    assert bayes(f"update beta A=HHT B=HHH --success T {ALPHAS}").out == "2\n1\n"
+    assert bayes(f"update beta A=TTT B=2/3 {ALPHAS}").out == "5\n3\n"
+    assert bayes("update beta failures=3 n=10 --success failures --get alpha").out == "4\n"
+    bayes("update beta ok=9 err=1 --success err --state t.json")
+    assert bayes("update beta ok=9 total=10 --state t.json").refused("err")
+    assert bayes("update beta err=2 total=10 --state t.json --get alpha").out == "4\n"
+
+
+RELATED = "arm,status\nA,paid\nA,paid\nB,left\n"
+
+
+@pytest.mark.parametrize(("command", "flag"), [("update beta", "--by"), ("compare", "--arm")])
+def test_a_discounted_prior_may_be_of_a_related_measurement(bayes, command, flag):
+    bayes(f"{command} --outcome plan=pro {flag} g --prior 1,1 --state old.json", DATA)
+    related = f"{command} --outcome status=paid {flag} arm --prior old.json {ALPHAS}"
+    assert bayes(related, RELATED).refused("--outcome plan", "--discount")
+    run = bayes(f"{related} --discount 0.5", RELATED)
+    assert (run.out, "related" in run.err) == ("3.5\n2\n", True)
+    # The new result remembers its own measurement, and a state never yields.
+    assert bayes(f"{command} {ALPHAS}", RELATED).out == "5.5\n2\n"
+    assert bayes(f"{command} --outcome plan=pro {ALPHAS} --discount 0.5", DATA).refused("s.json was made with")
+
+
+def test_a_related_label_stays_with_its_own_column(bayes):
+    bayes("update beta --outcome plan=pro --state old.json", DATA)
+    assert bayes("update beta --prior old.json --discount 1 --get alpha", "paid\nyes\nyes\nno\n").out == "6\n"
+    assert bayes("update beta --prior old.json --discount 1 --get alpha", DATA).out == "7\n"
+
+
+@pytest.mark.parametrize("flags", ["--success free", "--by h --by g"])
+def test_no_relation_explains_the_opposite_label_or_swapped_groups(bayes, flags):
+    bayes("update beta --outcome plan=pro --by g --by h --state old.json", DATA)
+    run = bayes(f"update beta {flags} --prior old.json --discount 0.5", DATA)
+    assert run.refused("old.json was made with")
+    assert "related" not in run.err
 
 
 def test_a_plain_name_says_nothing_of_what_was_measured(bayes):
@@ -96,6 +157,7 @@ def test_shards_of_different_outcomes_are_not_merged(bayes):
     for name in ("bought", "clicked"):
         bayes(f"update beta --outcome {name} --state {name}.json", DATA)
     assert bayes("update beta --prior bought.json --prior clicked.json").refused("--outcome clicked")
+    assert bayes("update beta --prior bought.json --prior clicked.json --discount 0.5 --get alpha").out == "4.5\n"
 
 
 def test_a_prediction_is_grouped_as_its_fit_was(bayes):
