@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 
 from bayescli.core.fit import Flags, Measurement
 from bayescli.errors import BayesError
@@ -10,10 +10,13 @@ from bayescli.read.arguments.numbers import is_number, number
 from bayescli.read.tables.cells import OUTCOMES, column_key, label
 
 _GROUPINGS = ("by", "arm")
+_REPLACEABLE = ("split",)
+"""The intended split changes when an arm is added, and no figure is pooled under it."""
 
 
 def agreed(holder: str, earlier: Measurement, later: Measurement) -> Measurement:
     """Both as one. What only one of them says stands. `holder` names the result that measured `earlier`."""
+    earlier = without(earlier, later.settings.keys() & _REPLACEABLE)
     if contradiction := difference(holder, earlier, later):
         cure = "measure the same, or start another result"
         if not difference(holder, superseded(earlier, later), later):
@@ -36,7 +39,11 @@ def superseded(earlier: Measurement, later: Measurement) -> Measurement:
     if _columns_differ(earlier, later):
         dropped.add("success")
         earlier = earlier._replace(columns={}, constants={})
-    return earlier._replace(settings={flag: words for flag, words in earlier.settings.items() if flag not in dropped})
+    return without(earlier, dropped)
+
+
+def without(measured: Measurement, flags: Collection[str]) -> Measurement:
+    return measured._replace(settings={flag: words for flag, words in measured.settings.items() if flag not in flags})
 
 
 def difference(holder: str, earlier: Measurement, later: Measurement) -> str | None:

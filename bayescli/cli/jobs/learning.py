@@ -8,8 +8,8 @@ from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
-from bayescli.cli.jobs.agreement import agreed, difference, superseded
-from bayescli.cli.jobs.memory import Memory
+from bayescli.cli.jobs.agreement import agreed, difference, superseded, without
+from bayescli.cli.jobs.memory import Memory, choices_in
 from bayescli.cli.options import Learning
 from bayescli.cli.priors import load_results
 from bayescli.cli.terminal import input_is_offered
@@ -42,7 +42,7 @@ class Learner(Generic[AnyFit]):
         self.loaded = load_results(texts, keywords)
         files = [self.loaded[text] for text in texts if text in self.loaded]
         self._seeds = [file for file in files if not DISTRIBUTIONS.is_of(file)]
-        self.seed = self._merged_seeds() if self._seeds else None
+        self.seed = self._merged_seeds(choices_in(options)) if self._seeds else None
         """The results given as --prior, as one."""
         self._file: StateFile | None = None
         if options.state:
@@ -72,15 +72,17 @@ class Learner(Generic[AnyFit]):
         if self._batch_id and not prints_state:
             raise BayesError("--batch-id is kept in a saved result, and this call saves none; give --state or --json")
 
-    def _merged_seeds(self) -> AnyFit:
+    def _merged_seeds(self, chosen: list[str]) -> AnyFit:
+        """They are only read, so the call may choose anew how to look at their data."""
         first, *others = map(self._kind.read, self._seeds)
-        merged, measured = first.merged(others), first.measured
+        merged, measured = first.merged(others), without(first.measured, chosen)
         for other in others:
-            kept = measured if self._discount is None else superseded(measured, other.measured)
-            measured = agreed(self._seeds[0].name, kept, other.measured)
-        # A result without groups may become the prior of any.
-        settings = {flag: words for flag, words in measured.settings.items() if words or flag != "by"}
-        return replace(merged, measured=measured._replace(settings=settings), history=merged.history._replace(seed=""))
+            later = without(other.measured, chosen)
+            earlier = measured if self._discount is None else superseded(measured, later)
+            measured = agreed(self._seeds[0].name, earlier, later)
+        if not measured.settings.get("by"):
+            measured = without(measured, ["by"])  # a result without groups may become the prior of any
+        return replace(merged, measured=measured, history=merged.history._replace(seed=""))
 
     @cached_property
     def _seed_digest(self) -> str:

@@ -131,6 +131,12 @@ class Memory:
                 self._options.take(flag, words)
 
 
+def choices_in(options: Options) -> list[str]:
+    """The remembered flags of the call that name no data."""
+    kinds = options.marked(Remembered)
+    return [flag for flag in vars(options) if kinds.get(flag) is Remembered.CHOICE]
+
+
 def _has_any(table: Table, words: list[str]) -> bool:
     return any(table.has(_condition(word, table).column) for word in words)
 

@@ -35,7 +35,7 @@ SHAPES: dict[str, Shape] = {
     "amounts": AmountsShape(),
 }
 _COUNTS = ("successes", "failures", "trials", "k", "n")
-_FLAGS = {"0", "1", "true", "false"}
+_BOOLEANS = {"0", "1", "true", "false"}
 _COINS = re.compile("heads|tails|[ht]+")
 
 
@@ -67,17 +67,16 @@ class Data:
 
     def needs_no_label(self, label: str) -> bool:
         """Whether the data say by themselves what a success is, though this label has been counted so far."""
-        names = set(map(column_key, self._labels()))
-        if column_key(label) in names:
-            return False
-        if names and names <= _FLAGS:
-            return not (is_number(label) or column_key(label) in OUTCOMES)
+        names, key = set(map(column_key, self._labels())), column_key(label)
         if not names:
-            return self.is_typed()
-        coins = set(filter(_COINS.fullmatch, names))
-        if coins and _COINS.fullmatch(column_key(label)):
+            return self.is_typed()  # as 3/10 is; a table may show its labels later
+        if key in names:
             return False
-        return all(map(is_name_of_count, names - coins))
+        if names <= _BOOLEANS:
+            return not (is_number(label) or key in OUTCOMES)
+        # Heads are successes, unless a side of the coin was named.
+        sides = set() if _COINS.fullmatch(key) else set(filter(_COINS.fullmatch, names))
+        return all(is_name_of_count(name) and not _COINS.fullmatch(name) for name in names - sides)
 
     def _labels(self) -> list[str]:
         """What the outcomes are called, as far as can be seen before reading."""
@@ -111,7 +110,7 @@ class Data:
         return self._converted(plan)
 
     def _note_labels(self, shape: Reader, words: list[str]) -> None:
-        """Of typed data."""
+        """Typed data that label their outcomes settle what a success is. Others cannot take --success."""
         labels = set(map(column_key, labels_in(words))) if "success" in shape.roles else set()
         if self._typed_label and not labels:
             raise BayesError("--success names a label, and these counts have none; write the successes first")

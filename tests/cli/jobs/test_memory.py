@@ -141,6 +141,18 @@ def test_no_relation_explains_the_opposite_label_or_swapped_groups(bayes, flags)
     assert "related" not in run.err
 
 
+def test_a_result_given_as_prior_may_be_compared_with_another_control(bayes):
+    bayes("compare A=1/8 B=3/8 --control A --prior 1,1 --state old.json")
+    assert float(bayes("compare --prior old.json --control B --get A.diff").out) == pytest.approx(-0.2, abs=0.02)
+    assert bayes("compare --state old.json --control B").refused("--control A")
+
+
+def test_the_split_may_change_when_an_arm_is_added(bayes):
+    bayes("compare A=10/100 B=10/100 --split 1,1 --state s.json")
+    bayes("compare C=20/200 --split 1,1,2 --state s.json")
+    assert float(bayes("compare --state s.json --get p_split").out) == pytest.approx(1)
+
+
 def test_a_plain_name_says_nothing_of_what_was_measured(bayes):
     rows = "clicks,views,n\n3,5,10\n"
     bayes(f"update beta --successes clicks --trials n {ALPHAS}", rows)
