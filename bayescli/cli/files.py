@@ -26,7 +26,8 @@ def check_outputs(outputs: dict[str, str], inputs: list[str], prints: bool) -> N
         if os.path.isdir(path) or not os.path.isdir(os.path.dirname(os.path.realpath(path))):
             raise BayesError(f"cannot write {path} for {flag}: it is a folder, or lies in none that exists")
         identity = _identity(path)
-        if not _is_ordinary(path) or (path == _STANDARD_OUTPUT and not prints and identity not in taken):
+        replaces_the_report = path == _STANDARD_OUTPUT and not prints and identity not in taken
+        if replaces_the_report or not _is_ordinary(path):
             continue
         if use := taken.get(identity) or streams.get(identity) or _folder_holding(path, inputs):
             raise BayesError(f"{flag} {path} would overwrite {use}; name another file")

@@ -64,20 +64,28 @@ def _family_from(state: State) -> Family:
     return NormalFamily(flag(state.get("heeds_known_noise", False)))
 
 
+def _statistics_from(state: State, empty: Statistics) -> Statistics:
+    """`empty` has the family's own columns, which are all that the first release saved."""
+    moments = [int(number(count, 0)) for count in state.get("moments", empty.moments)]
+    products = [CrossProduct(*(int(number(at, 0)) for at in product)) for product in state.get("products", [])]
+    statistics = Statistics(texts(state["groups"]), texts(state["columns"]), finite(state["values"]), moments, products)
+    # Of a count, a mean and squares, only the mean may be negative.
+    signed = [count + 1 for count in moments] + [product.column for product in products]
+    unsigned = np.delete(statistics.values, signed, axis=1)
+    if (unsigned < 0).any() or set(empty.columns) - set(statistics.columns) or not statistics.keys:
+        raise ValueError("its counts are impossible")
+    moments_fit = all(count + 2 < len(statistics.columns) for count in moments)
+    products_are_of_moments = all(factor in moments for _, *factors in products for factor in factors)
+    if not (moments_fit and products_are_of_moments):
+        raise ValueError("its sums are out of place")
+    return statistics
+
+
 def decode(state: State) -> ConjugateFit:
     empty = ConjugateFit.start(_family_from(state), priors_from(state["priors"]))
     # The first release did not say, and a prior that has the default's numbers is most likely the default.
     empty = replace(empty, stated_prior=flag(state.get("stated_prior", False)))
-    # The first release saved its family's columns alone.
-    moments = [int(number(count, 0)) for count in state.get("moments", empty.statistics.moments)]
-    products = [CrossProduct(*(int(number(at, 0)) for at in product)) for product in state.get("products", [])]
-    statistics = Statistics(texts(state["groups"]), texts(state["columns"]), finite(state["values"]), moments, products)
-    signed = [count + 1 for count in moments] + [product.column for product in products]
-    unsigned = np.delete(statistics.values, signed, axis=1)
-    if (unsigned < 0).any() or set(empty.statistics.columns) - set(statistics.columns) or not statistics.keys:
-        raise ValueError("its counts are impossible")
-    if any(count + 2 >= len(statistics.columns) for count in moments) or any({*p[1:]} - {*moments} for p in products):
-        raise ValueError("its sums are out of place")
+    statistics = _statistics_from(state, empty.statistics)
     if flag(state.get("single_rows", False)):
         each = Rows(np.arange(len(statistics.keys)), statistics.keys)
         events, sizes = statistics.values[:, 0], empty.family.sizes(statistics)

@@ -52,6 +52,10 @@ def difference(holder: str, earlier: Measurement, later: Measurement) -> str | N
         was, now = earlier.columns, changed(later.columns, earlier.columns) or later.columns
     elif flags := _contradicted_settings(earlier, later):
         was, now = {flags[0]: earlier.settings[flags[0]]}, {flags[0]: later.settings[flags[0]]}
+    elif _counts_the_failures(earlier, later):
+        was, now = {"success": earlier.settings["success"]}, later.columns
+    elif _counts_the_failures(later, earlier):
+        was, now = earlier.columns, {"success": later.settings["success"]}
     else:
         return None
     return f"{holder} was made with {_as_typed(was)}, and these data come with {_as_typed(now)}"
@@ -71,6 +75,12 @@ def _columns_differ(earlier: Measurement, later: Measurement) -> bool:
 
 def _contradicted_settings(earlier: Measurement, later: Measurement) -> list[str]:
     return [flag for flag, words in later.settings.items() if _differ(flag, earlier.settings.get(flag, words), words)]
+
+
+def _counts_the_failures(labelled: Measurement, tabled: Measurement) -> bool:
+    """Whether the success of the one names the other's column of failures."""
+    labels = _columns(labelled.settings.get("success", []))
+    return bool(labels) and labels == _columns(tabled.columns.get("failures", []))
 
 
 def _grouping_columns(measured: Measurement) -> set[str]:

@@ -153,6 +153,13 @@ def test_the_split_may_change_when_an_arm_is_added(bayes):
     assert float(bayes("compare --state s.json --get p_split").out) == pytest.approx(1)
 
 
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_label_and_a_column_of_counts_may_not_be_opposite(bayes, order):
+    first, then = ["ok=9 err=1 --success err", "--successes ok --failures err"][::order]
+    bayes(f"update beta {first} --state s.json", "ok,err\n9,1\n")
+    assert bayes(f"update beta {then} --state s.json", "ok,err\n9,1\n").refused("--success err", "--failures err")
+
+
 def test_a_plain_name_says_nothing_of_what_was_measured(bayes):
     rows = "clicks,views,n\n3,5,10\n"
     bayes(f"update beta --successes clicks --trials n {ALPHAS}", rows)
