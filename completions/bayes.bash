@@ -8,7 +8,7 @@ _bayes() {
   case $path in
     '')
       flags='--help --version'
-      words='diagnose update compare plan regress model predict summarize mle prior completion' files=0
+      words='diagnose update compare plan regress model predict check summarize mle prior completion' files=0
       ;;
     'diagnose')
       flags='--format --json --digits --columns --sort --get --require --quiet --explain --plot --plot-file --seed --ess --draws-file --level --interval --above --below --between --quantiles --at --by --where --count --missing --allow-empty --delimiter --decimal --thousands --encoding --header --no-header --skip --lines --sheet --na --totals --prior --prevalence --sens --sensitivity --tpr --spec --specificity --fpr --result --tp --fp --fn --tn --lr --likelihood --evidence --survey --help'
@@ -27,7 +27,7 @@ _bayes() {
       words='beta dirichlet gamma normal' files=0
       ;;
     'update beta')
-      flags='--successes --failures --trials --success --outcome --format --json --digits --columns --sort --get --require --quiet --explain --plot --plot-file --seed --ess --draws-file --state --discount --half-life --batch-id --steps --follow --level --interval --above --below --between --quantiles --at --by --where --count --missing --allow-empty --delimiter --decimal --thousands --encoding --header --no-header --skip --lines --sheet --na --totals --each-row --prior --null --help'
+      flags='--successes --failures --trials --success --outcome --format --json --digits --columns --sort --get --require --quiet --explain --plot --plot-file --seed --ess --draws-file --state --discount --half-life --batch-id --steps --follow --level --interval --above --below --between --quantiles --at --by --where --count --missing --allow-empty --delimiter --decimal --thousands --encoding --header --no-header --skip --lines --sheet --na --totals --each-row --prior-only --prior --null --help'
       words='' files=1
       case $previous in
         --successes|--failures|--trials|--success|--outcome|--digits|--columns|--sort|--get|--require|--seed|--ess|--discount|--half-life|--batch-id|--level|--above|--below|--between|--quantiles|--at|--by|--where|--count|--delimiter|--decimal|--thousands|--encoding|--skip|--lines|--sheet|--na|--null) words='' files=0 flags= ;;
@@ -39,7 +39,7 @@ _bayes() {
         --prior) words='uniform jeffreys empirical hierarchical' files=1 flags= ;;
       esac ;;
     'update dirichlet')
-      flags='--category --format --json --digits --columns --sort --get --require --quiet --explain --plot --plot-file --seed --ess --draws-file --state --discount --half-life --batch-id --steps --follow --level --interval --above --below --between --quantiles --at --by --where --count --missing --allow-empty --delimiter --decimal --thousands --encoding --header --no-header --skip --lines --sheet --na --totals --each-row --prior --null --help'
+      flags='--category --format --json --digits --columns --sort --get --require --quiet --explain --plot --plot-file --seed --ess --draws-file --state --discount --half-life --batch-id --steps --follow --level --interval --above --below --between --quantiles --at --by --where --count --missing --allow-empty --delimiter --decimal --thousands --encoding --header --no-header --skip --lines --sheet --na --totals --each-row --prior-only --prior --null --help'
       words='' files=1
       case $previous in
         --category|--digits|--columns|--sort|--get|--require|--seed|--ess|--discount|--half-life|--batch-id|--level|--above|--below|--between|--quantiles|--at|--by|--where|--count|--delimiter|--decimal|--thousands|--encoding|--skip|--lines|--sheet|--na|--null) words='' files=0 flags= ;;
@@ -51,7 +51,7 @@ _bayes() {
         --prior) words='uniform jeffreys empirical hierarchical' files=1 flags= ;;
       esac ;;
     'update gamma')
-      flags='--value --exposure --format --json --digits --columns --sort --get --require --quiet --explain --plot --plot-file --seed --ess --draws-file --state --discount --half-life --batch-id --steps --follow --level --interval --above --below --between --quantiles --at --by --where --count --missing --allow-empty --delimiter --decimal --thousands --encoding --header --no-header --skip --lines --sheet --na --totals --each-row --prior --null --help'
+      flags='--value --exposure --format --json --digits --columns --sort --get --require --quiet --explain --plot --plot-file --seed --ess --draws-file --state --discount --half-life --batch-id --steps --follow --level --interval --above --below --between --quantiles --at --by --where --count --missing --allow-empty --delimiter --decimal --thousands --encoding --header --no-header --skip --lines --sheet --na --totals --each-row --prior-only --prior --null --help'
       words='' files=1
       case $previous in
         --value|--exposure|--digits|--columns|--sort|--get|--require|--seed|--ess|--discount|--half-life|--batch-id|--level|--above|--below|--between|--quantiles|--at|--by|--where|--count|--delimiter|--decimal|--thousands|--encoding|--skip|--lines|--sheet|--na|--null) words='' files=0 flags= ;;
@@ -63,7 +63,7 @@ _bayes() {
         --prior) words='uniform jeffreys empirical hierarchical' files=1 flags= ;;
       esac ;;
     'update normal')
-      flags='--value --sd --format --json --digits --columns --sort --get --require --quiet --explain --plot --plot-file --seed --ess --draws-file --state --discount --half-life --batch-id --steps --follow --level --interval --above --below --between --quantiles --at --by --where --count --missing --allow-empty --delimiter --decimal --thousands --encoding --header --no-header --skip --lines --sheet --na --totals --each-row --prior --null --sigma --help'
+      flags='--value --sd --format --json --digits --columns --sort --get --require --quiet --explain --plot --plot-file --seed --ess --draws-file --state --discount --half-life --batch-id --steps --follow --level --interval --above --below --between --quantiles --at --by --where --count --missing --allow-empty --delimiter --decimal --thousands --encoding --header --no-header --skip --lines --sheet --na --totals --each-row --prior-only --prior --null --sigma --help'
       words='' files=1
       case $previous in
         --value|--sd|--digits|--columns|--sort|--get|--require|--seed|--ess|--discount|--half-life|--batch-id|--level|--above|--below|--between|--quantiles|--at|--by|--where|--count|--delimiter|--decimal|--thousands|--encoding|--skip|--lines|--sheet|--na|--null|--sigma) words='' files=0 flags= ;;
@@ -97,11 +97,11 @@ _bayes() {
         --plot-file) words='' files=1 flags= ;;
       esac ;;
     'regress')
-      flags='--format --json --digits --columns --sort --get --require --quiet --explain --plot --plot-file --seed --ess --draws-file --state --discount --half-life --batch-id --level --interval --above --below --between --quantiles --at --by --where --count --missing --allow-empty --delimiter --decimal --thousands --encoding --header --no-header --skip --lines --sheet --na --totals --target --prior --sigma --family --event --levels --null --map-only --exp --loo --help'
+      flags='--format --json --digits --columns --sort --get --require --quiet --explain --plot --plot-file --seed --ess --draws-file --state --discount --half-life --batch-id --level --interval --above --below --between --quantiles --at --by --where --count --missing --allow-empty --delimiter --decimal --thousands --encoding --header --no-header --skip --lines --sheet --na --totals --event --prior-only --target --prior --sigma --family --levels --null --map-only --exp --loo --help'
       words='' files=1
       case $previous in
         --format) words='table csv tsv json markdown' files=0 flags= ;;
-        --digits|--columns|--sort|--get|--require|--seed|--ess|--discount|--half-life|--batch-id|--level|--above|--below|--between|--quantiles|--at|--by|--where|--count|--delimiter|--decimal|--thousands|--encoding|--skip|--lines|--sheet|--na|--target|--sigma|--event|--levels|--null) words='' files=0 flags= ;;
+        --digits|--columns|--sort|--get|--require|--seed|--ess|--discount|--half-life|--batch-id|--level|--above|--below|--between|--quantiles|--at|--by|--where|--count|--delimiter|--decimal|--thousands|--encoding|--skip|--lines|--sheet|--na|--event|--target|--sigma|--levels|--null) words='' files=0 flags= ;;
         --plot-file|--draws-file|--state) words='' files=1 flags= ;;
         --interval) words='eti hdi' files=0 flags= ;;
         --missing) words='drop zero' files=0 flags= ;;
@@ -110,7 +110,7 @@ _bayes() {
         --family) words='gaussian binomial poisson student negative-binomial gamma weibull ordinal' files=0 flags= ;;
       esac ;;
     'model')
-      flags='--format --json --digits --columns --sort --get --require --quiet --explain --plot --plot-file --seed --ess --draws-file --level --interval --above --below --between --quantiles --at --by --where --count --missing --allow-empty --delimiter --decimal --thousands --encoding --header --no-header --skip --lines --sheet --na --totals --target --null --map-only --prior-only --loo --help'
+      flags='--format --json --digits --columns --sort --get --require --quiet --explain --plot --plot-file --seed --ess --draws-file --level --interval --above --below --between --quantiles --at --by --where --count --missing --allow-empty --delimiter --decimal --thousands --encoding --header --no-header --skip --lines --sheet --na --totals --prior-only --target --null --map-only --loo --help'
       words='' files=1
       case $previous in
         --format) words='table csv tsv json markdown' files=0 flags= ;;
@@ -128,6 +128,16 @@ _bayes() {
         --digits|--columns|--sort|--get|--require|--seed|--ess|--level|--above|--below|--between|--quantiles|--at|--by|--where|--count|--delimiter|--decimal|--thousands|--encoding|--skip|--lines|--sheet|--na|--trials|--exposure|--sigma|--target) words='' files=0 flags= ;;
         --plot-file|--draws-file) words='' files=1 flags= ;;
         --interval) words='eti hdi' files=0 flags= ;;
+        --missing) words='drop zero' files=0 flags= ;;
+        --totals) words='drop keep' files=0 flags= ;;
+      esac ;;
+    'check')
+      flags='--format --json --digits --columns --sort --get --require --quiet --explain --plot --plot-file --seed --ess --draws-file --level --value --sd --exposure --category --successes --failures --trials --success --outcome --by --where --count --missing --allow-empty --delimiter --decimal --thousands --encoding --header --no-header --skip --lines --sheet --na --totals --each-row --event --target --help'
+      words='' files=1
+      case $previous in
+        --format) words='table csv tsv json markdown' files=0 flags= ;;
+        --digits|--columns|--sort|--get|--require|--seed|--ess|--level|--value|--sd|--exposure|--category|--successes|--failures|--trials|--success|--outcome|--by|--where|--count|--delimiter|--decimal|--thousands|--encoding|--skip|--lines|--sheet|--na|--event|--target) words='' files=0 flags= ;;
+        --plot-file|--draws-file) words='' files=1 flags= ;;
         --missing) words='drop zero' files=0 flags= ;;
         --totals) words='drop keep' files=0 flags= ;;
       esac ;;
