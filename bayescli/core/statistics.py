@@ -35,7 +35,13 @@ class Rows(NamedTuple):
     def size(self, rows: int) -> Array:
         if self.weights is not None:
             return self.total(np.ones(1))
-        return np.array([rows], float) if self.codes is None else np.bincount(self.codes, None, len(self.keys)) * 1.0
+        if self.codes is None:
+            return np.array([rows], float)
+        # With two groups, the codes add up to the size of the second, which is quicker.
+        if len(self.keys) == 2:
+            second = self.codes.sum()
+            return np.array([len(self.codes) - second, second], float)
+        return np.bincount(self.codes, None, len(self.keys)) * 1.0
 
     def count_of(self, chosen: Array) -> Array:
         """As `total` of a mask, but quick where few rows are chosen."""

@@ -7,20 +7,27 @@ from typing import NamedTuple
 import numpy as np
 
 from bayescli.read.tables.chunks import Chunk, Coded
-from bayescli.read.tables.word_search import word_places
+from bayescli.read.tables.word_search import Word, word_places
 
 TOTAL = "total"
 _PATTERNS = {
     TOTAL: r"((\S+ ){1,3}|sub-?)?totals?( \(.*\))?|(zwischen|gesamt)?summe|(ins)?gesamt(ergebnis)?",
     # These are as often data: Total Recall, all of them, the function sum.
-    "total of": r"(sub-?|grand )?totals?[ ,:].{1,40}",
-    "all": r"overall|all( \S+){0,2}",
+    "total of": r"(sub-?|grand )?totals?[ ,:].+",
+    "all": r"overall|all",
+    "all of": r"all .+",
     "sum": r"sum",
 }
-_ENGLISH = ("total", "totals", "subtotal", "subtotals", "grand total", "grand totals")
+_TOTALS = ("total", "totals", "subtotal", "subtotals")
 _GERMAN = ("summe", "zwischensumme", "gesamtsumme", "gesamt", "insgesamt", "gesamtergebnis")
-_WORDS = {TOTAL: _ENGLISH + _GERMAN, "total of": _ENGLISH, "all": ("all", "overall"), "sum": ("sum",)}
-"""Every label of a kind begins or ends with one of its words."""
+_WORDS = {
+    TOTAL: [*(Word(text, may_follow_words=True) for text in _TOTALS), *map(Word, _GERMAN)],
+    "total of": [Word(text, leads_words=True) for text in (*_TOTALS, "grand total", "grand totals")],
+    "all": [Word("all"), Word("overall")],
+    "all of": [Word("all", leads_words=True)],
+    "sum": [Word("sum")],
+}
+"""What to search for, to find the labels of each kind."""
 _STEMS = ("tal", "all", "sum", "sam")
 """Every word holds one of these."""
 _LONGEST_LABEL = 80

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,16 +15,22 @@ _STRIDE = 2**17
 """Bytes compared at once, so that they stay in the processor's cache."""
 
 
-def word_places(data: bytes, words: Collection[str], stems: Collection[str]) -> list[int]:
-    """Where the words begin, in order, unless amid other words or as JSON's keys. Each holds one of the `stems`."""
-    text = np.frombuffer(data, np.uint8)
+class Word(NamedTuple):
+    text: str
+    may_follow_words: bool = False
+    leads_words: bool = False
+
+
+def word_places(data: bytes, words: Collection[Word], stems: Collection[str]) -> list[int]:
+    """Where the words begin, in order, unless as JSON's keys. Each holds one of the `stems`, of three letters."""
     # A search for one byte is so quick that a table of numbers costs next to nothing.
     has = cache(lambda letter: ord(letter) in data or ord(letter.upper()) in data)
-    stems = [stem for stem in stems if any(all(map(has, stem + word)) for word in words if stem in word)]
-    found: list[int] = []
-    for stem, places in _stem_places(text, stems).items():
-        for word in (word for word in words if stem in word and places.size):
-            found += _whole_words(text, places - word.index(stem), word).tolist()
+    sought = {stem: [w for w in words if stem in w.text and all(map(has, stem + w.text))] for stem in stems}
+    text = np.frombuffer(data, np.uint8)
+    found: set[int] = set()
+    for stem, places in _stem_places(text, [stem for stem in stems if sought[stem]]).items():
+        for word in sought[stem] if places.size else []:
+            found.update(_whole_words(text, places - word.text.index(stem), word).tolist())
     return sorted(found)
 
 
@@ -42,7 +49,7 @@ def _stem_places(text: Array, stems: list[str]) -> dict[str, Array]:
     return {stem: np.concatenate(parts) for stem, parts in places.items()}
 
 
-def _whole_words(text: Array, starts: Array, word: str) -> Array:
+def _whole_words(text: Array, starts: Array, word: Word) -> Array:
     def byte_at(offset: int) -> Array:
         places = starts + offset
         return np.where((places >= 0) & (places < len(text)), text.take(places, mode="clip"), ord("\n"))
@@ -51,15 +58,17 @@ def _whole_words(text: Array, starts: Array, word: str) -> Array:
         lower = byte_at(offset) | _LOWER_CASE
         return np.asarray((lower >= ord("a")) & (lower <= ord("z")))
 
-    end = len(word)
+    end = len(word.text)
     # Most places are inside longer words, so that test goes first.
     before = text.take(starts - 1, mode="clip") | _LOWER_CASE
     starts = starts[(before < ord("a")) | (before > ord("z")) | (starts == 0)]
-    for offset, letter in enumerate(word):
+    for offset, letter in enumerate(word.text):
         if not starts.size:
             return np.asarray(starts)
         starts = starts[byte_at(offset) | _LOWER_CASE == ord(letter)]
-    is_longer = letter_at(end) | (byte_at(end) == ord("_")) | (byte_at(-1) == ord("_"))
-    is_amid_words = letter_at(-2) & (byte_at(-1) == ord(" ")) & (byte_at(end) == ord(" ")) & letter_at(end + 1)
+    is_joined = letter_at(end) | (byte_at(end) == ord("_")) | (byte_at(-1) == ord("_"))
     is_key = (byte_at(end) == ord('"')) & (byte_at(end + 1) == ord(":"))
-    return np.asarray(starts[~(is_longer | is_amid_words | is_key)])
+    follows_word = letter_at(-2) & (byte_at(-1) == ord(" "))
+    has_space = byte_at(end) == ord(" ")
+    ends_rightly = has_space if word.leads_words else ~(has_space & letter_at(end + 1))
+    return np.asarray(starts[ends_rightly & ~is_joined & ~is_key & (word.may_follow_words | ~follows_word)])

@@ -156,3 +156,8 @@ def test_totals_among_the_labels_of_a_large_file(bayes):
 def test_subtotals_among_labels_in_every_format(bayes, form):
     rows = [("paid", 5), ("free", 2), ("Subtotal", 7), ("paid", 4), ("paid", 9), ("Subtotal", 13)]
     assert bayes(f"{BETA} --outcome status=paid", in_format(form, ["status", "amount"], rows)).out == "4\t2\n"
+
+
+def test_a_total_is_found_among_answers_that_hold_its_word(bayes):
+    text = "answer,count\nAll of the above,5\nNot at all,3\nNone,4\nAll,12\n"
+    assert bayes("update dirichlet --get alpha", text).out == "6\n4\n5\n"
