@@ -221,6 +221,9 @@ def _answers(marginal: Marginal, questions: Questions, find_mode: bool) -> Answe
         dust = marginal.resolution * np.minimum(-columns["lower"], columns["upper"])
         centres = (name for name in ("mean", "median", "map") if name in columns)
         columns |= {name: np.where(np.abs(columns[name]) < dust, 0.0, columns[name]) for name in centres}
+        # A table never rounds to 1, so it would show every digit of 0.99999999997.
+        dust = marginal.resolution * np.minimum(1 - columns["lower"], np.abs(columns["upper"] - 1))
+        columns = {name: np.where(np.abs(column - 1) < dust, 1.0, column) for name, column in columns.items()}
     unresolved = np.zeros(len(marginal), dtype=bool)
     for name, (probability, low, high) in _events(marginal, questions).items():
         columns[name] = marginal.reportable(probability, low, high)

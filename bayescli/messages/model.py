@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from bayescli.errors import nearest, suggestion
 from bayescli.text import counted, exact, listing, percent, quoted
 
-NEEDS_A_NAME = "the left of = must be a name, such as d or p[g]"
+NEEDS_A_NAME = "the left of = must be a name, such as d or p[g]; for logit(p) = x, write p = expit(x)"
 ROW_IS_TAKEN = "row is the column that numbers the rows; choose another name"
 INDEXED_BY_A_LABEL = "on the left, an index is a column, and gives one value for each of its labels, as in a[g]"
 STRAY_LABEL = 'a label in quotes is compared with a column, as in arm == "B", or is an index, as in a["B"]'
@@ -29,8 +29,24 @@ def named_like_a_column(name: str) -> str:
     return f"{name} is a column of the data, so it cannot be defined as well; choose another name"
 
 
+def indexed_column(name: str) -> str:
+    return f"{name} is a column; to observe it, leave out the index, and for an unknown, choose another name"
+
+
+def model_without_data(name: str, unused: Sequence[str]) -> str:
+    return f"{name} is not a column, so no data bear on it or on its parameters; {suggestion(name, unused)}"
+
+
+def not_observed(names: Sequence[str]) -> str:
+    return f"No data bear on {listing(name.strip() for name in names)}, which the data have no column for."
+
+
+def not_a_test(text: str, value: float, place: str) -> str:
+    return f"{_at(place)}censored= needs 0 or 1, not {exact(value)}; write a test, such as censored={text} == 1"
+
+
 def defined_twice(name: str) -> str:
-    return f"{name} is defined twice; each name stands on the left of one statement"
+    return f"{name} is defined twice; to observe a value or a function of a column, put that itself on the left of ~"
 
 
 def cycle(names: Sequence[str]) -> str:
@@ -132,9 +148,8 @@ def out_of_range(family: str, parameter: str, allowed: str, value: float, place:
 
 
 def needs_whole(family: str, parameter: str, name: str) -> str:
-    return (
-        f"the {parameter} of {family} cannot depend on {name}, which is continuous; give it a prior such as integer()"
-    )
+    cure = "check the order of the parameters, or give it a prior such as integer()"
+    return f"the {parameter} of {family} cannot depend on {name}, which is continuous; {cure}"
 
 
 def impossible_value(name: str, value: float, family: str, place: str) -> str:
@@ -172,7 +187,7 @@ def undefined_at_times(name: str, is_unknown: bool) -> str:
 
 
 def improper(name: str, is_endless: bool, has_improper_prior: bool) -> str:
-    where = "as it grows" if is_endless else "towards its bound"
+    where = "far out" if is_endless else "towards its bound"
     cure = "give it a proper prior" if has_improper_prior else "the data may be fitted exactly; bound it with lower="
     return f"the posterior is improper, because the data do not hold {name} back {where}; {cure}"
 

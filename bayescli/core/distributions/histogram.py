@@ -6,6 +6,8 @@ from bayescli.core.distributions.marginal import Marginal
 from bayescli.core.numerics.arrays import Array, floats, quietly
 from bayescli.core.numerics.roots import first_double
 
+ENDLESS = 1e300
+"""An edge that stands for infinity."""
 _NOTABLE_MASS = 1e-7
 """Less is neither a mode, where it is an exact value or a pole in a far tail, nor a gap in a region."""
 _LEVEL = 1e-6
@@ -52,11 +54,12 @@ class Histogram(Marginal):
         table, target = (-self._above, -p) if upper else (self._below, p)
         bins = np.clip(np.searchsorted(table, target) - 1, 0, len(self.masses) - 1)
         passed = np.where(self._is_thin[bins], 1, np.nan_to_num((target - table[bins]) / self.masses[bins]))
-        return np.asarray(self.edges[bins] + passed * (self.edges[bins + 1] - self.edges[bins]))
+        points = self.edges[bins] + passed * (self.edges[bins + 1] - self.edges[bins])
+        return np.asarray(np.where(np.abs(points) < ENDLESS, points, points * np.inf))
 
     @quietly
     def mode(self) -> Array:
-        if (atoms := self.masses * self._is_thin).max() > _NOTABLE_MASS:
+        if (atoms := self.masses * self._is_thin * (np.abs(self._middles) < ENDLESS / 2)).max() > _NOTABLE_MASS:
             return np.asarray(self.edges[[atoms.argmax() + 1]])
         inner = np.flatnonzero((self._below[1:] > _NOTABLE_MASS) & (self._above[:-1] > _NOTABLE_MASS) & ~self._is_thin)
         heights = self._densities[inner]

@@ -120,9 +120,9 @@ class Tabulated(Marginal):
     def node_count(self) -> int:
         return int(self._last) + 1
 
-    def value_at(self, positions: Array) -> Array:
+    def linked_at(self, positions: Array) -> Array:
         """For one group; as is the mass between two positions, which must not have a node between them."""
-        return self._value(positions[:, None])[:, 0]
+        return self._linked(positions[:, None])[:, 0]
 
     def mass_between(self, starts: Array, ends: Array) -> Array:
         cells = self._cell((starts + ends)[:, None] / 2)[0]

@@ -31,19 +31,26 @@ class Rule(NamedTuple):
 
 
 class Node:
-    __slots__ = ("constant", "has_states", "name", "parts", "rule", "width")
+    __slots__ = ("constant", "has_states", "name", "origin", "parts", "rule", "width")
 
     def __init__(self, name: str, width: int, rule: Rule | None = None, parts: Sequence[Node] = ()) -> None:
         """Without a rule it is an input, whose value is given by its name."""
         self.name, self.width, self.rule, self.parts = name, width, rule, tuple(parts)
         self.has_states: bool = any(part.has_states for part in parts)
         self.constant: Array | None = None
+        self.origin: tuple[str, Node] | None = None
+        """For a constant that exp or expit made: that name and its argument, whose digits it may have lost."""
 
     def is_number(self, value: float) -> bool:
         return self.constant is not None and self.constant.shape in ((), (1,)) and bool(self.constant == value)
 
     def is_a(self, operation: str) -> bool:
         return self.rule is not None and self.name == operation
+
+    def argument_of(self, operation: str) -> Node | None:
+        if self.origin and self.origin[0] == operation:
+            return self.origin[1]
+        return self.parts[0] if self.is_a(operation) else None
 
     def __add__(self, other: Node | float) -> Node:
         return apply("+", self, other)
@@ -75,7 +82,9 @@ def value_of(node: Node) -> Array:
 
 def made(rule: Rule, parts: Sequence[Node], width: int | None = None) -> Node:
     if all(part.constant is not None for part in parts):
-        return constant(rule.value(*(part.constant for part in parts)))
+        node = constant(rule.value(*(part.constant for part in parts)))
+        node.origin = (rule.name, parts[0]) if rule.name in _UNDONE_BY.values() else None
+        return node
     return Node(rule.name, width or max(part.width for part in parts), rule, parts)
 
 
@@ -116,8 +125,10 @@ def apply(name: str, *arguments: Node | float) -> Node:
         return first
     if name in _NEUTRAL_ON_THE_LEFT and first.is_number(_NEUTRAL_ON_THE_LEFT[name]):
         return last
-    if name in _UNDONE_BY and first.is_a(_UNDONE_BY[name]):
-        return first.parts[0]
+    if name in _UNDONE_BY and (argument := first.argument_of(_UNDONE_BY[name])):
+        return argument
+    if name == "-" and first.is_number(1) and (log_odds := last.argument_of("expit")):
+        return apply("expit", -log_odds)
     if name == "if" and (first.is_number(0) or first.is_number(1)):
         return parts[1] if first.is_number(1) else parts[2]
     if name == "^" and last.is_number(2):

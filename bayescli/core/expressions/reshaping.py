@@ -52,6 +52,17 @@ def gathered(node: Node, codes: Array) -> Node:
     return made(Rule("gather", lambda values: values.take(codes, -1), pull, False, False), [node], len(codes))
 
 
+def scattered(node: Node, codes: Array, labels: int) -> Node:
+    """The sum of the node's elements for each label."""
+    add = adding_by_label(codes, labels)
+
+    def pull(adjoint: Any, *_: Any) -> list[Array]:
+        shares = widened(adjoint, labels).take(codes, -1)
+        return [shares if node.width > 1 else shares.sum(axis=-1, keepdims=True)]
+
+    return made(Rule("scatter", lambda values: add(widened(values, len(codes))), pull, False, False), [node], labels)
+
+
 def summed(node: Node, weights: Array) -> Node:
     """Over the elements, each taken so many times."""
     if node.width == 1:

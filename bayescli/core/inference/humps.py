@@ -15,6 +15,7 @@ from bayescli.core.numerics.optimize import maximize
 
 _ALONG_A_PATH = np.array([0, 0.02, 0.1, 0.25, 0.4, 0.5, 0.6, 0.75, 0.9, 0.98, 1])
 _SHALLOW_VALLEY = 0.5  # in log density: chains cross such a dip without help
+_TOWERING = 3.0
 _WEIGHING_POINTS = 33
 _NEGLIGIBLE_LOG_MASS = 11.0  # a share far under the one effective draw to which probabilities are resolved
 _WEIGHING_ERROR = 0.25  # in log mass, for each dimension
@@ -71,9 +72,10 @@ def with_peaks(
     for peak in np.argsort(-peaks.values):
         centre, height = peaks.points[peak], peaks.values[peak]
         known = np.array([hump.frame.centre for hump in humps]).reshape(len(humps), density.size)
+        # A spike that rises from a known hump has no valley around it, and is still another hump.
+        known = known[density.value(known) > height - _TOWERING] if len(known) else known
         if np.isfinite(height) and not joins(density, centre[None], known).any():
-            frame = Frame.of(centre, peaks.frames[peak])
-            humps.append(Hump(frame, _log_mass(density, frame, random)))
+            humps.append(weighed(density, Frame.of(centre, peaks.frames[peak]), random))
     return sorted(humps, key=lambda hump: -hump.log_mass)
 
 
@@ -129,7 +131,7 @@ def joins(density: LogDensity, points: Array, peaks: Array) -> Array:
     return np.asarray(heights.min(axis=0) > heights[[0, -1]].min(axis=0) - _SHALLOW_VALLEY)
 
 
-def _log_mass(density: LogDensity, frame: Frame, random: np.random.Generator) -> float:
-    """Laplace's approximation, up to a constant."""
+def weighed(density: LogDensity, frame: Frame, random: np.random.Generator) -> Hump:
+    """By Laplace's approximation, up to a constant."""
     standard = random.standard_normal((_WEIGHING_POINTS, density.size))
-    return typical_height(density.value(frame.place(standard)), standard) + frame.log_volume
+    return Hump(frame, typical_height(density.value(frame.place(standard)), standard) + frame.log_volume)

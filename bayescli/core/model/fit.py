@@ -11,8 +11,8 @@ import numpy as np
 
 from bayescli.core.groups import Unanswered, each_group, for_group
 from bayescli.core.inference.settings import SamplerSettings
-from bayescli.core.model.after.scoring import log_slopes, scores_of, values_by_name
-from bayescli.core.model.compiled.drawn import DrawnScope
+from bayescli.core.model.after.scoring import log_slopes, scores_of
+from bayescli.core.model.compiled.drawn import DrawnScope, values_by_name
 from bayescli.core.model.compiled.scope import Domains
 from bayescli.core.model.data import ModelData
 from bayescli.core.model.language.atoms import without_atoms
@@ -100,7 +100,7 @@ def _solved(domains: Domains, target: str | None, sampling: SamplerSettings, req
         slopes = {each.statement: log_slopes(domains, each) for each in solver.observed}
         log_jacobian = sum(float(each.times @ slopes[each.statement]) for each in solver.observed)
         response = next((each.name for each, logs in slopes.items() if np.isnan(logs).any()), "")
-        scored.facts["n"] = max(float(each.times.sum()) for each in solver.observed)
+        scored.facts["n"] = _count(solver)
         scored = with_evidence(scored, evidence, solver.is_proper, log_jacobian, response)
     if null:
         scored = with_bayes_factor(scored, evidence, Solver(null, sampling).evidence() if evidence else None)
@@ -116,6 +116,15 @@ def _solved(domains: Domains, target: str | None, sampling: SamplerSettings, req
     )
     labels = {name: column.labels for name, column in domains.data.labels.items()}
     return SolvedGroup(solution, labels, partial(_reductions, domains, solution))
+
+
+def _count(solver: Solver) -> float:
+    """The rows of the data, and the values that were typed."""
+    uses = solver.domains.program.observed_uses
+    of_columns = [float(each.times.sum()) for each in solver.observed if uses[each.statement].columns]
+    return max(of_columns, default=0) + sum(
+        len(each.rows) for each in solver.observed if not uses[each.statement].columns
+    )
 
 
 @quietly

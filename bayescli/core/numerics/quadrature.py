@@ -27,6 +27,9 @@ _WEIGHTLESS = 25.0
 _FIRST_STEP, _FIRST_RADIUS = 0.5, 3.0
 _COARSE_TOLERANCE = 1e-4
 """For the grid with every second node left out. Halving the step about squares the error."""
+_JUMP_ORDER = 6
+_FEWEST_AMONG_STEPS = 20_000
+"""Nodes for one unknown. Two steps between neighbouring nodes would not be seen."""
 MOST_CUT_OFF = 1e-5
 """The share of the mass that may lie on the lowest nodes, where the density cannot be followed further."""
 MOST_NODES = 250_000
@@ -74,7 +77,12 @@ def integral_over_humps(log_density: PointFunction, unknowns: Sequence[Unknown])
 
 @quietly
 def integral_around(
-    log_density: PointFunction, unknowns: Sequence[Unknown], centres: Array, widths: Array, depth: float = _NEGLIGIBLE
+    log_density: PointFunction,
+    unknowns: Sequence[Unknown],
+    centres: Array,
+    widths: Array,
+    depth: float = _NEGLIGIBLE,
+    has_steps: bool = False,
 ) -> Integral:
     """From humps that are known, the heaviest first, down to where the log density has fallen by `depth`."""
     lattice = Lattice(log_density, unknowns, centres, np.minimum(widths, WIDEST_UNIT), depth)
@@ -82,7 +90,7 @@ def integral_around(
         return lattice.integral(settled=False)
     while True:
         lattice.widen()
-        rough = lattice.rough_unknowns()
+        rough = lattice.rough_unknowns() or (lattice.jumping_unknowns() if has_steps else [])
         if not rough or lattice.logs.size > MOST_NODES:
             return lattice.integral(settled=not rough and not lattice.is_cut_off())
         for unknown in rough:
@@ -151,6 +159,16 @@ class Lattice:
             for unknown in range(len(self.axes))
             if self._step(unknown) > LONGEST_STEP or self._coarse_error(unknown) > _COARSE_TOLERANCE
         ]
+
+    def jumping_unknowns(self) -> list[int]:
+        """The errors at two steps may cancel in the coarser grid's integral, but not in the sizes of differences."""
+        if len(self.axes) == 1 and self.logs.size < _FEWEST_AMONG_STEPS:
+            return [0]
+        total = log_sum_exp(self.logs)
+        jumps = [
+            np.diff(np.exp(self._slices(unknown) - total), _JUMP_ORDER, axis=0) for unknown in range(len(self.axes))
+        ]
+        return [unknown for unknown, own in enumerate(jumps) if np.abs(own).sum() / 2**_JUMP_ORDER > _COARSE_TOLERANCE]
 
     def halve_step(self, unknown: int) -> None:
         self._add(unknown, (self.ticks[unknown][1:] + self.ticks[unknown][:-1]) / 2)

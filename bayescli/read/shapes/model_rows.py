@@ -80,6 +80,11 @@ def rows_by_group(
 
 def _number_field(table: Table, name: str) -> Field:
     column = table.find(name)
+    if table.kind(column) == "text":
+        label = next(filter(None, map(str.strip, table.sample(column))))
+        raise BayesError(
+            f'{name} holds labels, not numbers; test one, as in {name} == "{label}", or index by it: a[{name}]'
+        )
     return Field(column, "outcome" if table.kind(column) == "outcome" else "number")
 
 

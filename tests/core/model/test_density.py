@@ -1,11 +1,14 @@
 """A compiled model's log density against scipy.stats, and its gradient against differences."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from models import solver_of
 from scipy import special, stats
 
 from bayescli.core.expressions.operations import ARITHMETIC, FUNCTIONS, MODEL_FUNCTIONS, OPERATIONS
+from bayescli.core.model.compiled.density import ModelDensity
 from bayescli.core.model.language.families import DISTRIBUTIONS
 from bayescli.core.model.solving.sites import with_sites
 
@@ -171,6 +174,15 @@ def test_the_gradient_of_a_hierarchy_through_its_sites(family, bound):
     density = density_of(model, x=X, y=X, g=[2, 0, 1, 0, 2, 1])
     density, singles = with_sites(density, np.zeros(4), np.ones(4), random)
     assert_gradient(density, np.r_[singles, np.zeros(3)] + random.normal(0, 0.3, (2, density.size)))
+
+
+def test_an_exact_site_leaves_standard_normals():
+    model = "s ~ lognormal(0, 1); b ~ normal(0, 1); u[g] ~ normal(b, s); y ~ normal(b * u[g] * x + 1, s * x)"
+    fitted = density_of(model, x=X, y=AMOUNTS, g=[2, 0, 1, 0, 2, 1])
+    density = ModelDensity(fitted.domains, fitted.observed, replace(fitted.layout, conjugate="u"))
+    points = np.random.default_rng(3).normal(size=(2, 5))
+    assert density.gradient(points)[:, 2:] == pytest.approx(-points[:, 2:])
+    assert_gradient(density, points)
 
 
 def test_a_prior_narrower_than_the_digits_of_its_mean_is_still_exact():

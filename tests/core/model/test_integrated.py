@@ -21,6 +21,9 @@ CLOSED_FORMS = {
     "u ~ normal(0, 1); x = exp(2 * u)": stats.lognorm(2),
     "u ~ normal(0, 1); x = u^2": stats.chi2(1),
     "u ~ beta(4, 8); x = u / (1 - u)": stats.betaprime(4, 8),
+    "x ~ flat(); [500.01, 500.99, 500.4] ~ uniform(x - 0.5, x + 0.5)": stats.uniform(500.49, 0.02),
+    "r ~ gamma(0.01, 0.01); 0 ~ poisson(100 * r); x = log(r)": stats.loggamma(0.01, loc=-np.log(100.01)),
+    "p ~ beta(1, 1); 100000 ~ binomial(100000, p); x = 1 - p": stats.beta(1, 100001),
     "x ~ poisson(5); 300 ~ binomial(x, 0.5)": stats.poisson(2.5, loc=300),
     "x ~ poisson(1e6)": stats.poisson(1e6),
     "p ~ beta(5, 5); 3 ~ binomial(10, p); x ~ binomial(20, p)": stats.betabinom(20, 8, 12),
@@ -43,6 +46,10 @@ def test_closed_forms(bayes, model):
     [
         ("x ~ t(2, 1, 1)", 1, None),
         ("u ~ cauchy(0, 1); x = 2 * u", None, None),
+        ("u ~ t(3, 0, 1); x = exp(u)", None, None),
+        ("p ~ beta(0.5, 0.5); 10 ~ binomial(10, p); x = p / (1 - p)", None, None),
+        ("u ~ t(2, 0, 0.01); v ~ normal(0, 1); x = u + v", 0, None),
+        ("f ~ bernoulli(1e-6); c ~ lognormal(20, 1); v ~ normal(0, 1); x = f * c + v", None, None),
         ("u ~ normal(0, 1); x = 1 / u", None, None),
         ("x ~ flat(); s ~ logflat(); [1, 2, 4] ~ normal(x, s)", 7 / 3, None),
         ("x ~ flat(); s ~ logflat(); [1, 2] ~ normal(x, s)", None, None),
@@ -62,12 +69,34 @@ def test_moments_that_do_not_exist(bayes, model, mean, sd):
         "x ~ flat(); s ~ logflat(); 1 ~ normal(x, s)",
         "x ~ normal(0, 9); s ~ halfnormal(1); [2, 2, 2, 2] ~ normal(x, s)",
         "a ~ flat(); b ~ flat(); [0, 0, 1, 1] ~ bernoulli(expit(a + b * [1, 2, 3, 4]))",
+        "a ~ flat(lower=0); b ~ flat(lower=0); [1, 5, 3, 8] ~ beta_binomial(20, a, b)",
         "a ~ flat(); b ~ flat(); c ~ flat(); [1, 2] ~ normal(a + b + c, 1)",
         "m ~ normal(0, 9); s ~ logflat(); u[row] ~ normal(m, s); [28, 8, -3, 7] ~ normal(u[row], 10)",
     ],
 )
 def test_an_improper_posterior_is_refused(bayes, model):
     assert bayes(f"model '{model}'").refused("improper")
+
+
+def test_a_logit_keeps_its_digits_where_its_chance_rounds_to_one(bayes):
+    row = bayes("model 'p ~ beta(0.01, 0.01); 10 ~ binomial(10, p); x = logit(p)' --json").rows["x"]
+    expected = special.digamma(10.01) - special.digamma(0.01), np.sqrt(special.polygamma(1, [10.01, 0.01]).sum())
+    assert (row["mean"], row["sd"]) == pytest.approx(expected, rel=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("model", "mean", "evidence"),
+    [
+        ("x ~ uniform(0, 100); [50.1, 50.9] ~ uniform(abs(x) - 0.5, abs(x) + 0.5)", 50.5, 0.002),
+        ("x ~ normal(0, 1); 1 ~ bernoulli(x > 5)", stats.truncnorm(5, np.inf).mean(), stats.norm.sf(5)),
+        ("x ~ uniform(0, 1000); 1 ~ bernoulli(if(abs(x - 300) < 0.5, 0.9, 0.0001))", 319.97 / 0.9999, 0.0009999),
+    ],
+)
+def test_steps_in_the_density(bayes, model, mean, evidence):
+    outcome = bayes(f"model '{model}' --json")
+    assert (outcome.rows["x"]["mean"], np.exp(outcome.facts["log_evidence"])) == pytest.approx(
+        (mean, evidence), rel=3e-4 if outcome.facts["method"] == "quadrature" else 0.02
+    )
 
 
 def test_a_test_of_one_unknown_is_an_exact_probability(bayes):

@@ -99,6 +99,43 @@ def test_a_frequency_is_found_among_its_aliases(bayes):
     assert 4.2 < row["lower"] < row["upper"] < 4.4
 
 
+@pytest.mark.parametrize("rows", [4, 40])
+def test_flat_priors_give_least_squares_on_years(bayes, rows):
+    year = 2000 + np.arange(rows)
+    y = np.random.default_rng(5).normal(year / 2, 5).round(1)
+    row = bayes(
+        "model 'a ~ flat(); b ~ flat(); s ~ logflat(); y ~ normal(a + b * year, s)' --json", table(year=year, y=y)
+    ).rows["b"]
+    fit = stats.linregress(year, y)
+    assert row["median"] == pytest.approx(fit.slope, abs=0.12 * fit.stderr)
+    assert row["sd"] == (None if rows == 4 else pytest.approx(fit.stderr * np.sqrt(38 / 36), rel=0.06))
+
+
+def test_data_in_units_far_from_the_priors(bayes):
+    dose = np.tile(2.0 ** np.arange(8), 5) * 1e-8
+    rate = np.random.default_rng(6).normal(2e-7 * dose / (6e-8 + dose), 1e-8)
+    model = "top ~ halfnormal(1); half ~ halfnormal(1); s ~ halfnormal(1); rate ~ normal(top * dose / (half + dose), s)"
+    assert bayes(f"model '{model}' --json", table(dose=dose, rate=rate)).rows["top"]["median"] == pytest.approx(
+        2e-7, rel=0.05
+    )
+
+
+def test_errors_in_a_predictor(bayes):
+    """With the true values integrated out, each row is a pair of normals."""
+    random = np.random.default_rng(7)
+    true = random.normal(size=40)
+    x, y = random.normal(true, 0.5).round(2), random.normal(2 * true, 0.3).round(2)
+    b, s = np.linspace(1, 3.5, 126)[:, None], np.arange(0.005, 2, 0.01)
+    rows = stats.norm.logpdf(y[:, None, None], 0.8 * b * x[:, None, None], np.sqrt(s**2 + 0.2 * b**2)).sum(axis=0)
+    joint = np.exp(rows) * stats.norm.pdf(b, 0, 5) * stats.norm.pdf(s, 0, 2)
+    model = (
+        "u[row] ~ normal(0, 1); x ~ normal(u[row], 0.5); y ~ normal(b * u[row], s); b ~ normal(0, 5); s ~ halfnormal(2)"
+    )
+    found = bayes(f"model '{model}' --json", table(x=x, y=y)).rows
+    assert_moments(found["b"], *moments(b, joint))
+    assert_moments(found["s"], *moments(s, joint))
+
+
 def test_what_cannot_be_sampled_ends_in_status_3(bayes):
     model = "f[row] ~ normal(0, 1); y ~ normal(f[row]^2, 0.0001)"
     outcome = bayes(f"model '{model}' --ess 100 --get f[1].mean", table(y=[1, 2, 0.5, 3, 1.5, 0.7, 2.5, 1.1]))

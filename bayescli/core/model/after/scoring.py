@@ -8,7 +8,7 @@ from bayescli.core.expressions.graph import Node
 from bayescli.core.expressions.reshaping import widened
 from bayescli.core.expressions.tape import Tape
 from bayescli.core.inference.pareto import left_out_scores
-from bayescli.core.model.compiled.drawn import DrawnScope
+from bayescli.core.model.compiled.drawn import DrawnScope, values_by_name
 from bayescli.core.model.compiled.inspection import OpenScope
 from bayescli.core.model.compiled.likelihood import ObservedRows, is_censored, row_likelihoods
 from bayescli.core.model.compiled.scope import Domains
@@ -16,7 +16,7 @@ from bayescli.core.model.data import Places
 from bayescli.core.model.language.checks import observed_columns
 from bayescli.core.model.language.program import is_discrete
 from bayescli.core.model.language.statement import Statement
-from bayescli.core.numerics.arrays import Array, consecutive, in_parallel, spans
+from bayescli.core.numerics.arrays import Array, in_parallel, spans
 
 _MOST_DRAWS = 8_000
 _ROWS_AT_ONCE = 64
@@ -46,13 +46,6 @@ def log_slopes(domains: Domains, observed: ObservedRows) -> Array:
     if not (np.isfinite(slopes).all() and ((slopes > 0).all() or (slopes < 0).all())):
         return np.full(len(places), np.nan)
     return np.where(is_censored(scope, statement, places), 0, np.log(np.abs(slopes)))
-
-
-def values_by_name(domains: Domains, chains: Array) -> dict[str, Array]:
-    """The unknowns' draws, of shape (draws, elements), from those of all the rows."""
-    names, flat = domains.program.reported(), chains.reshape(len(chains), -1)
-    rows = consecutive([len(domains.of_name(name)) for name in names])
-    return {name: flat[own].T for name, own in zip(names, rows) if domains.program.is_unknown(name)}
 
 
 def scores_of(domains: Domains, observed: ObservedRows, chains: Array) -> Array:

@@ -11,7 +11,7 @@ every value of the scale, so no funnel is left (Kleppe 2019, "Dynamically rescal
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -19,8 +19,10 @@ import numpy as np
 from bayescli.core.expressions.graph import Node, Rule, apply, constant, in_order, made
 from bayescli.core.expressions.reshaping import widened
 from bayescli.core.model.compiled import density_nodes as nodes
+from bayescli.core.model.compiled.conjugate_site import precision_and_pull
 from bayescli.core.model.compiled.laws import Law, Plain, end_of
 from bayescli.core.model.compiled.layout import NO_CUT, ModelLayout, Site
+from bayescli.core.model.compiled.likelihood import ObservedRows
 from bayescli.core.model.compiled.scope import Domains, Scope
 from bayescli.core.model.language.program import is_proper
 from bayescli.core.model.language.statement import Statement
@@ -176,9 +178,11 @@ class CoordinateScope(Scope):
         roots: Node,
         coordinate: Callable[[str, Transport], Node],
         others: Mapping[str, Node],
+        observed: Sequence[ObservedRows],
     ) -> None:
         super().__init__(domains)
         self._layout, self._roots, self._coordinate, self._others = layout, roots, coordinate, others
+        self._observed = observed
         self._placed: dict[str, PlacedUnknown] = {}
         # The roots come first, since every site depends on them.
         for name in layout.spans:
@@ -205,6 +209,11 @@ class CoordinateScope(Scope):
             centre, spread = law.typical()
             unit = 1.0 if is_proper(statement.law) else self._layout.flat_unit
             location, scale = bounds.typical_on_link(centre, spread * unit)
+        if statement.name == self._layout.conjugate:
+            precision, pull = precision_and_pull(self, statement.name, self._observed)
+            variance = constant(1) / (precision + constant(1) / (scale * scale))
+            shift = variance * (pull - precision * location)
+            return Transport(law, bounds, has_own_link, location, scale, shift, apply("sqrt", variance))
         site = self._layout.sites.get(statement.name)
         offset, spread = standardising(site, location, scale, self._roots) if site else (None, constant(1))
         return Transport(law, bounds, has_own_link, location, scale, offset, spread)

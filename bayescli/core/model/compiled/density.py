@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bayescli.core.expressions.graph import Node, added, constant, value_of
+from bayescli.core.expressions.graph import Node, added, constant
+from bayescli.core.expressions.operations import COMPARISONS
 from bayescli.core.expressions.reshaping import over_states, summed
 from bayescli.core.expressions.tape import Tape
 from bayescli.core.inference.density import LogDensity
@@ -54,7 +55,7 @@ class ModelDensity(LogDensity):
         self._inputs = {**layout.spans, _ROOTS: slice(0, layout.roots)}
         states = {name: constant(values[:, None, None]) for name, values in layout.states.items()}
         inputs = {name: Node(name, span.stop - span.start) for name, span in self._inputs.items()}
-        self.scope = CoordinateScope(domains, layout, inputs[_ROOTS], lambda name, _: inputs[name], states)
+        self.scope = CoordinateScope(domains, layout, inputs[_ROOTS], lambda name, _: inputs[name], states, observed)
 
         self._priors: dict[str, Node] = {}
         for name in layout.spans:
@@ -70,6 +71,8 @@ class ModelDensity(LogDensity):
         self.work = max(sum(sizes), 1)
         """About how many numbers one point takes."""
         self._lot = max(_NUMBERS_IN_CACHE // max(sizes, default=1), 1)
+        self.has_steps = any(node.name in (*COMPARISONS, "test") for node in self._tape.computed)
+        """Whether it may jump, or fall to zero, as a continuous unknown moves."""
         self._branches = any(node.name in _BRANCHING for node in self._tape.computed)
 
     def with_site(self, name: str, site: Site) -> ModelDensity:
@@ -166,7 +169,9 @@ class ModelDensity(LogDensity):
 
         values = {name: constant(column[:, None]) for name, column in self.layout.in_state(states).items()}
         # The roots are a view, which holds their new values by the time that a site needs them.
-        return CoordinateScope(self.domains, self.layout, constant(points[:, : self.layout.roots]), own, values)
+        return CoordinateScope(
+            self.domains, self.layout, constant(points[:, : self.layout.roots]), own, values, self.observed
+        )
 
     def quantities(self, points: Array, random: np.random.Generator) -> Array:
         """The rows of the result, with those of hidden unknowns."""
@@ -174,7 +179,7 @@ class ModelDensity(LogDensity):
         expressions = [part for each in program.named.values() for top in each.expressions() for part in top.walk()]
         has_aggregates = any(part.kind in AGGREGATES for part in expressions)
         states = self.layout.state_count if self._by_state.constant is None else 1
-        widest = max(self.size, states, self.domains.data.size if has_aggregates else 1)
+        widest = max(self.size, states, self.domains.data.size if has_aggregates or self.layout.conjugate else 1)
         return np.concatenate(
             [self._rows(points[lot], random) for lot in spans(len(points), _NUMBERS_AT_ONCE // widest)]
         )
@@ -182,7 +187,7 @@ class ModelDensity(LogDensity):
     def _rows(self, points: Array, random: np.random.Generator) -> Array:
         layout, program = self.layout, self.domains.program
         placed = self.at(points, self._drawn_states(points, random) if layout.states else _FIRST_STATE)
-        values = {name: value_of(placed.named(name)) for name in (*layout.spans, *layout.states)}
+        values = {name: placed.named(name) for name in (*layout.spans, *layout.states)}
         scope = DrawnScope(self.domains, values, len(points), random)
         reported = program.reported()
         for name in (name for name in program.uses_of if name in reported and name not in values):

@@ -145,8 +145,8 @@ _LOGIT_OF_PHI = rule_of(
 
 def on_link(link: str, node: Node) -> Node | None:
     """The node's log or logit, where that is what it was made from."""
-    if node.is_a("exp" if link == "log" else "expit"):
-        return node.parts[0]
+    if argument := node.argument_of("exp" if link == "log" else "expit"):
+        return argument
     if link == "logit" and node.is_a("phi"):
         return made(_LOGIT_OF_PHI, node.parts)
     if node.rule and node.is_a("gather") and (inner := on_link(link, node.parts[0])):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from bayescli import limits
 from bayescli.core.expressions.graph import Node, constant, in_order, value_of
 from bayescli.core.expressions.operations import COMPARISONS
 from bayescli.core.expressions.reshaping import widened
+from bayescli.core.expressions.tape import Tape
 from bayescli.core.model.compiled.coordinates import Bounds
 from bayescli.core.model.compiled.density_nodes import is_within
 from bayescli.core.model.compiled.laws import Law, Parameter
@@ -33,6 +35,18 @@ class OpenScope(Scope):
         return Node(statement.name, len(self.domains.of_labels(statement.index)))
 
 
+class _Line(NamedTuple):
+    name: str
+    offset: Array
+    slope: Array
+
+    def keeping(self, low: Array | float, high: Array | float) -> tuple[float, float]:
+        """The bounds on the unknown within which the line stays between these, in every row."""
+        ends = np.sort(np.broadcast_arrays((low - self.offset) / self.slope, (high - self.offset) / self.slope), axis=0)
+        is_free = np.broadcast_to(self.slope == 0, ends.shape[1:])
+        return float(np.where(is_free, -np.inf, ends[0]).max()), float(np.where(is_free, np.inf, ends[1]).min())
+
+
 class Inspection:
     def __init__(self, domains: Domains, observed: Sequence[ObservedRows], informed: Sequence[str]) -> None:
         self._scope, self._observed, program = OpenScope(domains), observed, domains.program
@@ -44,6 +58,8 @@ class Inspection:
         self.priors = {name: self._scope.prior(statement) for name, statement in program.unknowns.items()}
         for name, statement in program.unknowns.items():
             self._check_law(statement, self.priors[name], domains.of_name(name), name in informed)
+        if observed and program.columns and (idle := [name for name in program.unknowns if name not in informed]):
+            self.notes.append(messages.not_observed(idle))
         for name in program.reported():
             self._check_data_in(program.named[name], self._scope.named(name), domains.of_name(name))
         for each in observed:
@@ -54,6 +70,12 @@ class Inspection:
     @cached_property
     def flat_unit(self) -> float:
         return max([1.0, *(float(np.abs(self._values(each)).max()) for each in self._observed)])
+
+    @cached_property
+    def magnitudes(self) -> list[float]:
+        numbers, program = self._scope.data.numbers, self._scope.program
+        columns = [*(numbers[name] for name in program.numbers), *map(self._values, self._observed)]
+        return [float(np.abs(column).mean()) for column in columns if column.any()]
 
     def bounds(self, name: str) -> tuple[float, float]:
         """The widest that an unknown's can be."""
@@ -151,7 +173,12 @@ class Inspection:
     def _check_values(self, observed: ObservedRows, law: Law) -> None:
         statement, places, x = observed.statement, observed.places, self._values(observed)
         if statement.law.censored:
-            self._check_data_in(statement, self._scope.value(statement.law.censored, places, statement), places)
+            marks = widened(value_of(self._scope.value(statement.law.censored, places, statement)), len(places))
+            if (is_bad := ~np.isin(marks, (0, 1))).any():
+                element, where = self._where(statement, places, is_bad)
+                raise statement.error(
+                    messages.not_a_test(statement.law.censored.text, marks[element], where), "censored"
+                )
         is_seen = ~is_censored(self._scope, statement, places)
         is_impossible = ~np.isfinite(x) | (is_seen & ~law.may_hold(x))
         if law.high.constant is not None:
@@ -160,7 +187,23 @@ class Inspection:
             element, where = self._where(statement, places, is_impossible)
             message = messages.impossible_value(statement.name, x[element], statement.law.family, where)
             raise statement.error(message)
-        if name := self._single_unknown(law.high):
-            self._cut(statement, name, x.max(), np.inf)
-        if (name := self._single_unknown(law.low)) and is_seen.any():
-            self._cut(statement, name, -np.inf, x[is_seen].min())
+        if line := self._as_line(law.high):
+            self._cut(statement, line.name, *line.keeping(x, np.inf))
+        if (line := self._as_line(law.low)) and is_seen.any():
+            self._cut(statement, line.name, *line.keeping(-np.inf, np.where(is_seen, x, np.inf)))
+
+    def _as_line(self, node: Node) -> _Line | None:
+        """If the node is a straight function of one single unknown."""
+        parts = in_order([node])
+        inputs = [part for part in parts if part.name and not part.rule]
+        if len(inputs) != 1 or not self._single_unknown(inputs[0]):
+            return None
+        products = [part for part in parts if part.is_a("*") or part.is_a("/")]
+        is_straight = all(part.name in ("+", "-", "negate", "*", "/") for part in parts if part.rule) and all(
+            part.parts[1].constant is not None or (part.is_a("*") and part.parts[0].constant is not None)
+            for part in products
+        )
+        if not is_straight:
+            return None
+        at_zero, at_one = (Tape([node]).values({inputs[0].name: np.array(at)})[0] for at in (0.0, 1.0))
+        return _Line(inputs[0].name, at_zero, at_one - at_zero)

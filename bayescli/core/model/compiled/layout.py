@@ -43,8 +43,12 @@ class ModelLayout:
     states: Mapping[str, Array] = field(default_factory=dict)
     """Each discrete unknown's value in each of the states that are summed over."""
     cuts: Cuts = field(default_factory=dict)
+    magnitudes: Sequence[float] = ()
+    """The typical size of each column, and of each statement's observed values."""
     flat_unit: float = 1.0
     """What stands for the spread of a flat prior."""
+    conjugate: str = ""
+    """The last of the sites, if it is computed exactly instead of fitted."""
 
     @property
     def size(self) -> int:
@@ -62,7 +66,7 @@ class ModelLayout:
         return {name: values[states] for name, values in self.states.items()}
 
 
-def layout_of(domains: Domains, unknowns: Sequence[str], cuts: Cuts, flat_unit: float, centred: bool) -> ModelLayout:
+def layout_of(domains: Domains, unknowns: Sequence[str], centred: bool) -> ModelLayout:
     """For the continuous ones among these. If `centred`, all are roots."""
     program = domains.program
     continuous = [name for name in unknowns if not program.is_discrete(name)]
@@ -71,7 +75,7 @@ def layout_of(domains: Domains, unknowns: Sequence[str], cuts: Cuts, flat_unit: 
     ordered = list(dict.fromkeys([*roots, *(name for name in continuous if name not in indexed), *indexed]))
     spans = dict(zip(ordered, consecutive([len(domains.of_name(name)) for name in ordered])))
     sites = {name: Site() for name in continuous if name not in roots}
-    return ModelLayout(spans, len(roots), len(continuous) - len(indexed), sites, {}, cuts, flat_unit)
+    return ModelLayout(spans, len(roots), len(continuous) - len(indexed), sites)
 
 
 NO_CUT = (-np.inf, np.inf)

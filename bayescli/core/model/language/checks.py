@@ -9,9 +9,6 @@ from bayescli.core.model.language.uses import Uses
 from bayescli.errors import BayesError, nearest
 from bayescli.messages import model as messages
 
-_NEAR_MISS = 0.75
-"""The likeness, from 0 to 1, at which a name may be a mistyped column."""
-
 
 def check(program: Program) -> None:
     _refuse_mistyped_columns(program)
@@ -40,17 +37,23 @@ def _unused_columns(program: Program) -> list[str]:
 
 
 def _refuse_mistyped_columns(program: Program) -> None:
-    """An unknown must not be an unused column in other letters, nor nearly one while no data bear on it."""
+    """An unknown must not be an unused column in other letters, nor look like a statement about data."""
     unused = {name.casefold(): name for name in _unused_columns(program)}
+    used = {
+        name for statement in program.statements for part in statement.expressions() for name in part.column_names()
+    }
     for name, statement in program.unknowns.items():
         if statement.index not in ("", ROW) or not unused:
             continue
         # Single letters differ by case on purpose, as N and n do.
         meant = unused.get(name.casefold()) if len(name) > 1 or name not in program.informed else None
-        if not meant and name not in program.informed and program.uses_of[name].unknowns:
-            meant = nearest(name, unused.values(), _NEAR_MISS)
+        sources = program.uses_of[name].unknowns
+        if not meant and name not in program.informed and sources:
+            meant = nearest(name, unused.values())
         if meant:
             raise statement.error(messages.nearly_a_column(name, meant))
+        if name not in used and program.observations and not sources <= set(program.informed):
+            raise statement.error(messages.model_without_data(name, list(unused.values())))
 
 
 def _nothing_observed(program: Program) -> BayesError:

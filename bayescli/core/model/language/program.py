@@ -87,7 +87,7 @@ class Program:
         is_name, is_drawn = left.kind in ("column", "index"), isinstance(statement.right, WrittenLaw)
         if is_name and name in self.columns:
             if not is_drawn or statement.index not in ("", ROW):
-                raise statement.error(messages.named_like_a_column(name))
+                raise statement.error(messages.indexed_column(name) if is_drawn else messages.named_like_a_column(name))
             self.observations.append(replace(statement, left=Expression("column", name)))
         elif not is_name:
             if not is_drawn:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -10,6 +11,8 @@ from bayescli.core.distributions.few_values import on_values
 from bayescli.core.distributions.image import image_of
 from bayescli.core.distributions.marginal import Marginal
 from bayescli.core.distributions.tabulated import Tabulated
+from bayescli.core.expressions.graph import Node, constant
+from bayescli.core.expressions.operations import COMPARISONS
 from bayescli.core.inference.humps import Hump
 from bayescli.core.inference.independence import IndependenceSampler
 from bayescli.core.inference.run import Chains, independent_draws
@@ -80,9 +83,9 @@ class IntegratedModel:
             self.settled = self._weigh_states()
 
     def _integrate(self, chart: Chart) -> bool:
-        unknowns = chart.unknowns([self._tail_indexes[name] for name in self._names])
+        unknowns = chart.unknowns([self._tail_indexes.get(name, np.inf) for name in self._names])
         centres, sds = np.stack([chart.centre_and_sds(hump.frame) for hump in self._humps], axis=1)
-        integral = integral_around(chart.value, unknowns, centres, sds, _DEPTHS[chart.size])
+        integral = integral_around(chart.value, unknowns, centres, sds, _DEPTHS[chart.size], self.density.has_steps)
         last_nodes = [table.log_masses[-1, 0] - log_sum_exp(table.log_masses) for table in integral.tables]
         if not (integral.settled and max(last_nodes) < np.log(MOST_CUT_OFF)):
             return False
@@ -125,15 +128,22 @@ class IntegratedModel:
         return rows
 
     def _image(self, table: TabulatedUnknown, unknown: str, name: str, element: int) -> Marginal | None:
-        return image_of(table.marginal(), lambda x: self._evaluated(name, {unknown: x})[:, element])
+        program, bounds, marginal = self.density.domains.program, self.density.bounds(unknown), table.marginal()
 
-    def _evaluated(self, name: str, values: dict[str, Array]) -> Array:
-        domains, count = self.density.domains, len(next(iter(values.values())))
-        lots = spans(count, _NUMBERS_AT_ONCE // max(domains.data.size, 1))
-        given = [{unknown: column[lot, None] for unknown, column in values.items()} for lot in lots]
-        return np.vstack(
-            [DrawnScope(domains, own, lot.stop - lot.start).of_name(name) for own, lot in zip(given, lots)]
-        )
+        def on_link(u: Array) -> Node:
+            return bounds.value(constant(u)) if bounds.has_any else constant(marginal.link.forward(u))
+
+        definitions = [name, *program.names_behind(program.named[name].expressions())]
+        kinds = {part.kind for each in definitions for top in program.named[each].expressions() for part in top.walk()}
+        has_steps = bool(kinds & COMPARISONS.keys())
+        return image_of(marginal, lambda u: self._evaluated(name, {unknown: u}, on_link)[:, element], has_steps)
+
+    def _evaluated(self, name: str, columns: dict[str, Array], node_of: Callable[[Array], Node] = constant) -> Array:
+        domains, pieces = self.density.domains, []
+        for lot in spans(len(next(iter(columns.values()))), _NUMBERS_AT_ONCE // max(domains.data.size, 1)):
+            values = {unknown: node_of(column[lot, None]) for unknown, column in columns.items()}
+            pieces.append(DrawnScope(domains, values, lot.stop - lot.start).of_name(name))
+        return np.vstack(pieces)
 
     def chains(self, sampling: SamplerSettings, are_shown: bool) -> Chains | None:
         """Joint draws. The grid proposes them, and they are accepted on the density itself."""

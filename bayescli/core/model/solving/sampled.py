@@ -19,7 +19,7 @@ from bayescli.core.model.compiled.density import ModelDensity
 from bayescli.core.model.solving.mirrors import mirror_images
 from bayescli.core.model.solving.redraws import needed_redraws
 from bayescli.core.model.solving.search import Search
-from bayescli.core.model.solving.sites import first_guess, with_sites
+from bayescli.core.model.solving.sites import first_guess, with_conjugate_site, with_sites
 from bayescli.core.numerics.arrays import Array
 from bayescli.errors import BayesError
 from bayescli.messages import model as messages
@@ -63,7 +63,9 @@ def prepared(density: ModelDensity, random: np.random.Generator) -> Prepared:
             return Prepared(density, [Hump(Frame(singles, np.eye(0)), 0.0)])
         humps = Search(density, layout.singles, random).humps(fitted_at)
         singles, sds = humps[0].frame.centre, humps[0].frame.sds
-        if np.linalg.norm(humps[0].frame.standardise(fitted_at)) < _SAME_PEAK:
+        if not density.layout.conjugate and (exact := with_conjugate_site(density, humps[0].frame, random)):
+            density, humps = exact, Search(exact, layout.singles, random).humps(singles)
+        elif np.linalg.norm(humps[0].frame.standardise(fitted_at)) < _SAME_PEAK:
             break
     return Prepared(density, humps)
 

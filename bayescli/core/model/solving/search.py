@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from bayescli.core.expressions.graph import constant, value_of
 from bayescli.core.inference.frame import Frame
-from bayescli.core.inference.humps import Hump, are_too_many, weighty, with_peaks
+from bayescli.core.inference.humps import Hump, are_too_many, weighed, weighty, with_peaks
 from bayescli.core.model.compiled.coordinates import Transport
 from bayescli.core.model.compiled.density import Budget, ModelDensity
 from bayescli.core.model.solving.lines import Lines
+from bayescli.core.model.solving.measuring import fits, measured
 from bayescli.core.model.solving.mirrors import mirror_images
 from bayescli.core.model.solving.sections import WIDEST, Leading
 from bayescli.core.numerics.arrays import Array
@@ -25,12 +28,18 @@ _MOST_CLOUDS = 10
 _MOST_SEARCHES, _WIDE_SEARCHES = 70, 2
 """From so many humps. Where there are several, the first few searches also start from the prior again."""
 _LEAST_SHRINKAGE = -5
-"""Half of the cloud is drawn in towards the prior's centre, by up to this power of ten, in case the prior is vague."""
+"""Some of the cloud is drawn in towards the prior's centre, by up to this power of ten, in case the prior is vague."""
+_ONE_IN, _SIZE_SPREAD = 3, 1.5
+"""So many of the cloud's points are of the data's sizes, give or take this much in the log."""
 _WITHIN_A_HUMP = 2.0
-_NARROWER, _SPIKE_FALL = 0.1 ** np.arange(1, 10), 0.5
-"""In sds; and the fall on both sides, at the first of them, that no round hump has."""
 _MEASURABLE = 1e-150, 1e150
 """Sds whose squares are doubles."""
+
+
+def _of_the_datas_sizes(magnitudes: Sequence[float], shape: tuple[int, int], random: np.random.Generator) -> Array:
+    """As large as a column, or as the ratio of two. A prior may be in quite other units than the data."""
+    sizes = random.choice(magnitudes, shape) / np.where(random.random(shape) < 0.5, 1, random.choice(magnitudes, shape))
+    return np.asarray(sizes * random.lognormal(0, _SIZE_SPREAD, shape))
 
 
 class Search:
@@ -40,15 +49,16 @@ class Search:
         self._density, self._free, self._random = density, free, random
         self.section, self._cost = Leading(density, free), density.work * max(free, 1)
         self._lines: dict[Frame, Lines] = {}
-        for _ in range(_MOST_CLOUDS):
-            self._cloud = self._prior_points(_CLOUD.allows(density.work))
+        for attempt in range(_MOST_CLOUDS):
+            self._cloud = self._prior_points(_CLOUD.allows(density.work), widening=attempt / 2)
             heights = self.section.value(self._cloud)
             self._ranking = np.argsort(-heights)[: np.isfinite(heights).sum()]
             if self._ranking.size:
                 break
         self.units = self._units(self._cloud[[heights.argmax()]])
 
-    def _prior_points(self, count: int) -> Array:
+    def _prior_points(self, count: int, widening: float = 0.0) -> Array:
+        """Near the prior's centre, or up to 10^widening spreads from it; drawn from it; or of the data's sizes."""
         random, layout = self._random, self._density.layout
 
         def coordinate(name: str, transport: Transport) -> Array | None:
@@ -57,10 +67,16 @@ class Search:
                 return None
             shape = count, span.stop - span.start
             drawn = value_of(transport.bounds.linked(constant(transport.law.draw(random, shape))))
-            shrunk = random.standard_normal(shape) * 10 ** random.uniform(_LEAST_SHRINKAGE, 0, shape)
+            shrunk = random.standard_normal(shape) * 10 ** random.uniform(_LEAST_SHRINKAGE, widening, shape)
             near = value_of(transport.location) + value_of(transport.scale) * shrunk
             is_drawn = np.isfinite(drawn) & (random.random(shape) < np.linspace(0, 1, count)[:, None])
-            return value_of(transport.coordinate(constant(np.where(is_drawn, drawn, near))))
+            linked = np.where(is_drawn, drawn, near)
+            if layout.magnitudes:
+                sized = value_of(
+                    transport.bounds.linked(constant(_of_the_datas_sizes(layout.magnitudes, shape, random)))
+                )
+                linked = np.where(np.isfinite(sized) & (np.arange(count)[:, None] % _ONE_IN == 1), sized, linked)
+            return value_of(transport.coordinate(constant(linked)))
 
         points = np.zeros((count, self._density.size))
         self._density.at(points, random.integers(layout.state_count, size=count), coordinate)
@@ -118,16 +134,10 @@ class Search:
             return humps
         found = with_peaks(self.section, humps, starts, self.units, self._random, WIDEST)
         known = {hump.frame for hump in humps}
-        checked = [hump if hump.frame in known else self._narrowed_if_spike(hump) for hump in found]
+        checked = [hump if hump.frame in known else self._checked(hump) for hump in found]
         return sorted(checked, key=lambda hump: -hump.log_mass)
 
-    def _narrowed_if_spike(self, hump: Hump) -> Hump:
-        """The optimiser's secants step over a spike on a broad hump, and take that one's width for it."""
-        centre, steps = hump.frame.centre, _NARROWER[:, None, None] * hump.frame.root.T
-        heights = self.section.value(np.stack([centre + steps, centre - steps]).reshape(-1, self._free))
-        falls = self.section.value(centre[None]) - heights.reshape(2, len(_NARROWER), self._free).max(axis=0)
-        if not (falls[0] > _SPIKE_FALL).any():
+    def _checked(self, hump: Hump) -> Hump:
+        if fits(self.section, hump.frame):
             return hump
-        first_level_step = np.minimum((falls > _SPIKE_FALL).sum(axis=0), len(_NARROWER) - 1)
-        units = hump.frame.sds * _NARROWER[first_level_step]
-        return with_peaks(self.section, [], centre[None], units, self._random, WIDEST)[0]
+        return weighed(self.section, measured(self.section, hump.frame), self._random)

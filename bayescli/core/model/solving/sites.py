@@ -6,10 +6,13 @@ there. Then the single unknowns are moved to theirs, which is Laplace's approxim
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 import numpy as np
 
 from bayescli.core.expressions.graph import constant, value_of
 from bayescli.core.inference.frame import Frame
+from bayescli.core.model.compiled.conjugate_site import may_be_conjugate
 from bayescli.core.model.compiled.coordinates import Transport, standardising
 from bayescli.core.model.compiled.density import ModelDensity
 from bayescli.core.model.compiled.layout import Site
@@ -25,6 +28,7 @@ _MOST_ROUNDS = 8
 _SETTLED = 0.5
 """In sds: the sites are not fitted again for a smaller move of the single unknowns."""
 _FIRST_STARTS = 3
+_PROBES, _NOTABLE_MISFIT, _ROUNDING = 16, 1.0, 1e-6
 _NO_INFORMATION = 1e-8
 """A precision under this share of the posterior's is rounding."""
 _UNMOVED = 1e-3
@@ -61,7 +65,7 @@ def with_sites(
     for _ in range(_MOST_ROUNDS):
         point = np.r_[singles, np.zeros(density.size - layout.singles)]
         # An unknown's site depends on how those below it follow it.
-        for name in reversed(list(layout.sites)):
+        for name in reversed([name for name in layout.sites if name != layout.conjugate]):
             site = _fitted(density.in_state(density.likeliest_state(point)), name, point, sds[: layout.roots], random)
             if site:
                 density = density.with_site(name, site)
@@ -126,3 +130,23 @@ def _site_from(u: Array, slope: Array, precision: Array, nudges: Array, sds: Arr
         target_slopes if target_slopes.any() else None,
         precision_slopes if precision_slopes.any() else None,
     )
+
+
+def with_conjugate_site(density: ModelDensity, frame: Frame, random: np.random.Generator) -> ModelDensity | None:
+    """For the largest unknown whose fitted site does not hold around the frame, and whose exact one does."""
+    layout, program = density.layout, density.domains.program
+    points = random.standard_normal((_PROBES, density.size))
+    points[:, : layout.singles] = frame.place(points[:, : layout.singles])
+
+    def misfit(density: ModelDensity, name: str) -> float:
+        """For a standard normal, the gradient is minus the point."""
+        span = layout.spans[name]
+        return float(((density.gradient(points)[:, span] + points[:, span]) ** 2).sum(axis=1).mean())
+
+    indexed = [name for name in layout.sites if program.named[name].index]
+    for name in sorted(indexed, key=lambda name: -len(density.domains.of_name(name))):
+        if may_be_conjugate(program, name, list(layout.spans)) and misfit(density, name) > _NOTABLE_MISFIT:
+            exact = ModelDensity(density.domains, density.observed, replace(layout, conjugate=name))
+            if misfit(exact, name) < _ROUNDING:
+                return exact
+    return None

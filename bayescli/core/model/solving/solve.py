@@ -26,6 +26,7 @@ from bayescli.core.model.solving.ranges import RangeGrewError, Ranges
 from bayescli.core.model.solving.sampled import Prepared, prepared, sample
 from bayescli.core.model.solving.solution import ModelSolution, Route, SampledRows
 from bayescli.core.model.solving.tails import tail_indexes
+from bayescli.core.numerics.arrays import quietly
 from bayescli.errors import BayesError
 from bayescli.messages import inference as inference_messages
 from bayescli.messages import model as messages
@@ -102,8 +103,10 @@ class Solver:
         statements = [(program.observed_uses[each.statement], each.places) for each in self.observed]
         statements += [(program.uses_of[name], self.domains.of_name(name)) for name in unknowns]
         rows = max((len(places) for uses, places in statements if uses.unknowns & ranges.keys()), default=1)
-        layout = layout_of(self.domains, unknowns, self.inspection.cuts, self.inspection.flat_unit, centred)
-        return replace(layout, states=states_of(self.domains, ranges, rows))
+        layout = layout_of(self.domains, unknowns, centred)
+        cuts, magnitudes, unit = self.inspection.cuts, self.inspection.magnitudes, self.inspection.flat_unit
+        states = states_of(self.domains, ranges, rows)
+        return replace(layout, states=states, cuts=cuts, magnitudes=magnitudes, flat_unit=unit)
 
     def density(self, unknowns: Sequence[str], centred: bool) -> ModelDensity:
         return ModelDensity(self.domains, self.observed, self.layout(unknowns, centred))
@@ -132,6 +135,7 @@ class Solver:
         is_all_exact = len(exact) == len(self.names)
 
         @cache
+        @quietly
         def sampled() -> SampledRows:
             chains = integrated.chains(self._sampling, are_shown=not is_all_exact)
             chains = chains or sample(ready, self._sampling, with_evidence=False).chains
