@@ -82,6 +82,10 @@ class Result:
     view: View = field(default_factory=View)
     picked: list[str] | None = None
     """The only columns to write, if the user chose them."""
+    regions: dict[str, tuple[float, float]] = field(default_factory=dict)
+    """For each column that is the probability of a stretch of values, its ends."""
+    quantity: str = ""
+    """What all the rows are of, if they are alike."""
     # The rest is computed only if asked for.
     state: Callable[[], dict[str, Any]] = dict
     explanation: Callable[[], list[str]] = list

@@ -38,7 +38,7 @@ class Reporter:
             named = [path for paths in options.paths(FileUse.READ).values() for path in paths]
             check_outputs(self._outputs, options.arguments + named, prints=not options.quiet)
         if options.plot_file:
-            from bayescli.render.pictures.file import check_available
+            from bayescli.render.pictures.file.page import check_available
 
             check_available(options.plot_file)
         self.unmet: list[str] = []
@@ -105,8 +105,8 @@ class Reporter:
 
             extras += ["\n", render_explanation(result.explanation(), terminal.style_of(beside))]
         if self.options.plot:
-            from bayescli.render.pictures.figures import picture
-            from bayescli.render.pictures.terminal import render_plot
+            from bayescli.render.pictures.panels import picture
+            from bayescli.render.pictures.terminal.page import render_plot
 
             extras += ["\n", render_plot(picture(result), terminal.style_of(beside))]
         if for_people and extras:
@@ -124,8 +124,8 @@ class Reporter:
         """By the path of each file."""
         writers: dict[str, Callable[[BinaryIO], None]] = {}
         if path := self.options.plot_file:
-            from bayescli.render.pictures.figures import picture
-            from bayescli.render.pictures.file import write_figure
+            from bayescli.render.pictures.file.page import write_figure
+            from bayescli.render.pictures.panels import picture
 
             writers[path] = partial(write_figure, picture(result), path.rpartition(".")[2].lower())
         if self.draws_file:

@@ -41,6 +41,12 @@ class Questions(NamedTuple):
     quantiles: Sequence[float] = ()
     at: float | None = None
 
+    def regions(self) -> dict[str, tuple[float, float]]:
+        """The stretches whose probability is asked for, by its column."""
+        above = {} if self.above is None else {"p_above": (self.above, math.inf)}
+        below = {} if self.below is None else {"p_below": (-math.inf, self.below)}
+        return above | below | ({"p_between": self.between} if self.between else {})
+
 
 class Answers(NamedTuple):
     columns: dict[str, Array]

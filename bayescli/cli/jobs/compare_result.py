@@ -10,7 +10,7 @@ from bayescli.cli.jobs.compare_reading import NewData
 from bayescli.cli.jobs.compare_settings import terms_of
 from bayescli.cli.jobs.compare_view import view_of
 from bayescli.cli.jobs.memory import Memory
-from bayescli.cli.jobs.results import PARAMETER_COLUMNS, overlaid, result_of, stacked
+from bayescli.cli.jobs.results import PARAMETER_COLUMNS, result_of, stacked
 from bayescli.core.conjugate.fit import ConjugateFit
 from bayescli.core.experiments.comparison import Comparison, ComparisonTerms, compare_segments
 from bayescli.core.experiments.contest import AGAINST_CONTROL
@@ -23,6 +23,7 @@ from bayescli.core.numerics.arrays import Array
 from bayescli.core.posterior import Questions
 from bayescli.core.statistics import KEY_SEPARATOR, group_labels
 from bayescli.errors import BayesError, suggestion
+from bayescli.figure import Figure
 from bayescli.read.tables.cells import column_key
 from bayescli.render.explanations import comparison_notes, verdict
 from bayescli.render.explanations.verdict import Finding
@@ -63,7 +64,7 @@ def result_of_experiment(
                 findings[name].append(Finding(group_labels([segment])[0], words, found, part, data))
                 by_group[group_labels([key])[0] or None] = findings[name][-1]
     result = _joined(parts, findings)
-    result.view = view_of(by_group)
+    result.view, result.figure = view_of(by_group), partial(_figure, by_group)
     result.lead = comparison_notes.lead(metrics, {name: own[0].comparison for name, own in findings.items()})
     result.warnings += [
         text for name in metrics for text in comparison_notes.every_row_paid(metrics[name], columns[name])
@@ -151,8 +152,13 @@ def _result(comparison: Comparison, model: str, metric: str, questions: Question
     result.notes += comparison_notes.of_comparison(comparison, metric, questions)
     result.warnings += comparison_notes.unbalanced_covariates(comparison)
     result.explanation = partial(_steps, result, comparison, metric)
-    overlaid(result, comparison.posterior, metric)
     return result
+
+
+def _figure(findings: dict[str | None, Finding]) -> Figure:
+    from bayescli.render.pictures.comparison import of_comparison
+
+    return of_comparison(findings)
 
 
 def _steps(result: Result, comparison: Comparison, metric: str) -> list[str]:

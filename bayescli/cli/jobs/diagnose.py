@@ -99,7 +99,7 @@ def _test(options: Diagnose) -> Result:
 
 
 def _against_prevalence(found: Weighing) -> Figure:
-    from bayescli.render.pictures.figures import against_prevalence
+    from bayescli.render.pictures.curves import against_prevalence
 
     return against_prevalence(found)
 

@@ -100,14 +100,14 @@ def _result(options: Mle, fit: LikelihoodFit) -> Result:
         rows = rows.with_group_values(name, values)
     about: dict[str, float | str] = {"family": fit.family, "level": level, "interval": "profile-likelihood"}
     result = Result("mle", rows.names, dict(rows.columns), rows.facts | about, rows.groups, warnings=fit.warnings)
-    result.group_facts = rows.group_facts
+    result.group_facts, result.quantity = rows.group_facts, "share" if fit.family == "multinomial" else ""
     if fit.failure:
         result.warnings, result.converged = [*fit.warnings, fit.failure], False
     result.lead = {"family": fit.family, "data": counted(fit.estimate.size.sum(), "observation")}
     result.explanation = lambda: explanations.of_fit(fit, level)
 
     def figure() -> Figure:
-        from bayescli.render.pictures.figures import likelihood_curve
+        from bayescli.render.pictures.curves import likelihood_curve
 
         return likelihood_curve(result, lambda x: fit.profile(x) - fit.estimate.log_likelihood[0], fit.first_range())
 
@@ -141,6 +141,7 @@ def _ranked(options: Mle, data: Data) -> Result:
     table: dict[str, Column] = {**rows.columns, "parameters": list(map(_parameters, cells))}
     result = Result("mle", rows.names, table, rows.facts | best, rows.groups, ranking.notes, ranking.warnings)
     result.converged, result.group_facts = ranking.complete, rows.group_facts
+    result.quantity = "delta_aic"
     result.view = View(spare=(("log_likelihood",), ("bic",), ("aic",)))
     result.explanation = lambda: explanations.of_ranking(ranking.groups[0])
     return result

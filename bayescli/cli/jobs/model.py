@@ -32,13 +32,11 @@ def run(options: Model) -> Iterator[Result]:
     request, questions, sampling = _request(options), questions_of(options), sampling_of(options)
     if options.target or request.loo:
         target_of(program, options.target)
+    data = data_of(program, table)
     fit = solve_groups(
-        ModelFit(statements, program, options.target, table.by if table else [], {}),
-        data_of(program, table),
-        sampling,
-        request,
+        ModelFit(statements, program, options.target, table.by if table else [], {}), data, sampling, request
     )
-    yield note_reading(result_of_model("model", fit, questions, sampling), table, uses=False)
+    yield note_reading(result_of_model("model", fit, questions, sampling, data), table, uses=False)
 
 
 def _request(options: Model) -> ModelRequest:

@@ -3,9 +3,12 @@
 from collections.abc import Mapping
 from functools import partial
 
-from bayescli.cli.jobs.results import overlaid, result_of, stacked
+import numpy as np
+
+from bayescli.cli.jobs.results import result_of, stacked
 from bayescli.core.groups import Unanswered, for_group
 from bayescli.core.inference.settings import SamplerSettings
+from bayescli.core.model.data import ModelData
 from bayescli.core.model.fit import ModelFit, SolvedGroup
 from bayescli.core.model.language.program import Program
 from bayescli.core.posterior import Posterior, Questions
@@ -15,11 +18,18 @@ from bayescli.result import Result, View
 from bayescli.saved.kinds import MODEL
 
 
-def result_of_model(command: str, fit: ModelFit, questions: Questions, sampling: SamplerSettings) -> Result:
+def result_of_model(
+    command: str,
+    fit: ModelFit,
+    questions: Questions,
+    sampling: SamplerSettings,
+    data: Mapping[str, ModelData] | None = None,
+) -> Result:
+    """The `data` are for the figure."""
     results = {
         key: group
         if isinstance(group, Unanswered)
-        else _of_group(command, fit, group, questions, for_group(sampling, key))
+        else _of_group(command, fit, group, questions, for_group(sampling, key), data[key] if data else ModelData())
         for key, group in fit.groups.items()
     }
     result = stacked(results)
@@ -28,7 +38,7 @@ def result_of_model(command: str, fit: ModelFit, questions: Questions, sampling:
 
 
 def _of_group(
-    command: str, fit: ModelFit, group: SolvedGroup, questions: Questions, sampling: SamplerSettings
+    command: str, fit: ModelFit, group: SolvedGroup, questions: Questions, sampling: SamplerSettings, data: ModelData
 ) -> Result:
     posterior = group.solution.posterior()
     result = result_of(command, posterior, questions, sampling)
@@ -37,15 +47,14 @@ def _of_group(
     result.explanation = partial(explain_model, fit.program, group.solution.route)
 
     def figure() -> Figure:
-        from bayescli.render.pictures.figures import forest
+        from bayescli.core.model.after.curves import fitted_curves
+        from bayescli.render.pictures.panels import unknowns
+        from bayescli.render.pictures.trends import with_trends
 
-        # One name's labels share their units, which the single unknowns need not.
-        indexed = next((name.partition("[")[0] + "[" for name in result.names if name.endswith("]")), "")
-        return forest(result, [row for row, name in enumerate(result.names) if name.startswith(indexed)])
+        curves = fitted_curves(fit, group, data, questions.level, sampling)
+        return with_trends(unknowns(result, posterior), result, curves, data.times(np.arange(data.size)).sum())
 
     result.figure = figure
-    if len(result.names) == 1:
-        overlaid(result, posterior, result.names[0])
     return result
 
 

@@ -45,6 +45,7 @@ def predicted_by_model(options: Predict, saved: Saved, files: list[str], piped: 
     result = result_of("predict", posterior, questions_of(options), sampling)
     what = "the expected value" if options.mean_only else "a new value"
     result.lead = {"model": target.text, "rows": f"{what} for {counted(len(result.names), 'row')}"}
+    result.quantity = target.name
     result.explanation = partial(explain_rows, result.names, result.columns["median"], options.mean_only)
     if new := [name for name in absent if name != ROW]:
         result.notes.append(f"No {listing(new)} was given, so each row is of a new one.")

@@ -69,6 +69,7 @@ def predicted_rows(options: Predict, saved: Saved, files: list[str], piped: bool
     result = result_of("predict", posterior, questions_of(options), sampling)
     what = "the expected response" if options.mean_only else "a new response"
     result.lead = {"formula": model.text, "rows": f"{what} for {counted(len(places), 'row')}"}
+    result.quantity = model.formula.response.text
     result.explanation = partial(explain_rows, result.names, result.columns["median"], options.mean_only)
     if levels := _text_levels(model):
         result.notes.append(f"The levels are numbered in order: {listing(levels, 12)}.")

@@ -54,13 +54,20 @@ def run(options: Regress) -> Iterator[Result]:
     if not learner.template:
         # A later batch may well have just one row of each level.
         batches = refusing_identifiers(batches, asked.formula)
+    sample = None
+    if options.plot or options.plot_file:
+        from bayescli.core.regression.design.row_sample import RowSample
+
+        sample = RowSample(sampling.random())
+        batches = sample.watching(batches)
     data = asked.reduced(batches, keep_rows=options.loo)
 
     def report(fit: RegressionFit, earlier: RegressionFit | None) -> Result:
         if (earlier or fit).has_data() and options.loo:
             raise BayesError("--loo needs every row, and a saved result keeps none; give all the files at once")
         fit = replace(fit if table else picked(fit, options), exp=asked.exp, noise_column=asked.noise_column)
-        result = result_of_regressions("regress", fit, fit.posterior(sampling, request), questions, sampling)
+        regressions, rows = fit.posterior(sampling, request), sample.by_group() if sample else None
+        result = result_of_regressions("regress", fit, regressions, questions, sampling, rows)
         return note_reading(result, table, uses=False)
 
     yield from learner.reports(data if data.sums or data.rows else None, learner.memory.measured(table, {}), report)

@@ -1,11 +1,13 @@
 """From fitted regressions to a Result."""
 
+from collections.abc import Mapping
 from functools import partial
 
 from bayescli.cli.jobs.results import hold_to_effective_size, result_of, stacked
 from bayescli.core.groups import Unanswered, answered, for_group
 from bayescli.core.inference.settings import SamplerSettings
 from bayescli.core.posterior import Questions, in_usual_order
+from bayescli.core.regression.design.formula import Observations
 from bayescli.core.regression.fit import Regression
 from bayescli.core.regression.model import RegressionFit, Regressions
 from bayescli.figure import Figure
@@ -17,10 +19,17 @@ _MOST_PRIORS_SHOWN = 12
 
 
 def result_of_regressions(
-    command: str, model: RegressionFit, regressions: Regressions, questions: Questions, sampling: SamplerSettings
+    command: str,
+    model: RegressionFit,
+    regressions: Regressions,
+    questions: Questions,
+    sampling: SamplerSettings,
+    sample: Mapping[str, Observations] | None = None,
 ) -> Result:
+    """The `sample` of each group's rows is for the figure."""
+    rows = sample or {}
     results = {
-        key: _of_fit(command, model, fit, questions, for_group(sampling, key))
+        key: _of_fit(command, model, fit, questions, for_group(sampling, key), rows.get(key))
         for key, fit in answered(regressions).items()
     }
     result = stacked({key: fit if isinstance(fit, Unanswered) else results[key] for key, fit in regressions.items()})
@@ -29,11 +38,23 @@ def result_of_regressions(
         result.lead["prior"] = "scaled by each group's own data; for the first, " + result.lead["prior"]
     result.warnings = [*model.warnings, *result.warnings]
     result.state = partial(REGRESSION.state, model.with_draws(regressions, sampling))
+
+    def figure() -> Figure:
+        from bayescli.render.pictures.regression import of_groups
+
+        return of_groups(result, answered(regressions), {} if model.exp else rows, sampling)
+
+    result.figure = result.figure or figure
     return result
 
 
 def _of_fit(
-    command: str, model: RegressionFit, fit: Regression, questions: Questions, sampling: SamplerSettings
+    command: str,
+    model: RegressionFit,
+    fit: Regression,
+    questions: Questions,
+    sampling: SamplerSettings,
+    rows: Observations | None,
 ) -> Result:
     posterior = fit.posterior
     if model.exp:
@@ -62,15 +83,9 @@ def _of_fit(
     result.view = _view(fit, model.exp)
 
     def figure() -> Figure:
-        from bayescli.render.pictures.figures import forest
+        from bayescli.render.pictures.regression import of_regression
 
-        # The intercept and the scales are in other units than the slopes and effects.
-        layout, rows = fit.plan.layout, range(len(result.names))
-        slopes, effects = (
-            [row for row in rows[layout.coefficients] if layout.names[row] != "Intercept"],
-            rows[layout.effects],
-        )
-        return forest(result, list(slopes if len(slopes) > 1 or not effects else effects) or [0])
+        return of_regression(result, fit, posterior, rows, sampling)
 
     result.figure = figure
     return result

@@ -37,6 +37,7 @@ def result_of(
     result = Result(command, posterior.names, dict(columns), facts, posterior.groups, converged=posterior.converged)
     result.notes, result.warnings = posterior.notes.copy(), posterior.warnings.copy()
     result.group_facts = posterior.group_facts if posterior.groups else ()
+    result.regions = questions.regions()
     result.notes += _missing_figures(result, posterior, limited)
     result.notes += _limits_of_draws(result, limited)
     if not posterior.converged:
@@ -84,14 +85,24 @@ def overlaid(result: Result, posterior: Posterior, x_label: str) -> None:
     """Draw a few rows as densities on one axis; more keep the default, a forest plot."""
 
     def figure() -> Figure:
-        from bayescli.render.pictures.figures import densities
+        from bayescli.render.pictures.densities import densities
 
-        return densities(
-            result, {label: posterior.marginal(row) for row, label in enumerate(result.row_labels())}, x_label
-        )
+        return densities(result, {row: posterior.marginal(row) for row in range(len(posterior.names))}, x_label)
 
+    result.quantity = x_label
     if 0 < len(result.names) <= _MOST_CURVES and not np.isnan(result.columns["median"]).any():
         result.figure = figure
+
+
+def apart(result: Result, posterior: Posterior) -> None:
+    """Draw each name on an axis of its own."""
+
+    def figure() -> Figure:
+        from bayescli.render.pictures.panels import unknowns
+
+        return unknowns(result, posterior)
+
+    result.figure = figure
 
 
 def note_reading(result: Result, table: Table | None, uses: bool = True) -> Result:
@@ -140,6 +151,7 @@ def stacked(results: Mapping[str, Result | Unanswered]) -> Result:
         effects=lambda: {name: term for part in found.values() for name, term in part.view.effects().items()},
         poor_draws=any(part.view.poor_draws for part in found.values()),
     )
+    whole.regions, whole.quantity = first.regions, first.quantity
     whole.notes = list(dict.fromkeys(note for part in parts.values() for note in part.notes))
     whole.warnings = [f"{label}: {warning}" for label, part in parts.items() for warning in part.warnings]
     whole.verdict = "\n".join(f"{label}: {part.verdict}" for label, part in parts.items() if part.verdict)

@@ -6,7 +6,7 @@ import numpy as np
 
 from bayescli.cli.commands.summarize import Summarize
 from bayescli.cli.jobs.picking import picked, picked_and_solved, picked_keys
-from bayescli.cli.jobs.results import hold_to_effective_size, note_reading, overlaid, result_of, stacked
+from bayescli.cli.jobs.results import apart, hold_to_effective_size, note_reading, result_of, stacked
 from bayescli.cli.jobs.settings import questions_of, reading_of, sampling_of
 from bayescli.cli.jobs.stated_result import result_of_stated
 from bayescli.core.inference.diagnostics import RHAT_LIMIT
@@ -61,7 +61,7 @@ def _of_draws(posterior: Posterior, questions: Questions, sampling: SamplerSetti
     result.warnings += faults
     result.view = result.view._replace(poor_draws=bool(faults))
     result.explanation = partial(explain_summary, result, "the draws'")
-    overlaid(result, posterior, "value")
+    apart(result, posterior)
     return result
 
 

@@ -72,6 +72,6 @@ def _point(text: str) -> Spec:
 
 
 def _path(result: Result) -> Figure:
-    from bayescli.render.pictures.figures import path
+    from bayescli.render.pictures.curves import path
 
     return path(result)

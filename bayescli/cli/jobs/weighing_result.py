@@ -34,6 +34,7 @@ def result_of_weighing(hypotheses: list[Hypothesis]) -> Result:
         result.notes.append(f"The priors add up to {show(total, 10)}, so each was divided by that.")
     if found.evidence == 0:
         result.notes.append("The likelihoods are too small to print, so the work was done in logs.")
+    result.quantity = "posterior probability"
     result.verdict = frequencies.among_hypotheses(found)
     result.explanation = partial(frequencies.steps, hypotheses, found)
     return result

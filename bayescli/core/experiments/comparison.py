@@ -11,8 +11,10 @@ import numpy as np
 from bayescli import limits
 from bayescli.core.conjugate.family import ArmDraws
 from bayescli.core.distributions.draws import Draws
+from bayescli.core.distributions.exceeding import landmarks
 from bayescli.core.distributions.marginal import Marginal
-from bayescli.core.experiments.contest import ContestTerms, contest, contest_of_draws, resolved
+from bayescli.core.distributions.transformed import Unbounded
+from bayescli.core.experiments.contest import ContestTerms, contest, contest_of_draws, gaps, gaps_of_draws, resolved
 from bayescli.core.experiments.metric import Arms, Metric
 from bayescli.core.experiments.split import Split, shares_by_name, split_of
 from bayescli.core.groups import Unanswered, each_group, for_group
@@ -61,6 +63,15 @@ class Comparison(NamedTuple):
     sampling: SamplerSettings
     positions: Array
     """Of the arms, among the metric's keys."""
+
+    def gaps(self, relative: bool) -> Marginal:
+        """The lift or the difference of each arm but the control."""
+        if isinstance(self.arms.joint, Marginal):
+            free = Unbounded(self.arms.joint)
+            return gaps(free, landmarks(free), self.terms.control, relative)
+        assert self.posterior.draws
+        chains = self.posterior.draws(self.sampling.random())
+        return gaps_of_draws(chains.reshape(len(chains), -1), self.terms.control, relative)
 
 
 def compare_segments(

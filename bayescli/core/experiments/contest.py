@@ -71,14 +71,23 @@ def contest(arms: Marginal, terms: ContestTerms, questions: Questions) -> dict[s
             columns[name][rare] = np.where((usual < _RARE) & np.isfinite(chances), chances, usual)
     if np.isnan(arms.mean()).any():
         columns["expected_loss"] = np.full(len(arms), np.nan)
-    rest = np.flatnonzero(np.arange(len(arms)) != terms.control)
-    control = np.full(len(rest), terms.control)
-    lift, difference = (
-        Gap(arms.take(rest), free.take(control), free.link.forward(marks[:, rest]), marks[:, control], relative)
-        for relative in (True, False)
-    )
+    lift, difference = (gaps(free, marks, terms.control, relative) for relative in (True, False))
     negative = bool(arms.quantile(0.5)[terms.control] < 0)
     return _against_control(columns, lift, difference, terms, questions, negative)
+
+
+def gaps(free: Unbounded, marks: Array, control: int, relative: bool) -> Gap:
+    """Of each other arm from the control."""
+    rest = np.flatnonzero(np.arange(len(free)) != control)
+    base = np.full(len(rest), control)
+    return Gap(free.bounded.take(rest), free.take(base), free.link.forward(marks[:, rest]), marks[:, base], relative)
+
+
+@quietly
+def gaps_of_draws(arms: Array, control: int, relative: bool) -> Draws:
+    """The same from joint draws, of shape (arms, draws)."""
+    rest, base = np.delete(arms, control, axis=0)[:, None], arms[control]
+    return Draws(np.where(rest == base, 0, rest / base - 1) if relative else rest - base)
 
 
 def _integrals(free: Unbounded, marks: Array, terms: ContestTerms) -> dict[str, Array]:
@@ -165,9 +174,8 @@ def contest_of_draws(draws: Array, terms: ContestTerms, questions: Questions) ->
         "expected_loss": losses.mean(axis=1),
         "p_beats_control": (1 + np.sign(scores - scores[terms.control]).mean(axis=1)) / 2,
     }
-    rest, control = np.delete(arms, terms.control, axis=0)[:, None], arms[terms.control]
-    lift = Draws(np.where(rest == control, 0, rest / control - 1))
-    return _against_control(columns, lift, Draws(rest - control), terms, questions, bool(np.median(control) < 0))
+    lift, difference = (gaps_of_draws(arms, terms.control, relative) for relative in (True, False))
+    return _against_control(columns, lift, difference, terms, questions, bool(np.median(arms[terms.control]) < 0))
 
 
 def resolved(columns: dict[str, Array], terms: ContestTerms, effective_size: float) -> dict[str, Array]:

@@ -1,0 +1,89 @@
+"""What a regression expects along its one numeric predictor, and how large a usual step in each predictor is."""
+
+import numpy as np
+
+from bayescli.core.fitted_curve import MOST_CURVES, CurveData, FittedCurve, band_chances, grid_over
+from bayescli.core.inference.settings import SamplerSettings
+from bayescli.core.numerics.arrays import Array, quietly
+from bayescli.core.regression.after.simulator import Simulator
+from bayescli.core.regression.design.design import Design
+from bayescli.core.regression.design.formula import Formula, Observations
+from bayescli.core.regression.design.rows import CodedRows
+from bayescli.core.regression.fit import Regression
+from bayescli.core.regression.responses.response import Observed
+
+_MOST_DRAWS = 8_000
+
+
+@quietly
+def fitted_curves(
+    fit: Regression, rows: Observations, level: float, sampling: SamplerSettings
+) -> dict[str, FittedCurve]:
+    """One for each level of a factor, if there is one; and none unless just one numeric column is a predictor.
+
+    They are for a typical group, one trial and no offset, and the data are put on that footing.
+    """
+    design, response = fit.plan.design, fit.plan.response
+    numeric, factors = _columns(design.formula)
+    is_bounded = response.observed in (Observed.SUCCESSES, Observed.LEVEL)
+    if len(numeric) != 1 or len(factors) > 1 or (design.formula.offsets and is_bounded) or not fit.posterior.draws:
+        return {}
+    codes, levels = rows.labels[factors[0]] if factors else (np.zeros(rows.size), [""])
+    if len(levels) > MOST_CURVES:
+        return {}
+    (column,), coded = numeric, design.code(rows)
+    y = coded.response * np.exp(-coded.offset) if response.multiplies else coded.response - coded.offset
+    data = CurveData(rows.numbers[column], y / coded.trials, coded.times, coded.seen > 0)
+    simulator = Simulator(fit.plan, fit.posterior.draws(sampling.random()), _MOST_DRAWS)
+    curves = {}
+    for code, label in enumerate(levels):
+        if not (members := np.flatnonzero((codes == code) & np.isfinite(data.y))).size:
+            continue
+        x = grid_over(data.x[members])
+        alike = rows.take(np.full(len(x), members[0]))
+        typical = _typical(design.code(alike._replace(numbers=alike.numbers | {column: x})))
+        band = _band(fit, simulator, typical, band_chances(level))
+        known = np.isfinite(band).all(axis=0)
+        title = f"{factors[0]} = {label}" if factors else ""
+        curves[title] = FittedCurve(column, _title(fit), x[known], band[:, known], data.take(members))
+    return curves
+
+
+def _columns(formula: Formula) -> tuple[list[str], list[str]]:
+    """Of the fixed terms: the numeric ones, and the factors."""
+    variables = [variable for term in formula.terms for variable in term]
+    numeric = [name for variable in variables if variable.kind != "factor" for name in variable.column_names()]
+    factors = [name for variable in variables if variable.kind == "factor" for name in variable.column_names()]
+    return list(dict.fromkeys(numeric)), list(dict.fromkeys(factors))
+
+
+def _typical(rows: CodedRows) -> CodedRows:
+    unseen = [np.full(rows.size, -1) for _ in rows.levels]
+    return rows._replace(offset=np.zeros(rows.size), trials=np.ones(rows.size), levels=unseen)
+
+
+def _band(fit: Regression, simulator: Simulator, rows: CodedRows, chances: Array) -> Array:
+    if fit.predictor:
+        return fit.predictor(rows, True).quantile(chances[:, None])
+    means = fit.plan.response.mean(rows, simulator.known_predictor(rows), simulator.extras)
+    return np.asarray(np.quantile(means, chances, axis=0))
+
+
+def _title(fit: Regression) -> str:
+    formula = fit.plan.design.formula
+    title = f"{formula.response.text} / {formula.trials.text}" if formula.trials else formula.response.text
+    for offset in formula.offsets:
+        if not fit.plan.response.multiplies:
+            title += f" - ({offset.text})"
+        else:
+            title += f" / {offset.parts[0].text}" if offset.kind == "log" else f" / exp({offset.text})"
+    return title
+
+
+@quietly
+def usual_steps(design: Design) -> dict[str, float]:
+    """For each column, the power of ten nearest to two sds, which is about what a 0 to 1 change is (Gelman 2008)."""
+    means, spreads = design.means[:-1], design.spreads[:-1]
+    is_indicator = np.isclose(spreads**2 * (design.count - 1), means * (1 - means) * design.count, atol=0)
+    steps = np.where(is_indicator | (spreads == 0), 1, 10 ** np.round(np.log10(2 * spreads)))
+    return dict(zip(design.names, steps.tolist()))

@@ -1,0 +1,1 @@
+"""Figures for reports, with matplotlib, which is optional."""

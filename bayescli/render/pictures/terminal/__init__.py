@@ -1,0 +1,1 @@
+"""Figures in the terminal: Braille dots where the encoding has them, else ASCII."""
