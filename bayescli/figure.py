@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
-Scale = Literal["linear", "log", "percent"]
+Scale = Literal["linear", "log", "percent", "whole"]
 Stretch = tuple[float, float]
 
 
@@ -59,6 +59,7 @@ class Trends(NamedTuple):
     y_label: str
     series: list[Series]
     caption: str = ""
+    scale: Scale = "linear"
 
 
 class Forest(NamedTuple):

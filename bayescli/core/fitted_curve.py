@@ -7,7 +7,7 @@ import numpy as np
 from bayescli.core.numerics.arrays import Array
 
 MOST_CURVES = 6
-MOST_ROWS_DRAWN = 2_000
+MOST_ROWS_DRAWN = 5_000
 _POINTS = 80
 _SLICES, _FEWEST_IN_A_SLICE = 15, 8
 

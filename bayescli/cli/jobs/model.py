@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from bayescli import limits
 from bayescli.cli.commands.model import Model
 from bayescli.cli.jobs.model_result import result_of_model, result_of_modes
-from bayescli.cli.jobs.results import note_reading
+from bayescli.cli.jobs.results import explaining_null, note_reading
 from bayescli.cli.jobs.settings import null_of, questions_of, reading_of, sampling_of
 from bayescli.cli.terminal import input_is_offered
 from bayescli.core.model.fit import ModelFit, ModelRequest, modes, program_of, solve_groups, target_of
@@ -36,7 +36,8 @@ def run(options: Model) -> Iterator[Result]:
     fit = solve_groups(
         ModelFit(statements, program, options.target, table.by if table else [], {}), data, sampling, request
     )
-    yield note_reading(result_of_model("model", fit, questions, sampling, data), table, uses=False)
+    result = result_of_model("model", fit, questions, sampling, data)
+    yield note_reading(explaining_null(result, options.null), table, uses=False)
 
 
 def _request(options: Model) -> ModelRequest:

@@ -13,7 +13,7 @@ from bayescli.core.model.fit import ModelFit, SolvedGroup
 from bayescli.core.model.language.program import Program
 from bayescli.core.posterior import Posterior, Questions
 from bayescli.figure import Figure
-from bayescli.render.explanations.model import explain_model, roles
+from bayescli.render.explanations.model import explain_model, explain_pooling, roles
 from bayescli.result import Result, View
 from bayescli.saved.kinds import MODEL
 
@@ -44,7 +44,10 @@ def _of_group(
     result = result_of(command, posterior, questions, sampling)
     result.lead = roles(fit.program)
     result.view = View(hidden=("median", "map"), effects=partial(_indexed, result.names))
-    result.explanation = partial(explain_model, fit.program, group.solution.route)
+    result.explanation = lambda: [
+        *explain_model(fit.program, group.solution.route),
+        *explain_pooling(fit.program, group.solution),
+    ]
 
     def figure() -> Figure:
         from bayescli.core.model.after.curves import fitted_curves

@@ -6,7 +6,7 @@ from bayescli.cli.commands.regress import Regress
 from bayescli.cli.jobs.learning import Learner
 from bayescli.cli.jobs.picking import picked
 from bayescli.cli.jobs.regression_result import result_of_regressions
-from bayescli.cli.jobs.results import note_reading
+from bayescli.cli.jobs.results import explaining_null, note_reading
 from bayescli.cli.jobs.settings import null_of, questions_of, reading_of, sampling_of
 from bayescli.cli.priors import read_priors
 from bayescli.core.regression.fit import Request
@@ -68,7 +68,7 @@ def run(options: Regress) -> Iterator[Result]:
         fit = replace(fit if table else picked(fit, options), exp=asked.exp, noise_column=asked.noise_column)
         regressions, rows = fit.posterior(sampling, request), sample.by_group() if sample else None
         result = result_of_regressions("regress", fit, regressions, questions, sampling, rows)
-        return note_reading(result, table, uses=False)
+        return note_reading(explaining_null(result, options.null), table, uses=False)
 
     yield from learner.reports(data if data.sums or data.rows else None, learner.memory.measured(table, {}), report)
 

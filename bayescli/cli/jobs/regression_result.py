@@ -42,7 +42,8 @@ def result_of_regressions(
     def figure() -> Figure:
         from bayescli.render.pictures.regression import of_groups
 
-        return of_groups(result, answered(regressions), {} if model.exp else rows, sampling)
+        by = model.measured.settings.get("by", [])
+        return of_groups(result, answered(regressions), {} if model.exp else rows, by, sampling)
 
     result.figure = result.figure or figure
     return result

@@ -114,6 +114,19 @@ def note_reading(result: Result, table: Table | None, uses: bool = True) -> Resu
     return result
 
 
+def explaining_null(result: Result, null: str | None) -> Result:
+    """Add the Bayes factor against this point, if one was named, to the explanation."""
+    steps = result.explanation
+
+    def explanation() -> list[str]:
+        from bayescli.render.explanations.bayes_factor import against_point
+
+        return [*steps(), *against_point(result, null or "")]
+
+    result.explanation = explanation if null else steps
+    return result
+
+
 def hold_to_effective_size(result: Result, wanted: int) -> None:
     """For saved draws, which cannot be added to."""
     sizes = np.fmin(result.columns.get("ess_bulk", np.inf), result.columns.get("ess_tail", np.inf))

@@ -7,7 +7,7 @@ from bayescli.cli.jobs.conjugate_result import result_of_update
 from bayescli.cli.jobs.conjugate_start import data_of, measured_in, start
 from bayescli.cli.jobs.learning import Learner
 from bayescli.cli.jobs.picking import picked_and_solved
-from bayescli.cli.jobs.results import note_reading
+from bayescli.cli.jobs.results import explaining_null, note_reading
 from bayescli.cli.jobs.settings import questions_of, roles_of, sampling_of
 from bayescli.cli.terminal import input_is_offered
 from bayescli.core.conjugate import family_named
@@ -55,7 +55,7 @@ def run(options: Update) -> Iterator[Result]:
             result.lead["data"] += f", in {counted(len(fit.statistics.keys), 'group')}"
         if steps and earlier:
             result.figure = partial(_path, result)
-        return note_reading(result, data.used_table() if data else None)
+        return note_reading(explaining_null(result, options.null), data.used_table() if data else None)
 
     for added, elapsed, steps in arrivals(options, data, family, learner.half_life):
         measured = measured_in(data, learner.memory)

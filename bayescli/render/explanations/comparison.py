@@ -5,10 +5,12 @@ from collections.abc import Iterable
 from itertools import islice
 
 from bayescli.core.conjugate.revenue import ShareTimesAmount
+from bayescli.core.conjugate.two_counts import AddedCounts
 from bayescli.core.experiments.comparison import Comparison
 from bayescli.core.experiments.covariates import Adjustment
 from bayescli.core.experiments.split import Split
 from bayescli.core.experiments.widening import Widening
+from bayescli.render.explanations.bayes_factor import bayes_factor_steps
 from bayescli.result import Result
 from bayescli.text import percent, show
 
@@ -28,10 +30,11 @@ def steps(result: Result, comparison: Comparison, metric: str) -> list[str]:
         found.append(_adjustment(arms.adjustment, names))
     found += [*_priors_and_amounts(comparison), _posteriors(result, comparison, metric), *_contest(result, comparison)]
     if (factor := comparison.facts.get("log10_bayes_factor")) is not None:
-        found.append(
-            "The Bayes factor is how likely the counts are if each arm draws its own rate from the prior, over how "
-            f"likely they are if all share one draw. A wider prior favours one shared rate.\nlog10 = {show(factor)}"
-        )
+        counts = arms.updated
+        assert isinstance(counts, AddedCounts)
+        first, second = counts.statistics.values.T
+        evidence = counts.family.log_evidence(first, second, counts.prior.parameters).sum()
+        found += bayes_factor_steps(factor, evidence, "a rate for each arm", "one shared rate")
     return found
 
 

@@ -1,8 +1,10 @@
 """How a model was read and solved."""
 
+import numpy as np
+
 from bayescli.core.model.language.program import Program
 from bayescli.core.model.language.statement import HIDDEN
-from bayescli.core.model.solving.solution import Route
+from bayescli.core.model.solving.solution import ModelSolution, Route
 from bayescli.text import counted, listing
 
 _MOST_NAMES = 30
@@ -27,6 +29,23 @@ def explain_model(program: Program, route: Route | None) -> list[str]:
     }
     parts = ["\n".join([title, *dict.fromkeys(each.text for each in own)]) for title, own in kinds.items() if own]
     return [*parts, " ".join(_steps(route)) if route else "The mode is the highest point of prior times likelihood."]
+
+
+def explain_pooling(program: Program, solution: ModelSolution) -> list[str]:
+    """For each indexed unknown that is normal around a number or a single unknown, with a single unknown as its sd."""
+    from bayescli.render.explanations.shrinkage import by_draws
+
+    steps = []
+    for name, statement in program.unknowns.items():
+        if not statement.index or statement.law.family != "normal" or name not in program.informed:
+            continue
+        centre, spread = statement.law.parameters
+        if spread.text in solution.names and (centre.kind == "number" or centre.text in solution.names):
+            draws = dict(zip(solution.names, solution.draws()))
+            labels = [label for label in solution.names if label.startswith(f"{name}[")]
+            effects, spreads = np.array([draws[label] for label in labels]), draws[spread.text]
+            steps.append(by_draws(labels, effects, draws.get(centre.text, 0 * spreads), spread.text, spreads))
+    return steps
 
 
 def _names(names: list[str]) -> str:

@@ -7,6 +7,7 @@ from bayescli.core.numerics.arrays import Array, quietly
 from bayescli.core.regression.fit import Regression
 from bayescli.core.regression.plan import Plan
 from bayescli.core.spec import KNOWN, LOG_FLAT, Spec
+from bayescli.render.explanations import shrinkage as pooling
 from bayescli.result import Column
 from bayescli.text import counted, listing, show
 
@@ -110,14 +111,33 @@ def _priors(fit: Regression, row: int, modes: Array) -> list[str]:
 
 def _groups(fit: Regression) -> list[str]:
     steps = []
-    for group in fit.plan.design.groups:
+    for index, group in enumerate(fit.plan.design.groups):
         name = group.sd_names()[0]
-        sd = float(fit.posterior.marginal(fit.posterior.names.index(name)).quantile(0.5)[0])
+        sd = _median(fit, name)
         steps.append(
             f"The {len(group.levels):,} levels of {group.name} come from one normal population, so those with "
             f"little data are drawn towards 0.\nmedian of {name} = {show(sd)}"
         )
+        steps += _weights(fit, index)
     return steps
+
+
+def _median(fit: Regression, name: str) -> float:
+    return float(fit.posterior.marginal(fit.posterior.names.index(name)).quantile(0.5)[0])
+
+
+def _weights(fit: Regression, index: int) -> list[str]:
+    """Of the levels of one grouping. Only a normal model's lone intercepts have a formula."""
+    plan, names, group = fit.plan, fit.posterior.names, fit.plan.design.groups[index]
+    labels, spread = group.effect_names()[: len(group.levels)], group.sd_names()[0]
+    if plan.response.is_normal and group.cells == [()]:
+        noise = _median(fit, "sigma") if "sigma" in names[plan.layout.extras] else plan.noise(plan.start[None])[0]
+        variances = noise**2 / plan.design.products().own[index][:, 0, 0]
+        return [pooling.by_variance(labels, variances, spread, _median(fit, spread))]
+    if not fit.posterior.draws:
+        return []
+    draws, first = fit.posterior.draws(np.random.default_rng(0)), names.index(labels[0])
+    return [pooling.by_draws(labels, draws[first : first + len(labels)], draws[0], spread, draws[names.index(spread)])]
 
 
 def _t_interval(fit: Regression, name: str, marginal: StudentT) -> list[str]:

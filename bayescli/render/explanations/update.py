@@ -17,6 +17,7 @@ from bayescli.core.distributions.symmetric import Normal, StudentT
 from bayescli.core.numerics.arrays import quietly
 from bayescli.core.posterior import Posterior
 from bayescli.core.statistics import group_labels
+from bayescli.render.explanations.shrinkage import by_size
 from bayescli.text import show
 
 _MOST_CATEGORIES = 12
@@ -83,6 +84,7 @@ def _hierarchy(updated: Hierarchy, posterior: Posterior) -> list[str]:
         f"The groups share one {updated.family.name} prior, whose mean and strength are unknown. Each pair is "
         f"weighted by how likely it makes all the groups' data, on a grid of {len(updated.grid.weights):,} pairs.\n"
         f"median of the mean = {show(mean)}, median of the strength = {show(strength)}",
+        by_size(group_labels(updated.statistics.keys), updated.pool.sizes, strength),
         "Each group's posterior is its conjugate update averaged over those pairs, which draws it towards the "
         f"others. For the first group:\nMLE {show(posterior.columns['mle'][0])} becomes a mean of "
         f"{show(_mean(posterior))}",
@@ -106,7 +108,9 @@ def _shared_shares(updated: SharedShares, posterior: Posterior) -> list[str]:
     lines = ["The groups share an unknown Dirichlet prior, which is sampled. The update, averaged over it:"]
     for row, name in enumerate(updated.statistics.columns[:_MOST_CATEGORIES]):
         lines.append(f"{name}: MLE {show(posterior.columns['mle'][row])} becomes {show(_mean(posterior, row))}")
-    return _of_first_group(updated, ["\n".join(lines)])
+    strength = float(posterior.marginal(len(posterior.names) - 1).quantile(0.5)[0])
+    weights = by_size(group_labels(updated.statistics.keys), updated.statistics.values.sum(axis=1), strength)
+    return [*_of_first_group(updated, ["\n".join(lines)]), weights]
 
 
 @explain.register

@@ -69,6 +69,7 @@ class Axis(NamedTuple):
         length = self.high - self.low
         power = 10 ** math.floor(math.log10(length / most))
         step = next(power * factor for factor in _ROUND_STEPS if length / (power * factor) <= most * (1 + _ROUNDING))
+        step = max(step, 1) if self.scale == "whole" else step
         first, last = math.ceil(self.low / step - _ROUNDING), math.floor(self.high / step + _ROUNDING)
         return [count * step for count in range(first, last + 1)]
 
@@ -120,9 +121,9 @@ def axes_of_curves(figure: Curves) -> tuple[Axis, Axis]:
 
 
 def axes_of_trends(figure: Trends) -> tuple[Axis, Axis]:
-    """A band may leave the frame, rather than flatten the data."""
-    across = Axis.around(x for series in figure.series for x in (*series.data_x, *series.x))
-    upward = Axis.around(y for series in figure.series for y in (*series.data_y, *series.line.centres))
-    edges = Axis.around([*upward[:2], *(y for series in figure.series for part in series.line for y in part)])
-    height = upward.high - upward.low
-    return across, Axis(max(edges.low, upward.low - height), min(edges.high, upward.high + height))
+    """A line and its band may leave the frame, rather than flatten the data."""
+    across = Axis.around((x for series in figure.series for x in (*series.data_x, *series.x)), figure.scale)
+    data = [y for series in figure.series for y in series.data_y]
+    whole = Axis.around([*data, *(y for series in figure.series for part in series.line for y in part)])
+    low, high, _ = Axis.around(data).widened(1) if data else whole
+    return across, Axis(max(whole.low, low), min(whole.high, high))

@@ -29,7 +29,7 @@ def path(result: Result) -> Figure:
     steps = [float(result.groups[row]) for row in rows]
     line = Intervals(*(np.asarray(result.columns[column])[rows].tolist() for column in ("median", "lower", "upper")))
     return Trends(
-        "batch", printable(name), [Series(name, x=steps, line=line)], f"median, with {interval_words(result)}"
+        "batch", printable(name), [Series(name, x=steps, line=line)], f"median, with {interval_words(result)}", "whole"
     )
 
 
@@ -62,5 +62,6 @@ def against_prevalence(found: Weighing) -> Curves:
         "probability of disease",
         curves,
         "log",
-        marks=[Mark(prior, f"your prior, {show(prior)}, gives {show(found.posteriors[0])}")] if prior > 0 else [],
+        f"your prior, {show(prior)}, gives {show(found.posteriors[0])}",
+        [Mark(prior, "your prior")] if prior > 0 else [],
     )

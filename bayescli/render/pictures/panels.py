@@ -68,7 +68,8 @@ def with_singles(wide: Sequence[Plot], result: Result, posterior: Posterior, row
         else:
             others.append(plot)
     rest = f"; {_left_out(len(rows) - MOST_SMALL)}" if len(rows) > MOST_SMALL else ""
-    return Panels(others, small, shading_in_words(result) + rest)
+    chances = ", with the probability of each" if result.regions else ""
+    return Panels(others, small, shading_in_words(result) + chances + rest)
 
 
 def shrunken(result: Result, posterior: Posterior, x_label: str) -> Figure:

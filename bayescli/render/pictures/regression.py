@@ -9,7 +9,7 @@ from bayescli.core.groups import for_group
 from bayescli.core.inference.settings import SamplerSettings
 from bayescli.core.numerics.arrays import Array, quietly
 from bayescli.core.posterior import Posterior
-from bayescli.core.regression.after.curves import fitted_curves, usual_steps
+from bayescli.core.regression.after.curves import against_expected, fitted_curves, usual_steps
 from bayescli.core.regression.after.studies import Studies, studies_of
 from bayescli.core.regression.design.formula import Observations
 from bayescli.core.regression.fit import Regression
@@ -26,7 +26,11 @@ _DRAWN_COLUMNS = ("median", "map", "lower", "upper")
 
 
 def of_groups(
-    result: Result, fits: Mapping[str, Regression], rows: Mapping[str, Observations], sampling: SamplerSettings
+    result: Result,
+    fits: Mapping[str, Regression],
+    rows: Mapping[str, Observations],
+    by: Sequence[str],
+    sampling: SamplerSettings,
 ) -> Figure:
     """A curve for each of a few groups; else each row of the result across the groups."""
     if len(fits) > MOST_WIDE or not rows.keys() >= fits.keys() or "level" not in result.facts:
@@ -35,7 +39,7 @@ def of_groups(
     for label, (key, fit) in zip(group_labels(list(fits)), fits.items()):
         if len(own := fitted_curves(fit, rows[key], _level(result), for_group(sampling, key))) != 1:
             return by_name(result)
-        (curves[label],) = own.values()
+        (curves[f"{'/'.join(by)} = {label}" if by else label],) = own.values()
     return trends(result, curves, sum(fit.plan.design.count for fit in fits.values()))
 
 
@@ -48,17 +52,21 @@ def of_regression(
     if not (shown.parts and shown.draws):
         return _fixed_effects(result, fit, slopes or everything, as_ratios)
     wide: list[Plot] = []
+    curves = fitted_curves(fit, rows, _level(result), sampling) if rows else {}
     studies = studies_of(fit, rows, _level(result), sampling)
     if studies and len(studies.labels) <= _MOST_STUDIES:
         wide.append(_meta_analysis(result, fit, studies, as_ratios))
     else:
-        if rows and (curves := fitted_curves(fit, rows, _level(result), sampling)):
+        if curves:
             wide.append(trends(result, curves, fit.plan.design.count))
         if slopes and (as_ratios or (len(slopes) > 1 and not wide)):
             wide.append(_fixed_effects(result, fit, slopes, as_ratios))
+        if rows and slopes and not (curves or as_ratios):
+            agreement = {"": against_expected(fit, rows, sampling)}
+            wide.append(trends(result, agreement, fit.plan.design.count, "the data against what the fit expects"))
         wide += _group_effects(result, fit, as_ratios)[:MOST_WIDE]
     singles = list(everything[len(layout.names) :])
-    if result.regions or not wide or (len(slopes) == 1 and not as_ratios and all(isinstance(p, Forest) for p in wide)):
+    if result.regions or not wide or (len(slopes) == 1 and not (as_ratios or curves)):
         singles += slopes or everything[: layout.effects.start]
     return with_singles(wide, result, shown, singles) if singles or len(wide) > 1 else wide[0]
 

@@ -17,7 +17,7 @@ def with_trends(figure: Figure, result: Result, curves: Mapping[str, FittedCurve
     return panels._replace(wide=[trends(result, curves, rows_fitted), *panels.wide])
 
 
-def trends(result: Result, curves: Mapping[str, FittedCurve], rows_fitted: float) -> Trends:
+def trends(result: Result, curves: Mapping[str, FittedCurve], rows_fitted: float, caption: str = "") -> Trends:
     """By the label of each curve."""
     first, series = next(iter(curves.values())), []
     for label, curve in curves.items():
@@ -27,7 +27,7 @@ def trends(result: Result, curves: Mapping[str, FittedCurve], rows_fitted: float
     cut_short = [(x, y) for curve in curves.values() for x, y in zip(*(part.tolist() for part in curve.censored()))]
     if cut_short:
         series.append(Series("censored", [x for x, _ in cut_short], [y for _, y in cut_short]))
-    caption = f"the expected value, with its {interval_words(result)}"
+    caption = caption or f"the expected value, with its {interval_words(result)}"
     rows_drawn = sum(curve.data.times.sum() for curve in curves.values())
     if any(curve.is_binned() for curve in curves.values()):
         caption += "; each point is the share in a slice of the rows"

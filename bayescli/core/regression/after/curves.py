@@ -12,7 +12,7 @@ from bayescli.core.regression.design.rows import CodedRows
 from bayescli.core.regression.fit import Regression
 from bayescli.core.regression.responses.response import Observed
 
-_MOST_DRAWS = 8_000
+_MOST_DRAWS, _DRAWS_FOR_A_MEDIAN = 8_000, 1_000
 
 
 @quietly
@@ -49,6 +49,19 @@ def fitted_curves(
     return curves
 
 
+@quietly
+def against_expected(fit: Regression, rows: Observations, sampling: SamplerSettings) -> FittedCurve:
+    """Each row's response against the median of what is expected of it, with the line on which the two are equal."""
+    assert fit.posterior.draws
+    coded, formula = fit.plan.design.code(rows), fit.plan.design.formula
+    simulator = Simulator(fit.plan, fit.posterior.draws(sampling.random()), _DRAWS_FOR_A_MEDIAN)
+    expected = np.median(fit.plan.response.mean(coded, simulator.known_predictor(coded), simulator.extras), axis=0)
+    data = CurveData(expected / coded.trials, coded.response / coded.trials, coded.times, coded.seen > 0)
+    data = data.take(np.isfinite(data.x))
+    x, title = grid_over(data.x), _per_trial(formula)
+    return FittedCurve(f"expected {title}", title, x, np.stack([x, x, x]), data)
+
+
 def _columns(formula: Formula) -> tuple[list[str], list[str]]:
     """Of the fixed terms: the numeric ones, and the factors."""
     variables = [variable for term in formula.terms for variable in term]
@@ -69,14 +82,18 @@ def _band(fit: Regression, simulator: Simulator, rows: CodedRows, chances: Array
     return np.asarray(np.quantile(means, chances, axis=0))
 
 
+def _per_trial(formula: Formula) -> str:
+    return f"{formula.response.text} / {formula.trials.text}" if formula.trials else formula.response.text
+
+
 def _title(fit: Regression) -> str:
-    formula = fit.plan.design.formula
-    title = f"{formula.response.text} / {formula.trials.text}" if formula.trials else formula.response.text
-    for offset in formula.offsets:
+    title = _per_trial(fit.plan.design.formula)
+    for offset in fit.plan.design.formula.offsets:
+        inner = offset.parts[0]
         if not fit.plan.response.multiplies:
-            title += f" - ({offset.text})"
+            title += f" - {offset.text}"
         else:
-            title += f" / {offset.parts[0].text}" if offset.kind == "log" else f" / exp({offset.text})"
+            title += f" / {inner.parts[0].text}" if inner.kind == "log" else f" / exp({inner.text})"
     return title
 
 

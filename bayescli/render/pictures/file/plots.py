@@ -14,8 +14,8 @@ _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")  #
 _SHADE = 0.2
 _MARGIN = 0.04
 _MOST_TICKS, _MOST_SMALL_TICKS = 7, 5
-_MOST_BOLD_POINTS = 150
-_BOLD_POINTS, _LIGHT_POINTS = {"s": 20, "alpha": 0.8}, {"s": 7, "alpha": 0.3}
+_MOST_BOLD_POINTS = 300
+_BOLD_POINTS, _LIGHT_POINTS = {"s": 20, "alpha": 0.8}, {"s": 8, "alpha": 0.35}
 # In rows of a forest.
 _RAW_OFFSET, _DIAMOND_HEIGHT = 0.17, 0.3
 _NUMBERS_PAD, _NUMBERS_LETTER = 8, 4.6  # in points

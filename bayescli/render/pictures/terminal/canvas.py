@@ -98,11 +98,12 @@ class Canvas:
 
 
 def _trace(x: Array, y: Array, height: int, width: int) -> Array:
-    """The dots that a line passes through, from its shares of each axis. Above the frame it is left out."""
-    x, y = np.clip(x, 0, 1) * (width - 1), np.clip(y, 0, 2) * (height - 1)
+    """The dots that a line passes through, from its shares of each axis. Outside the frame it is left out."""
+    x, y = np.clip(x, 0, 1) * (width - 1), np.clip(y, -1, 2) * (height - 1)
     along = np.r_[0, np.cumsum(np.hypot(np.diff(x), np.diff(y)))]
     steps = np.linspace(0, along[-1], min(int(2 * along[-1]), _MOST_STEPS) + 2)
     columns, rows = (np.round(np.interp(steps, along, values)).astype(int) for values in (x, y))
     dots = np.zeros((height, width), dtype=int)
-    dots[rows[rows < height], columns[rows < height]] = 1
+    inside = (rows >= 0) & (rows < height)
+    dots[rows[inside], columns[inside]] = 1
     return dots
