@@ -74,8 +74,14 @@ class Forest(NamedTuple):
     shaded: Sequence[Stretch] = ()
     raw: Intervals | None = None
     """What each row's own data say; NaN where it has none."""
+    key: str = "estimated"
+    """What the estimates are called beside the raw ones."""
     pooled: int = 0
     """So many of the last rows sum up the others."""
+
+    def has_bars(self) -> bool:
+        """Bare points are drawn as bars from zero."""
+        return self.estimates.are_points() and not self.raw and self.scale != "log"
 
 
 Plot = Curves | Trends | Forest

@@ -11,6 +11,7 @@ from bayescli.core.after.check import OF_RESIDUALS, CheckedData, CheckedFeature,
 from bayescli.core.after.replicator import MOST_ROWS
 from bayescli.core.groups import each_group, for_group
 from bayescli.errors import NoDataError
+from bayescli.figure import Figure
 from bayescli.render.explanations import check as words
 from bayescli.result import Result
 from bayescli.saved.document import load
@@ -46,4 +47,11 @@ def _result(subject: Subject, group: CheckedGroup, found: CheckedData, level: fl
     result.notes = words.check_notes(found, group.rows, None if subject.is_prior else group.fitted_rows)
     result.verdict = words.check_verdict(found, subject.family, subject.command, subject.is_prior)
     result.explanation = partial(words.explain_check, found, subject.response, level)
+
+    def figure() -> Figure:
+        from bayescli.render.pictures.replicates import of_check
+
+        return of_check(result, found, subject.response)
+
+    result.figure = figure
     return result

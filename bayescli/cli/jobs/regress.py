@@ -56,9 +56,9 @@ def run(options: Regress) -> Iterator[Result]:
         batches = refusing_identifiers(batches, asked.formula)
     sample = None
     if options.plot or options.plot_file:
-        from bayescli.core.regression.design.row_sample import RowSample
+        from bayescli.core.regression.after.drawn_rows import DrawnRows
 
-        sample = RowSample(sampling.random())
+        sample = DrawnRows(sampling.random())
         batches = sample.watching(batches)
     data = asked.reduced(batches, keep_rows=options.loo)
 

@@ -49,15 +49,15 @@ class Replicator(NamedTuple):
 class RowSample:
     """Each row as often as it occurred, or of very many a share chosen at random, however they are batched."""
 
-    def __init__(self, random: np.random.Generator) -> None:
-        self._random, self._share, self.total = random, 1.0, 0.0
+    def __init__(self, random: np.random.Generator, most: int = MOST_ROWS) -> None:
+        self._random, self._most, self._share, self.total = random, most, 1.0, 0.0
         self.batches: list[Observations] = []
 
     def add(self, batch: Observations) -> None:
         times = np.ones(batch.size) if batch.times is None else batch.times
         self.total += float(times.sum())
         earlier = self._share
-        while self._share * self.total > MOST_ROWS:
+        while self._share * self.total > self._most:
             self._share /= 2
         if self._share < earlier:
             self.batches = [self._thinned(kept, np.ones(kept.size), self._share / earlier) for kept in self.batches]

@@ -44,8 +44,8 @@ def by_draws(labels: Sequence[str], effects: Array, centres: Array, spread_name:
     What an effect shares with the groups' common centre is regressed out, since that is no doubt about the group.
     """
     words = (
-        f"The weight of a group's own data is about 1 - (its posterior variance, given the groups' centre) / {spread_name}^2, "
-        "and the other groups get the rest. For those that are pooled the most and the least:"
+        f"The weight of a group's own data is about 1 - (its posterior variance, given the groups' centre) "
+        f"/ {spread_name}^2, and the other groups get the rest. For the most pooled and the least:"
     )
     own, common = effects.reshape(len(labels), -1), (centres - centres.mean()).ravel()
     shared = (own @ common / len(common)) ** 2 / (common.var() or 1)

@@ -23,19 +23,19 @@ _MARK_REACH = 4
 """In widths of the plot. A mark that is further off would crush what is drawn."""
 
 
-class Axis(NamedTuple):
+class Ruler(NamedTuple):
     low: float
     high: float
     scale: Scale = "linear"
 
     @staticmethod
-    def around(values: Iterable[float], scale: Scale = "linear") -> "Axis":
+    def around(values: Iterable[float], scale: Scale = "linear") -> "Ruler":
         known = [value for value in values if math.isfinite(value) and (value > 0 or scale != "log")] or [1]
         low, high = min(known), max(known)
         if high > low:
-            return Axis(low, high, scale)
+            return Ruler(low, high, scale)
         room = abs(low) / 2 or 1
-        return Axis(low - room, high + room, scale)
+        return Ruler(low - room, high + room, scale)
 
     @quietly
     def shares(self, values: ArrayLike) -> Array:
@@ -51,17 +51,17 @@ class Axis(NamedTuple):
     def holds(self, value: float) -> bool:
         return self.low <= value <= self.high
 
-    def reaching(self, values: Iterable[float]) -> "Axis":
+    def reaching(self, values: Iterable[float]) -> "Ruler":
         near = [value for value in values if -_MARK_REACH < self.shares(value) < 1 + _MARK_REACH]
-        return Axis.around([self.low, self.high, *near], self.scale)
+        return Ruler.around([self.low, self.high, *near], self.scale)
 
-    def widened(self, share: float) -> "Axis":
+    def widened(self, share: float) -> "Ruler":
         """By this share at each end."""
         if self.scale == "log":
             factor = math.exp(share * (math.log(self.high) - math.log(self.low)))
-            return Axis(self.low / factor, self.high * factor, self.scale)
+            return Ruler(self.low / factor, self.high * factor, self.scale)
         room = share * (self.high - self.low)
-        return Axis(self.low - room, self.high + room, self.scale)
+        return Ruler(self.low - room, self.high + room, self.scale)
 
     def ticks(self, most: int) -> list[float]:
         if self.scale == "log" and len(ticks := self._log_ticks(most)) >= min(_FEWEST_LOG_TICKS, most - 1):
@@ -104,26 +104,25 @@ class Axis(NamedTuple):
         return list(map(in_words, *intervals))
 
 
-def axis_of_forest(forest: Forest) -> Axis:
-    """Bare points are drawn as bars from zero."""
+def axis_of_forest(forest: Forest) -> Ruler:
     values = [value for intervals in (forest.estimates, forest.raw or ()) for part in intervals for value in part]
-    origin = [0.0] if forest.estimates.are_points() else []
-    return Axis.around(values + origin, forest.scale).reaching(mark.x for mark in forest.marks)
+    origin = [0.0] if forest.has_bars() else []
+    return Ruler.around(values + origin, forest.scale).reaching(mark.x for mark in forest.marks)
 
 
-def axes_of_curves(figure: Curves) -> tuple[Axis, Axis]:
+def axes_of_curves(figure: Curves) -> tuple[Ruler, Ruler]:
     """A faint curve may leave the frame, rather than flatten the others."""
     ends = [end for curve in figure.curves for end in (curve.x[0], curve.x[-1])]
     highest = max(max(curve.y) for curve in figure.curves)
     strong = max((max(curve.y) for curve in figure.curves if not curve.faint), default=highest)
-    across = Axis.around(ends, figure.scale).reaching(mark.x for mark in figure.marks)
-    return across, Axis(0, min(highest, 2 * strong) or 1)
+    across = Ruler.around(ends, figure.scale).reaching(mark.x for mark in figure.marks)
+    return across, Ruler(0, min(highest, 2 * strong) or 1)
 
 
-def axes_of_trends(figure: Trends) -> tuple[Axis, Axis]:
+def axes_of_trends(figure: Trends) -> tuple[Ruler, Ruler]:
     """A line and its band may leave the frame, rather than flatten the data."""
-    across = Axis.around((x for series in figure.series for x in (*series.data_x, *series.x)), figure.scale)
+    across = Ruler.around((x for series in figure.series for x in (*series.data_x, *series.x)), figure.scale)
     data = [y for series in figure.series for y in series.data_y]
-    whole = Axis.around([*data, *(y for series in figure.series for part in series.line for y in part)])
-    low, high, _ = Axis.around(data).widened(1) if data else whole
-    return across, Axis(max(whole.low, low), min(whole.high, high))
+    whole = Ruler.around([*data, *(y for series in figure.series for part in series.line for y in part)])
+    low, high, _ = Ruler.around(data).widened(1) if data else whole
+    return across, Ruler(max(whole.low, low), min(whole.high, high))

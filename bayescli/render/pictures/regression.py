@@ -14,7 +14,7 @@ from bayescli.core.regression.after.studies import Studies, studies_of
 from bayescli.core.regression.design.formula import Observations
 from bayescli.core.regression.fit import Regression
 from bayescli.core.statistics import group_labels
-from bayescli.figure import Figure, Forest, Intervals, Mark, Plot
+from bayescli.figure import Figure, Forest, Intervals, Mark, Panels, Plot
 from bayescli.render.pictures.forests import drawable, forest, interval_words
 from bayescli.render.pictures.panels import MOST_WIDE, by_name, with_singles
 from bayescli.render.pictures.trends import trends
@@ -65,10 +65,9 @@ def of_regression(
             agreement = {"": against_expected(fit, rows, sampling)}
             wide.append(trends(result, agreement, fit.plan.design.count, "the data against what the fit expects"))
         wide += _group_effects(result, fit, as_ratios)[:MOST_WIDE]
-    singles = list(everything[len(layout.names) :])
     if result.regions or not wide or (len(slopes) == 1 and not (as_ratios or curves)):
-        singles += slopes or everything[: layout.effects.start]
-    return with_singles(wide, result, shown, singles) if singles or len(wide) > 1 else wide[0]
+        return with_singles(wide, result, shown, slopes or everything[: layout.effects.start])
+    return Panels(wide) if len(wide) > 1 else wide[0]
 
 
 def _level(result: Result) -> float:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from bayescli.figure import Curves, Forest, Mark, Plot, Trends
-from bayescli.render.pictures.axes import MOST_ROWS_WRITTEN, Axis, axes_of_curves, axes_of_trends, axis_of_forest
+from bayescli.render.pictures.axes import MOST_ROWS_WRITTEN, Ruler, axes_of_curves, axes_of_trends, axis_of_forest
 
 GREY = "0.35"
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")  # Okabe and Ito's, for colour blindness
@@ -40,7 +40,7 @@ def draw_small(axes: Any, plot: Curves) -> None:
     axes.tick_params(labelsize="small")
 
 
-def _set_across(axes: Any, axis: Axis, most_ticks: int, margin: float) -> None:
+def _set_across(axes: Any, axis: Ruler, most_ticks: int, margin: float) -> None:
     axes.set_xscale("log" if axis.scale == "log" else "linear")
     ticks = axis.ticks(most_ticks)
     axes.set_xticks(ticks, [axis.written(tick).replace("-", "\N{MINUS SIGN}") for tick in ticks])
@@ -95,8 +95,8 @@ def _forest(axes: Any, figure: Forest) -> None:
     offset = _RAW_OFFSET if figure.raw and not figure.raw.are_points() else 0
     centres, lowers, uppers = np.array(figure.estimates)[:, ~is_pooled]
     own = rows[~is_pooled] + offset
-    axes.hlines(own, 0 if figure.estimates.are_points() else lowers, uppers, color=_COLOURS[0], linewidth=size / 4)
-    axes.plot(centres, own, "o", color=_COLOURS[0], markersize=size, label="estimated", zorder=3)
+    axes.hlines(own, 0 if figure.has_bars() else lowers, uppers, color=_COLOURS[0], linewidth=size / 4)
+    axes.plot(centres, own, "o", color=_COLOURS[0], markersize=size, label=figure.key, zorder=3)
     for row, centre, lower, upper in zip(rows[is_pooled], *np.array(figure.estimates)[:, is_pooled]):
         corners = [row, row - _DIAMOND_HEIGHT, row, row + _DIAMOND_HEIGHT]
         axes.fill([lower, centre, upper, centre], corners, color=_COLOURS[0], linewidth=0)
@@ -118,7 +118,7 @@ def _forest(axes: Any, figure: Forest) -> None:
         _numbers(axes, figure, axis, rows)
 
 
-def _numbers(axes: Any, figure: Forest, axis: Axis, rows: Any) -> None:
+def _numbers(axes: Any, figure: Forest, axis: Ruler, rows: Any) -> None:
     """A column beside the plot for the estimates, after one for what was observed."""
     columns = [(figure.raw, _COLOURS[1])] if figure.raw else []
     pad: float = _NUMBERS_PAD

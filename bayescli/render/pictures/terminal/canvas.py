@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from rich.cells import cell_len
 
 from bayescli.core.numerics.arrays import Array
-from bayescli.render.pictures.axes import Axis
+from bayescli.render.pictures.axes import Ruler
 from bayescli.render.style import Style
 
 COLOURS = (34, 31, 32, 35, 36, 33)  # the terminal's own, so they suit light and dark backgrounds
@@ -36,7 +36,7 @@ def padded(text: str, width: int) -> str:
     return text + " " * (width - visible_width(text))
 
 
-def axis_lines(axis: Axis, title: str, width: int, indent: int, style: Style) -> list[str]:
+def axis_lines(axis: Ruler, title: str, width: int, indent: int, style: Style) -> list[str]:
     rule, labels = ["─"] * width, ""
     for tick in axis.ticks(max(width // _COLUMNS_PER_TICK, _FEWEST_TICKS)):
         column, text = int(axis.cells(tick, width)), axis.written(tick)
@@ -55,7 +55,7 @@ def legend_lines(entries: list[str], style: Style) -> list[str]:
 class Canvas:
     """What is drawn later covers what was drawn before."""
 
-    def __init__(self, across: Axis, upward: Axis, width: int, height: int, style: Style) -> None:
+    def __init__(self, across: Ruler, upward: Ruler, width: int, height: int, style: Style) -> None:
         self._across, self._upward, self._width, self._height, self._style = across, upward, width, height, style
         self._cells = [[" "] * width for _ in range(height)]
 

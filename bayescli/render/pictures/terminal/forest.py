@@ -5,7 +5,7 @@ import math
 from rich.cells import cell_len
 
 from bayescli.figure import Forest
-from bayescli.render.pictures.axes import MOST_ROWS_WRITTEN, Axis, axis_of_forest
+from bayescli.render.pictures.axes import MOST_ROWS_WRITTEN, Ruler, axis_of_forest
 from bayescli.render.pictures.terminal.canvas import COLOURS, DIM, PLAIN, axis_lines, legend_lines, padded, paint
 from bayescli.render.style import Style
 
@@ -30,11 +30,11 @@ def forest_lines(figure: Forest, style: Style) -> list[str]:
             lines.append(label)
             label = ""
         lines.append(padded(label, indent) + _bar(figure, row, axis, ground.copy(), style) + numbers[row])
-    keys = [f"{paint('○', _RAW, style)} observed", f"{paint('●', _ESTIMATE, style)} estimated"] if figure.raw else []
+    keys = [f"{paint('○', _RAW, style)} observed", f"{paint('●', _ESTIMATE, style)} {figure.key}"] if figure.raw else []
     return lines + axis_lines(axis, figure.x_label, width, indent, style) + legend_lines(keys, style)
 
 
-def _ground(figure: Forest, axis: Axis, width: int, style: Style) -> list[str]:
+def _ground(figure: Forest, axis: Ruler, width: int, style: Style) -> list[str]:
     cells = [" "] * width
     for start, end in figure.shaded:
         if start < axis.high and end > axis.low:
@@ -46,9 +46,9 @@ def _ground(figure: Forest, axis: Axis, width: int, style: Style) -> list[str]:
     return cells
 
 
-def _bar(figure: Forest, row: int, axis: Axis, cells: list[str], style: Style) -> str:
+def _bar(figure: Forest, row: int, axis: Ruler, cells: list[str], style: Style) -> str:
     centre, lower, upper = (part[row] for part in figure.estimates)
-    if figure.estimates.are_points():
+    if figure.has_bars():
         lower, upper = sorted((0, centre))
     point = "◆" if row >= len(figure.labels) - figure.pooled else "●"
     strokes = [(lower, upper, "━", _ESTIMATE), (centre, centre, point, _ESTIMATE)]

@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from bayescli.figure import Curves, Trends
-from bayescli.render.pictures.axes import Axis, axes_of_curves, axes_of_trends
+from bayescli.render.pictures.axes import Ruler, axes_of_curves, axes_of_trends
 from bayescli.render.pictures.terminal.canvas import COLOURS, DIM, PLAIN, Canvas, axis_lines, legend_lines, paint
 from bayescli.render.style import Style
 
@@ -40,7 +40,9 @@ def small_lines(figure: Curves, style: Style) -> list[str]:
     return [*canvas.rows(), *axis_lines(across, figure.x_label, style.width, 0, style), *captions]
 
 
-def _framed(figure: Curves | Trends, across: Axis, upward: Axis, height: int, draw: Drawing, style: Style) -> list[str]:
+def _framed(
+    figure: Curves | Trends, across: Ruler, upward: Ruler, height: int, draw: Drawing, style: Style
+) -> list[str]:
     ticks = {int(upward.cells(tick, height)): upward.written(tick) for tick in upward.ticks(_MOST_TICKS_UPWARD)}
     margin = max(map(len, ticks.values()), default=0)
     indent = margin + len(" │")
