@@ -75,7 +75,7 @@ class Forest(NamedTuple):
     raw: Intervals | None = None
     """What each row's own data say; NaN where it has none."""
     key: str = "estimated"
-    """What the estimates are called beside the raw ones."""
+    """What the estimates are called beside the raw ones; nothing, if an earlier panel has said."""
     pooled: int = 0
     """So many of the last rows sum up the others."""
 

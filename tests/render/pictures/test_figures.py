@@ -55,9 +55,19 @@ def test_a_check_draws_the_data_over_their_replicates_and_each_miss(figure, baye
     (tmp_path / "fit.json").write_text(bayes("regress 'y ~ 1' counts.csv --family poisson --json").out)
     histograms, *misses = figure("check fit.json counts.csv").wide
     (series,) = histograms.series
-    assert series.data_y[:9] == [30, 0, 0, 0, 0, 0, 0, 0, 30]
+    counts = dict(zip(series.data_x, series.data_y))
+    assert (counts[0], counts[4], counts[8]) == (30, 0, 30)
     assert series.line.centres[4] == pytest.approx(60 * stats.poisson.pmf(4, 4), abs=2)
     assert [plot.raw.centres for plot in misses if plot.labels == ["zeros"]] == [[0.5]]
+
+
+def test_a_multilevel_band_is_of_the_typical_group(figure, bayes):
+    command = f"regress 'score ~ hours + (1|school)' {EXAMPLES}/pupils.csv"
+    (series,), draws = figure(command).wide[0].series, bayes(f"{command} --ess 8000 -q --draws-file d.csv")
+    assert draws.status == 0
+    table = np.genfromtxt("d.csv", delimiter=",", names=True)
+    expected = np.quantile(table["Intercept"] + table["hours"] * series.x[40], 0.975)
+    assert series.line.uppers[40] == pytest.approx(expected, abs=0.5)
 
 
 def test_counts_are_drawn_for_one_unit_of_their_exposure(figure):

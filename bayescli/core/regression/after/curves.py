@@ -76,7 +76,7 @@ def _typical(rows: CodedRows) -> CodedRows:
 
 
 def _band(fit: Regression, simulator: Simulator, rows: CodedRows, chances: Array) -> Array:
-    if fit.predictor:
+    if fit.predictor and not rows.levels:  # it would add the spread of a new group
         return fit.predictor(rows, True).quantile(chances[:, None])
     means = fit.plan.response.mean(rows, simulator.known_predictor(rows), simulator.extras)
     return np.asarray(np.quantile(means, chances, axis=0))

@@ -66,7 +66,7 @@ def write_figure(figure: Figure, kind: str, file: BinaryIO) -> None:
 def _height(plot: Plot, usual: float) -> float:
     if not isinstance(plot, Forest):
         return usual
-    rows = len(plot.labels) + bool(plot.pooled) + bool(plot.raw)
+    rows = len(plot.labels) + bool(plot.pooled) + bool(plot.raw and plot.key) - (not plot.caption)
     return _FOREST_FRAME + rows * (_FOREST_ROW if len(plot.labels) <= MOST_ROWS_WRITTEN else _CLOSE_ROW)
 
 

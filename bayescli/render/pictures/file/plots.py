@@ -104,6 +104,7 @@ def _forest(axes: Any, figure: Forest) -> None:
         axes.hlines(rows - offset, raw.lowers, raw.uppers, color=_COLOURS[1], linewidth=size / 6)
         look = {"color": _COLOURS[1], "markerfacecolor": "white", "markersize": size}
         axes.plot(raw.centres, rows - offset, "o", label="observed", **look)
+    if figure.raw and figure.key:
         axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=2, borderpad=0, borderaxespad=0.2, reverse=True)
     _uprights(axes, figure.marks)
     low, high, _ = axis.widened(_MARGIN)

@@ -30,7 +30,11 @@ def forest_lines(figure: Forest, style: Style) -> list[str]:
             lines.append(label)
             label = ""
         lines.append(padded(label, indent) + _bar(figure, row, axis, ground.copy(), style) + numbers[row])
-    keys = [f"{paint('○', _RAW, style)} observed", f"{paint('●', _ESTIMATE, style)} {figure.key}"] if figure.raw else []
+    keys = (
+        [f"{paint('○', _RAW, style)} observed", f"{paint('●', _ESTIMATE, style)} {figure.key}"]
+        if figure.raw and figure.key
+        else []
+    )
     return lines + axis_lines(axis, figure.x_label, width, indent, style) + legend_lines(keys, style)
 
 
