@@ -86,6 +86,8 @@ class Result:
     """For each column that is the probability of a stretch of values, its ends."""
     quantity: str = ""
     """What all the rows are of, if they are alike."""
+    groups_overlap: bool = False
+    """They rest on the same observations, as steps and metrics do, though each is drawn by itself."""
     # The rest is computed only if asked for.
     state: Callable[[], dict[str, Any]] = dict
     explanation: Callable[[], list[str]] = list

@@ -70,7 +70,7 @@ def _help(path: str, status: int, brief: bool = False) -> int:
 
 
 def _execute(path: str, words: list[str]) -> int:
-    from bayescli.cli.options import Output
+    from bayescli.cli.options import Deriving, Output
     from bayescli.cli.output import Reporter
     from bayescli.cli.parse import parse
 
@@ -85,6 +85,10 @@ def _execute(path: str, words: list[str]) -> int:
     converged = True
     with terminal.showing_progress(not options.quiet and not reporter.following), closing(results):
         for result in results:
+            if isinstance(options, Deriving) and options.derive:
+                from bayescli.cli.jobs.deriving import with_derived
+
+                result = with_derived(result, options)
             reporter.report(result)
             converged = result.converged
             if reporter.is_in_vain():

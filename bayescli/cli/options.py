@@ -160,3 +160,9 @@ class Sampling(Options):
     seed: Annotated[str, _sampling("--seed N", "The seed, where the method is sampled.")] = "0"
     ess: Annotated[str, _sampling("--ess N", "The effective sample size to reach.")] = "2000"
     draws_file: Annotated[Text, _sampling("--draws-file FILE", "Write posterior draws as CSV."), WRITTEN] = None
+
+
+class Deriving(Summary, Sampling):
+    derive: Annotated[Texts, _posterior("--derive NAME=EXPRESSION", "Add a row that is a function of the others.")] = (
+        None
+    )

@@ -26,6 +26,7 @@ TREE = {
     "model": Entry("Any model, written as in a textbook", "Model"),
     "predict": Entry("What comes next, from any posterior", "Predict"),
     "check": Entry("Could the fitted model have produced the data?", "Check"),
+    "weigh": Entry("Which of several fitted models the data favour", "Weigh"),
     "summarize": Entry("Intervals and tails of a distribution, a result or draws", "Summarize"),
     "mle": Entry("Maximum likelihood, with profile intervals", "Mle"),
     "prior": Entry("Choose a prior from beliefs, or learn it from many groups"),

@@ -27,6 +27,8 @@ class History(NamedTuple):
     """The digests of the named batches, end to end. None is ever dropped, since a late retry would then count."""
     seed: str = ""
     """The digest of the results that a state file began from."""
+    has_faded: bool = False
+    """Some data count for less than they did, so the fit is no longer of any set of observations."""
 
     def begun(self) -> History:
         return self._replace(lines=frozenset([os.urandom(NAME_BYTES).hex()]))
@@ -43,7 +45,8 @@ class History(NamedTuple):
         both = np.sort(_listed(self.batches + other.batches))
         if (both[1:] == both[:-1]).any():
             raise BayesError(messages.SHARED_BATCH)
-        return self._replace(lines=self.lines | other.lines)._with_batches(other.batches)
+        has_faded = self.has_faded or other.has_faded
+        return self._replace(lines=self.lines | other.lines, has_faded=has_faded)._with_batches(other.batches)
 
     def _with_batches(self, digests: bytes) -> History:
         if len(self.batches) + len(digests) > limits.BATCH_IDS * NAME_BYTES:

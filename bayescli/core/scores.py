@@ -62,6 +62,14 @@ def with_scores(posterior: Posterior, scores: Array, shapes: Array, times: Array
         scores, warnings = np.nan * scores, [*warnings, messages.no_loo(hopeless, _NO_MEAN)]
     elif unreliable := int((~(shapes <= _UNRELIABLE)).sum()):
         warnings = [*warnings, messages.unreliable_loo(unreliable, _UNRELIABLE)]
-    count, total = times.sum(), float(times @ scores)
-    error = float(np.sqrt(times @ (scores - total / count) ** 2 * count / (count - 1)))
-    return replace(posterior, facts=posterior.facts | {"elpd_loo": total, "elpd_loo_se": error}, warnings=warnings)
+    facts: Facts = {"elpd_loo": float(times @ scores), "elpd_loo_se": error_of_total(scores, times)}
+    return replace(posterior, facts=posterior.facts | facts, warnings=warnings)
+
+
+def has_scores(posterior: Posterior) -> bool:
+    return bool(np.isfinite(np.array(posterior.facts.get("elpd_loo"), dtype=float)))
+
+
+def error_of_total(scores: Array, times: Array) -> float:
+    count = times.sum()
+    return float(np.sqrt(times @ (scores - times @ scores / count) ** 2 * count / (count - 1)))

@@ -21,6 +21,7 @@ from bayescli.messages.inference import Trouble
 from bayescli.read.arguments.statements import parse_statements
 from bayescli.saved.document import State
 from bayescli.saved.fields import finite, flag, saved_stride, texts
+from bayescli.saved.scores import fingerprint_from, fingerprint_state, left_out_from, left_out_state
 
 _LARGEST = np.finfo(float).max
 """Stands for infinity, which JSON lacks."""
@@ -81,6 +82,8 @@ def _group_state(group: SolvedGroup) -> State:
         "pinned": _clipped(sampled.pinned),
         "labels": dict(group.labels),
         "reductions": reductions,
+        "fingerprint": fingerprint_state(group.observations),
+        "left_out": left_out_state(group.left_out),
         "method": solution.method,
         "facts": dict(solution.facts),
         "notes": list(solution.notes),
@@ -111,7 +114,9 @@ def _group_from(state: State) -> SolvedGroup:
     reductions = {text: _unclipped(own) for text, own in state["reductions"].items()}
     if any(own.shape not in ((1,), (chains[0].size,)) for own in reductions.values()):
         raise ValueError("a sum or a mean does not match the draws")
-    return SolvedGroup(solution, {column: texts(own) for column, own in state["labels"].items()}, lambda: reductions)
+    labels = {column: texts(own) for column, own in state["labels"].items()}
+    scored = fingerprint_from(state.get("fingerprint")), left_out_from(state.get("left_out"))
+    return SolvedGroup(solution, labels, lambda: reductions, *scored)
 
 
 def _exact_state(row: ExactRow) -> State:

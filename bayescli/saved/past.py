@@ -8,15 +8,15 @@ import orjson
 from bayescli.core.fit import Fit, Measurement
 from bayescli.core.history import NAME_BYTES, History, digest
 from bayescli.saved.document import Saved, State
-from bayescli.saved.fields import texts
+from bayescli.saved.fields import flag, texts
 
-_KEYS = ("history", "batches", "seed", "measured")
+_KEYS = ("history", "batches", "seed", "faded", "measured")
 
 
 def past_state(fit: Fit[Any, Any, Any]) -> State:
-    lines, batches, seed = fit.history
+    lines, batches, seed, has_faded = fit.history
     encoded = binascii.b2a_base64(batches, newline=False).decode()
-    return dict(zip(_KEYS, (sorted(lines), encoded, seed, fit.measured._asdict()), strict=True))
+    return dict(zip(_KEYS, (sorted(lines), encoded, seed, has_faded, fit.measured._asdict()), strict=True))
 
 
 def history_from(state: State) -> History:
@@ -24,7 +24,8 @@ def history_from(state: State) -> History:
     batches = binascii.a2b_base64(state.get("batches", ""), strict_mode=True)
     if len(batches) % NAME_BYTES:
         raise ValueError("its batch ids are cut short")
-    return History(frozenset(texts(state["history"])), batches, *texts([state.get("seed", "")]))
+    (seed,) = texts([state.get("seed", "")])
+    return History(frozenset(texts(state["history"])), batches, seed, flag(state.get("faded", False)))
 
 
 def measurement_from(state: State) -> Measurement:

@@ -25,6 +25,7 @@ from bayescli.saved.early_sums import shift_tables
 from bayescli.saved.fields import flag, number, priors_from, priors_state, saved_stride, shaped, texts
 from bayescli.saved.formulas import formula_from_terms, formula_of, have_same_columns, reading_of_text, terms_state
 from bayescli.saved.past import history_from, measurement_from, past_state
+from bayescli.saved.scores import fingerprint_from, fingerprint_state, left_out_from, left_out_state
 
 _FIRST_RELEASE_ESS = 2000
 # Draws are thinned to keep a file near 40 MB, but never to fewer than a chain's diagnostics need.
@@ -45,6 +46,7 @@ def encode(fit: RegressionFit) -> State:
         "prior_only": fit.prior_only,
         "sums": {key: _sums_state(sums) for key, sums in fit.sums.items()},
         "sampled": {key: _draws_state(sampled) for key, sampled in fit.sampled.items()},
+        "left_out": {key: left_out_state(scores) for key, scores in fit.left_out.items()},
         **past_state(fit),
     }
 
@@ -78,6 +80,7 @@ def decode(state: State) -> RegressionFit:
         measured=measurement_from(state),
         sums={key: _sums_from(formula, part) for key, part in state["sums"].items()},
         sampled={key: _draws_from(part, family) for key, part in state["sampled"].items()},
+        left_out={key: found for key, part in state.get("left_out", {}).items() if (found := left_out_from(part))},
     )
 
 
@@ -107,6 +110,7 @@ def _sums_state(sums: Sums) -> State:
         "tables_are_shifted": True,
         "unweighted": None if sums.unweighted is None else sums.unweighted[np.triu_indices(len(sums.shift))],
         "atom_totals": None if sums.atom_totals is None else list(sums.atom_totals.items()),
+        "fingerprint": fingerprint_state(sums.fingerprint),
         "jacobian": sums.jacobian and list(sums.jacobian),
         "noise_sizes": sums.noise_sizes and sums.noise_sizes._asdict(),
     }
@@ -161,6 +165,7 @@ def _sums_from(formula: Formula, state: State) -> Sums:
     sums.atom_totals = None if totals is None else _totals_from(totals)
     sums.jacobian = None if jacobian is None else _jacobian_from(jacobian)
     sums.noise_sizes = None if state.get("noise_sizes") is None else _noise_sizes_from(state["noise_sizes"])
+    sums.fingerprint = fingerprint_from(state.get("fingerprint"))
     if not sums.count and sums.factor.any():
         raise ValueError("it has sums of no rows")
     return sums

@@ -5,13 +5,12 @@ from bayescli.cli.options import (
     LAYOUT,
     MEASURED,
     READ,
+    Deriving,
     Exposure,
     Files,
     Learning,
     Means,
     Output,
-    Sampling,
-    Summary,
     Text,
     Texts,
     TrialCounts,
@@ -21,7 +20,7 @@ from bayescli.cli.options import (
 )
 
 
-class Compare(Files, Exposure, Means, TrialCounts, Summary, Learning, Sampling, Output):
+class Compare(Files, Exposure, Means, TrialCounts, Deriving, Learning, Output):
     """Examples:
     bayes compare A=50/1000 B=65/1000 C=58/1000
     bayes compare events.csv --arm variant --outcome converted --require 'B.p_best>=0.95'

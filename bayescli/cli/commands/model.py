@@ -1,9 +1,9 @@
 from typing import Annotated
 
-from bayescli.cli.options import Files, Output, PriorOnly, Sampling, Summary, Text, Texts, arguments, in_model
+from bayescli.cli.options import Deriving, Files, Output, PriorOnly, Text, Texts, arguments, in_model
 
 
-class Model(PriorOnly, Files, Summary, Sampling, Output):
+class Model(PriorOnly, Files, Deriving, Output):
     """Examples:
     bayes model 'theta ~ beta(5, 5); 3 ~ binomial(10, theta)'
     bayes model 'n ~ integer(1, 1000); 60 ~ integer(1, n)'

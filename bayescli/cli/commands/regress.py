@@ -3,12 +3,11 @@ from typing import Annotated
 from bayescli.cli.options import (
     READ,
     Censoring,
+    Deriving,
     Files,
     Learning,
     Output,
     PriorOnly,
-    Sampling,
-    Summary,
     Text,
     Texts,
     arguments,
@@ -18,7 +17,7 @@ from bayescli.cli.options import (
 from bayescli.core.regression.responses import RESPONSES
 
 
-class Regress(PriorOnly, Censoring, Files, Summary, Learning, Sampling, Output):
+class Regress(PriorOnly, Censoring, Files, Deriving, Learning, Output):
     """Examples:
     bayes regress 'y ~ x1 + x2' data.csv
     bayes regress data.csv --target y --prior lasso --plot

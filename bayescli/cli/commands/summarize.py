@@ -1,9 +1,9 @@
 from typing import Annotated
 
-from bayescli.cli.options import Files, Output, Sampling, Summary, Text, Texts, arguments, in_data
+from bayescli.cli.options import Deriving, Files, Output, Text, Texts, arguments, in_data
 
 
-class Summarize(Files, Summary, Sampling, Output):
+class Summarize(Files, Deriving, Output):
     """Examples:
     bayes summarize beta:8,12 --interval hdi --above 0.5
     bayes summarize laplace:0,0.2 laplace:0,1 --plot

@@ -3,6 +3,7 @@ from typing import Annotated, ClassVar
 from bayescli.cli.options import (
     READ,
     Categories,
+    Deriving,
     EachRow,
     Exposure,
     Files,
@@ -10,9 +11,7 @@ from bayescli.cli.options import (
     Means,
     Output,
     PriorOnly,
-    Sampling,
     Stream,
-    Summary,
     Text,
     Texts,
     Trials,
@@ -22,7 +21,7 @@ from bayescli.cli.options import (
 )
 
 
-class Update(PriorOnly, EachRow, Files, Summary, Stream, Learning, Sampling, Output):
+class Update(PriorOnly, EachRow, Files, Deriving, Stream, Learning, Output):
     family: ClassVar[str]
     data: Annotated[Texts, arguments("DATA...", "Data as above, or files; else standard input.")] = None
     prior: Annotated[

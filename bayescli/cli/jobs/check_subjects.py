@@ -92,8 +92,7 @@ def _of_regression(options: Check, saved: Saved, files: list[str], sampling: Sam
     _refuse_unknown_groups(list(samples), fit.group_keys())
 
     def replicator(key: str, random: np.random.Generator) -> Replicator:
-        if key not in fit.sums:
-            raise BayesError(messages.unknown_group(group_labels([key])[0]))
+        fit.check_has_groups([key])
         return regression_replicator(fit.regression(key, sampling), samples[key].batches, random)
 
     fitted = {key: sums.count for key, sums in fit.sums.items()}

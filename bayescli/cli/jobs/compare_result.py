@@ -119,6 +119,7 @@ def _joined(parts: dict[str, Result | Unanswered], findings: dict[str, list[Find
     are_controls = np.concatenate(list(map(_control_rows, parts.values())))
     result.inapplicable = dict.fromkeys(AGAINST_CONTROL, are_controls)
     if len(findings) > 1:
+        result.groups_overlap = True
         result.explanation = partial(_steps_of_each, [own[0] for own in findings.values()])
     return result
 

@@ -148,11 +148,11 @@ class Learner(Generic[AnyFit]):
     def _discounted(self, fit: AnyFit) -> AnyFit:
         """Once in a call, however many reports it makes."""
         share, self._discount = self._discount, None
-        return fit if share is None else fit.discounted(share)
+        return fit if share in (None, 1) else _marked_faded(fit.discounted(share or 0))
 
     def _added(self, fit: AnyFit, data: Any, elapsed: Any | None) -> AnyFit:
         if self.half_life:
-            fit = fit.faded(data if elapsed is None else elapsed, self.half_life)
+            fit = _marked_faded(fit.faded(data if elapsed is None else elapsed, self.half_life), elapsed is not None)
         return fit.updated(data, self._batch_id)
 
     def _seeded(self) -> AnyFit:
@@ -187,6 +187,11 @@ class Learner(Generic[AnyFit]):
 
     def _has_stated_priors(self, fit: AnyFit) -> bool:
         return fit.has_priors(fit.priors | self._stated)
+
+
+def _marked_faded(fit: AnyFit, new_data_fade: bool = False) -> AnyFit:
+    """A fit that is left with nothing starts afresh."""
+    return replace(fit, history=fit.history._replace(has_faded=fit.has_observations() or new_data_fade))
 
 
 def _check_model(name: str, earlier: AnyFit, asked: AnyFit) -> None:

@@ -30,16 +30,10 @@ def run(options: Predict) -> Iterator[Result]:
     first, *files = options.data or ["-"]
     if looks_like_distribution(first) and not os.path.exists(first):
         fit = _from_distribution(options, parse_distribution(first))
-    elif REGRESSION.is_of(earlier := saved.load(first)):
+    elif REGRESSION.is_of(earlier := saved.load(first)) or MODEL.is_of(earlier):
         from bayescli.cli.jobs.predict_rows import predicted_rows
 
         result, posterior = predicted_rows(options, earlier, files, piped=first == "-")
-        yield _listed(result, posterior) if options.pmf else result
-        return
-    elif MODEL.is_of(earlier):
-        from bayescli.cli.jobs.predict_model import predicted_by_model
-
-        result, posterior = predicted_by_model(options, earlier, files, piped=first == "-")
         yield _listed(result, posterior) if options.pmf else result
         return
     elif DISTRIBUTIONS.is_of(earlier):

@@ -53,6 +53,7 @@ def run(options: Update) -> Iterator[Result]:
             result.lead["data"] += " so far"
         elif fit.statistics.grouped:
             result.lead["data"] += f", in {counted(len(fit.statistics.keys), 'group')}"
+        result.groups_overlap = bool(steps)
         if steps and earlier:
             result.figure = partial(_path, result)
         return note_reading(explaining_null(result, options.null), data.used_table() if data else None)

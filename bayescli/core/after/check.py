@@ -83,12 +83,19 @@ def checked(model: Replicator, count: int, level: float, random: np.random.Gener
         above = float(np.where(is_tied, 0.5, others > own).mean()) if np.isfinite(own) else np.nan
         median, lower, upper = np.quantile(others, [0.5, tail, 1 - tail], method="inverted_cdf").tolist()
         features[name] = CheckedFeature(float(own), median, lower, upper, float(resolvable(above, count)))
-        # Rows that were fitted lie closer than their replicates do, so small residuals are no fault.
-        if above < ALARM or (1 - above < ALARM and name not in OF_RESIDUALS):
+        if min(above, 1 - above) < ALARM and _is_a_fault(name, float(own), is_above=above < ALARM):
             misses[name] = above < ALARM
     coverage = float((np.minimum(at_most, at_least) >= tail * count).mean())
     picture = Replicated(observed, np.array(shown), model.is_count or model.is_whole)
     return CheckedData(features, misses, coverage, count, picture)
+
+
+def _is_a_fault(name: str, observed: float, is_above: bool) -> bool:
+    """Rows that were fitted lie closer than their replicates do. And the skew of a long-tailed replicate is that of
+    its one largest value, which the max judges, so data are faulted only for being the more lopsided."""
+    if name == "skew":
+        return is_above == (observed > 0)
+    return is_above or name not in OF_RESIDUALS
 
 
 def _replicates(model: Replicator, count: int, random: np.random.Generator) -> Iterator[Array]:

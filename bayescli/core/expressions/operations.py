@@ -86,5 +86,8 @@ ARITHMETIC = {
     "negate": Operation(np.negative, (lambda x: -1.0,)),
     "plus": _UNCHANGED,
 }
+RANGES: dict[str, tuple[float, float]] = dict.fromkeys(("exp", "sqrt", "abs", "sd"), (0, np.inf))
+"""Of the operations whose values are bounded."""
+RANGES |= dict.fromkeys(("expit", "phi", *COMPARISONS), (0, 1))
 OPERATIONS = FUNCTIONS | MODEL_FUNCTIONS | COMPARISONS | ARITHMETIC | {"logical": _UNCHANGED}
 """`logical` marks a comparison that a model treats as a factor."""

@@ -27,6 +27,10 @@ class Expression(NamedTuple):
             yield from part.walk()
         yield self
 
+    def outermost(self) -> str:
+        """The kind of the last operation, inside any brackets."""
+        return self.parts[0].outermost() if self.kind == "I" else self.kind
+
     def column_names(self) -> list[str]:
         return list(dict.fromkeys(part.text for part in self.walk() if part.kind == "column"))
 

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import partial, reduce
 from typing import NamedTuple
 
 import numpy as np
 
+from bayescli.core.after.fingerprint import Fingerprint, LeftOut
 from bayescli.core.groups import Unanswered, each_group, for_group
 from bayescli.core.inference.settings import SamplerSettings
+from bayescli.core.model.after.observations import fingerprint_of, left_out_of
 from bayescli.core.model.after.scoring import log_slopes, scores_of
 from bayescli.core.model.compiled.drawn import DrawnScope, values_by_name
 from bayescli.core.model.compiled.scope import Domains
@@ -23,7 +25,7 @@ from bayescli.core.model.solving.solution import ModelSolution
 from bayescli.core.model.solving.solve import Solver
 from bayescli.core.numerics.arrays import Array, quietly, spans
 from bayescli.core.posterior import Posterior
-from bayescli.core.scores import with_bayes_factor, with_evidence, with_scores
+from bayescli.core.scores import has_scores, with_bayes_factor, with_evidence, with_scores
 from bayescli.errors import BayesError
 from bayescli.messages import inference as inference_messages
 from bayescli.messages import model as messages
@@ -44,6 +46,8 @@ class SolvedGroup(NamedTuple):
     reductions: Callable[[], dict[str, Array]]
     """Each sum, mean, sd and chosen element in the statements, by its text: one number, or one for each draw.
     New rows are predicted with these, not with their own."""
+    observations: Fingerprint | None = None
+    left_out: LeftOut | None = None
 
 
 class ModelFit(NamedTuple):
@@ -96,7 +100,9 @@ def _solved(domains: Domains, target: str | None, sampling: SamplerSettings, req
     scored = Posterior(
         [], [], notes=list(solution.notes), warnings=list(solution.warnings), converged=solution.converged
     )
+    observations = left_out = None
     if solver.observed:
+        observations = reduce(Fingerprint.plus, (fingerprint_of(domains, each) for each in solver.observed))
         slopes = {each.statement: log_slopes(domains, each) for each in solver.observed}
         log_jacobian = sum(float(each.times @ slopes[each.statement]) for each in solver.observed)
         response = next((each.name for each, logs in slopes.items() if np.isnan(logs).any()), "")
@@ -109,13 +115,15 @@ def _solved(domains: Domains, target: str | None, sampling: SamplerSettings, req
         observed = next(each for each in solver.observed if each.statement == statement)
         scores, shapes = scores_of(domains, observed, solution.draws())
         scored = with_scores(scored, scores + slopes[statement], shapes, observed.times)
+        if has_scores(scored):
+            left_out = left_out_of(domains, observed, scores + slopes[statement])
         if np.isnan(slopes[statement]).any():
             scored.notes.append(inference_messages.not_one_to_one("elpd_loo", statement.name))
     solution = replace(
         solution, facts=scored.facts, notes=scored.notes, warnings=scored.warnings, converged=scored.converged
     )
     labels = {name: column.labels for name, column in domains.data.labels.items()}
-    return SolvedGroup(solution, labels, partial(_reductions, domains, solution))
+    return SolvedGroup(solution, labels, partial(_reductions, domains, solution), observations, left_out)
 
 
 def _count(solver: Solver) -> float:

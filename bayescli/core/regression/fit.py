@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from bayescli.core.after.fingerprint import LeftOut
 from bayescli.core.distributions.symmetric import Point
 from bayescli.core.expressions.tree import Expression
 from bayescli.core.inference.settings import SamplerSettings
@@ -56,6 +57,7 @@ class Regression(NamedTuple):
     predictor: Predictor | None = None
     least_squares: LeastSquares | None = None
     tails: Array | None = None
+    left_out: LeftOut | None = None
 
 
 @quietly

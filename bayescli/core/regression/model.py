@@ -9,19 +9,22 @@ from typing import TYPE_CHECKING, NamedTuple, Self
 import numpy as np
 
 from bayescli import limits
+from bayescli.core.after.fingerprint import Fingerprint, LeftOut
 from bayescli.core.expressions.tree import Scalings
 from bayescli.core.fit import Fit
 from bayescli.core.groups import Unanswered, answered, each_group, for_group
 from bayescli.core.inference.settings import SamplerSettings
-from bayescli.core.numerics.arrays import Array
+from bayescli.core.numerics.arrays import Array, quietly
 from bayescli.core.posterior import Posterior
 from bayescli.core.regression.design.design import Design
 from bayescli.core.regression.design.formula import Formula, Observations
+from bayescli.core.regression.design.response_scale import observed_values
+from bayescli.core.regression.design.rows import EVENT
 from bayescli.core.regression.design.sums import Sums
 from bayescli.core.regression.fit import Regression, Request, regress
 from bayescli.core.regression.priors.resolve import plan_of
 from bayescli.core.regression.responses import response_named
-from bayescli.core.regression.responses.response import ResponseSummary
+from bayescli.core.regression.responses.response import Observed, ResponseSummary
 from bayescli.core.regression.solve import sampled_posterior
 from bayescli.core.spec import FLAT, Priors
 from bayescli.core.statistics import UNGROUPED, group_labels
@@ -72,6 +75,7 @@ class RegressionFit(Fit[RegressionData, Regressions, "NewRows"]):
     rows: dict[str, list[Observations]] = field(default_factory=dict)
     sampled: dict[str, SampledPosterior] = field(default_factory=dict)
     """Draws that stand for a group's posterior until its data change."""
+    left_out: dict[str, LeftOut] = field(default_factory=dict)
 
     def needs_rows(self) -> bool:
         return not response_named(self.family).is_normal or bool(self.formula.inner_scales())
@@ -89,13 +93,33 @@ class RegressionFit(Fit[RegressionData, Regressions, "NewRows"]):
         """What this model needs of batches of rows, each of which comes with its group's key."""
         if keep_rows or self.needs_rows():
             rows = _kept(batches)
-            return RegressionData(answered(each_group(rows, lambda key: _sums_of(self.formula, rows[key]))), rows)
+            return RegressionData(answered(each_group(rows, lambda key: self._sums_of(rows[key]))), rows)
         sums: dict[str, Sums] = {}
         for key, batch in batches:
             if key not in sums:
                 sums[key] = Sums(self.formula)
-            sums[key].add(batch)
+            self._add(sums[key], batch)
         return RegressionData(sums, {})
+
+    def _sums_of(self, batches: list[Observations]) -> Sums:
+        sums = Sums(self.formula, inner_scalings=_inner_scalings(self.formula, batches))
+        for batch in batches:
+            self._add(sums, batch)
+        return sums
+
+    @quietly
+    def _add(self, sums: Sums, batch: Observations) -> None:
+        sums.add(batch)
+        response, trials = response_named(self.family)(), None
+        if response.observed is Observed.SUCCESSES:
+            trials = np.ones(batch.size) * (
+                self.formula.trials.evaluate(batch.numbers, {}) if self.formula.trials else 1
+            )
+        values = observed_values(self.formula, batch, response.is_discrete)
+        has_density = batch.numbers[EVENT] > 0 if EVENT in batch.numbers else not response.is_discrete
+        sums.fingerprint = sums.fingerprint and sums.fingerprint.plus(
+            Fingerprint.of(values, batch.times, has_density, trials)
+        )
 
     def has_data(self) -> bool:
         return bool(self.sums)
@@ -139,7 +163,7 @@ class RegressionFit(Fit[RegressionData, Regressions, "NewRows"]):
 
     def _with_data(self, data: RegressionData) -> Self:
         if not self.has_data():
-            return replace(self, sums=data.sums, rows=data.rows, sampled={})
+            return replace(self, sums=data.sums, rows=data.rows, sampled={}, left_out={})
         return self._of_weighted((key, sums, 1.0) for key, sums in [*self.sums.items(), *data.sums.items()])
 
     def _with_data_of(self, other: Self) -> Self:
@@ -155,7 +179,7 @@ class RegressionFit(Fit[RegressionData, Regressions, "NewRows"]):
             totals[key].merge(sums, share)
         if UNGROUPED in totals and len(totals) > 1:
             raise BayesError(messages.ONE_SIDE_GROUPED)
-        return replace(self, sums=totals, rows={}, sampled={})
+        return replace(self, sums=totals, rows={}, sampled={}, left_out={})
 
     def posterior(self, sampling: SamplerSettings, request: Request = Request()) -> Regressions:
         def solve(key: str) -> Regression:
@@ -164,8 +188,7 @@ class RegressionFit(Fit[RegressionData, Regressions, "NewRows"]):
                 return regression
             from bayescli.core.regression.after.leave_one_out import with_leave_one_out
 
-            scored = with_leave_one_out(regression, self.rows.get(key, []), sampling.random())
-            return regression._replace(posterior=scored)
+            return with_leave_one_out(regression, self.rows.get(key, []), sampling.random())
 
         if not self.has_data():
             raise BayesError(messages.NO_ROWS)
@@ -174,7 +197,7 @@ class RegressionFit(Fit[RegressionData, Regressions, "NewRows"]):
     def regression(self, key: str, sampling: SamplerSettings, request: Request = Request()) -> Regression:
         """One group's: from its saved draws, or else from its data."""
         # A group has rows and no sums if they could not be taken; trying again gives the cause.
-        sums = self.sums.get(key) or _sums_of(self.formula, self.rows[key])
+        sums = self.sums.get(key) or self._sums_of(self.rows[key])
         if key not in self.sampled:
             rows, request = self.rows.get(key, []), request._replace(prior_only=self.prior_only)
             return regress(sums, self.priors, self.family, rows, for_group(sampling, key), request, self.levels)
@@ -188,21 +211,31 @@ class RegressionFit(Fit[RegressionData, Regressions, "NewRows"]):
         return Regression(plan, replace(saved, parts=parts), tails=tails)
 
     def with_draws(self, regressions: Regressions, sampling: SamplerSettings) -> Self:
-        """Keep what was sampled, since the rows that it came from are not saved."""
+        """Keep what was sampled or scored, since the rows that it came from are not saved."""
         sampled = {
             key: self.sampled.get(key)
             or SampledPosterior(regression.posterior, regression.tails, regression.plan.response.summary, sampling.ess)
             for key, regression in answered(regressions).items()
             if regression.posterior.method == "sampled" and regression.tails is not None
         }
-        return replace(self, sampled=sampled)
+        scored = {key: own.left_out or self.left_out.get(key) for key, own in answered(regressions).items()}
+        return replace(self, sampled=sampled, left_out={key: own for key, own in scored.items() if own})
 
     def prediction(self, future: NewRows, sampling: SamplerSettings, mean_only: bool = False) -> Posterior:
         from bayescli.core.regression.after.prediction import predict
 
-        if unknown := [key for key in future.batches if key not in self.sums]:
-            raise BayesError(messages.unknown_group(group_labels(unknown)[0]))
+        self.check_has_groups(future.batches)
         return predict(lambda key: self.regression(key, sampling), future, sampling, mean_only)
+
+    def average_response(self, future: NewRows, sampling: SamplerSettings) -> dict[str, Array]:
+        from bayescli.core.regression.after.prediction import average_response
+
+        self.check_has_groups(future.batches)
+        return {key: average_response(self.regression(key, sampling), future, key, sampling) for key in future.batches}
+
+    def check_has_groups(self, keys: Iterable[str]) -> None:
+        if unknown := [key for key in keys if key not in self.sums]:
+            raise BayesError(messages.unknown_group(group_labels(unknown)[0]))
 
 
 def _kept(batches: Iterable[tuple[str, Observations]]) -> dict[str, list[Observations]]:
@@ -213,13 +246,6 @@ def _kept(batches: Iterable[tuple[str, Observations]]) -> dict[str, list[Observa
         limits.check(numbers, limits.KEPT_NUMBERS, "numbers kept for this model")
         rows.setdefault(key, []).append(batch)
     return rows
-
-
-def _sums_of(formula: Formula, batches: list[Observations]) -> Sums:
-    sums = Sums(formula, inner_scalings=_inner_scalings(formula, batches))
-    for batch in batches:
-        sums.add(batch)
-    return sums
 
 
 def _inner_scalings(formula: Formula, batches: list[Observations]) -> Scalings:

@@ -28,9 +28,14 @@ def check_verdict(found: CheckedData, family: str, command: str, is_prior: bool)
     if not found.misses and is_prior:
         return "The priors allow these data: they miss none of the features checked."
     if not found.misses:
+        skew = found.features["skew"]
+        if min(skew.p_above, 1 - skew.p_above) < ALARM:
+            return "The model reproduces these data, though its replicates are more skewed."
         return "The model reproduces these data: it misses none of the features checked."
     named = [name for name in _MISSES if name in found.misses]
     named = [name for name in named if name not in OF_RESIDUALS] or named[:1]
+    if found.misses.get("min") is False and found.misses.get("max") is False:
+        named.remove("max")  # low outliers widen the fit, which then overshoots at the top
     what = " and ".join(_miss_in_words(found, name) for name in named[:_MOST_NAMED])
     if is_prior:
         return f"The priors miss {what}; check their units, or widen them."
@@ -64,6 +69,8 @@ def _cure(found: CheckedData, family: str, command: str) -> str:
     if family == "poisson" and (is_wider or misses.get("zeros")):
         return use("negative-binomial")
     if family == "binomial" and (is_wider or misses.get("zeros")):
+        if command == "update":
+            return "give each row its own rate, with --each-row --prior hierarchical"
         return f"try beta_binomial(trials, alpha, beta){elsewhere}, or an effect for each row"
     if family == "negative-binomial" and misses.get("zeros"):
         return f"try mixture(w, point(0), negative_binomial(size, mean)){elsewhere}"

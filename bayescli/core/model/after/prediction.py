@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bayescli import limits
+from bayescli.core.after.contrast import averaged
 from bayescli.core.distributions.deferred import Deferred
 from bayescli.core.distributions.draws import CountDraws, Draws
 from bayescli.core.distributions.few_values import FewValues
@@ -162,6 +163,19 @@ class RowPrediction:
         limits.check(len(self._picks) * len(self.rows), limits.KEPT_NUMBERS, "draws")
         everything = np.arange(len(self.rows))
         return self._values(self._law(everything, random), everything, random)
+
+    def average(self) -> Array:
+        """Of the rows' means: (chains, draws). The same seed gives the same draws, whatever the rows' predictors."""
+        domains, reductions = Domains(self._program, self._data), self._group.reductions()
+        random = self._sampling.random()
+
+        def means_at(lot: slice) -> Array:
+            scope = NewRowsScope(domains, *known_at(self._group, reductions, self._picks[lot]), random)
+            if (mean := scope.law(self._target, Places(self.rows)).mean()) is None:
+                raise self._target.error(messages.NO_FORMULA_FOR_MEAN)
+            return scope.array(mean, len(self.rows))
+
+        return averaged(means_at, len(self._picks), self._data.times(self.rows)).reshape(self._chain_count, -1)
 
     def posterior(self) -> Posterior:
         numbers = self._data.numbers[ROW_NUMBERS][self.rows] if self._data.size else self.rows + 1

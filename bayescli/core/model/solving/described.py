@@ -7,7 +7,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from bayescli.core.distributions.heavy_tails import assured_tail_index
-from bayescli.core.expressions.operations import COMPARISONS
+from bayescli.core.expressions.operations import RANGES
 from bayescli.core.expressions.tree import Expression
 from bayescli.core.inference.run import Chains
 from bayescli.core.model.compiled.drawn import DrawnScope, values_by_name
@@ -20,15 +20,6 @@ from bayescli.core.model.solving.solution import SampledRows
 from bayescli.core.model.solving.tails import LIGHT, prior_index
 from bayescli.core.numerics.arrays import Array, consecutive
 
-_BOUNDS = {
-    "exp": (0, np.inf),
-    "sqrt": (0, np.inf),
-    "abs": (0, np.inf),
-    "sd": (0, np.inf),
-    "expit": (0, 1),
-    "phi": (0, 1),
-}
-_BOUNDS |= dict.fromkeys(COMPARISONS, (0, 1))
 _FEWEST_EVENTS = 25
 _FEW_DRAWS, _FAR_OUT, _LEAST_POWER = 15, (1e15, 1e20), 0.2
 _LARGEST_COUNT = 2.0**52
@@ -48,7 +39,7 @@ def described(
     indexes, assured, supports = np.full(count, np.inf), np.full(count, np.inf), np.empty((2, count))
     for name, rows in zip(names, consecutive([len(domains.of_name(name)) for name in names])):
         draws, right, sources = chains.chains[rows], program.named[name].right, program.uses_of[name].unknowns
-        low, high = _BOUNDS.get(_outermost(right), NO_CUT) if isinstance(right, Expression) else inspection.bounds(name)
+        low, high = RANGES.get(right.outermost(), NO_CUT) if isinstance(right, Expression) else inspection.bounds(name)
         is_smooth = name in inspection.informed and not program.is_discrete(name)
         kind = "amount" if is_smooth else _kind(draws, high)
         kinds += [kind] * len(draws)
@@ -98,7 +89,3 @@ def _kind(draws: Array, high: float) -> str:
     if not ((draws == np.round(draws)).all() and np.abs(draws).max() < _LARGEST_COUNT):
         return "lumpy"
     return "truth" if high in (1, np.inf) and 0 <= draws.min() <= draws.max() <= 1 else "count"
-
-
-def _outermost(expression: Expression) -> str:
-    return _outermost(expression.parts[0]) if expression.kind == "I" else expression.kind

@@ -10,20 +10,20 @@ from dataclasses import replace
 
 import numpy as np
 
+from bayescli.core.after.fingerprint import LeftOut
 from bayescli.core.distributions.symmetric import Normal, StudentT
 from bayescli.core.inference.pareto import left_out_scores
 from bayescli.core.numerics.arrays import Array, in_parallel, quietly, spans
-from bayescli.core.posterior import Posterior
 from bayescli.core.regression.after.integrated_scores import IntegratedScores
 from bayescli.core.regression.after.simulator import Simulator
 from bayescli.core.regression.design.formula import Observations
-from bayescli.core.regression.design.response_scale import response_slopes
+from bayescli.core.regression.design.response_scale import observed_values, response_slopes
 from bayescli.core.regression.design.rows import CodedRows
 from bayescli.core.regression.fit import Regression
 from bayescli.core.regression.gaussian.integrated import is_integrable
 from bayescli.core.regression.gaussian.least_squares import LeastSquares
 from bayescli.core.regression.plan import Plan
-from bayescli.core.scores import with_scores
+from bayescli.core.scores import has_scores, with_scores
 from bayescli.core.spec import LOG_FLAT
 from bayescli.errors import BayesError
 from bayescli.messages import inference as inference_messages
@@ -36,8 +36,8 @@ _LEAST_SPARE = 1e-10  # one minus a row's leverage, below which it alone determi
 
 
 @quietly
-def with_leave_one_out(fit: Regression, batches: list[Observations], random: np.random.Generator) -> Posterior:
-    """The posterior, with elpd_loo for the response as it stands in the file, and its standard error."""
+def with_leave_one_out(fit: Regression, batches: list[Observations], random: np.random.Generator) -> Regression:
+    """With elpd_loo for the response as it stands in the file, and its standard error."""
     plan, posterior = fit.plan, fit.posterior
     if not batches or posterior.draws is None:
         raise BayesError(messages.LOO_NEEDS_POSTERIOR)
@@ -54,7 +54,13 @@ def with_leave_one_out(fit: Regression, batches: list[Observations], random: np.
         if np.isnan(plan.design.log_jacobian() or 0):
             note = inference_messages.not_one_to_one("elpd_loo", plan.design.formula.response.text)
             scores, posterior = np.nan * scores, replace(posterior, notes=[*posterior.notes, note])
-    return with_scores(posterior, scores, shapes, rows.times)
+    posterior, observations = with_scores(posterior, scores, shapes, rows.times), plan.design.sums.fingerprint
+    if not (observations and has_scores(posterior)):
+        return fit._replace(posterior=posterior)
+    values = [observed_values(plan.design.formula, batch, plan.response.is_discrete) for batch in batches]
+    return fit._replace(
+        posterior=posterior, left_out=LeftOut.of(scores, np.concatenate(values), rows.times, observations)
+    )
 
 
 def _log_slopes(plan: Plan, batches: list[Observations]) -> Array:

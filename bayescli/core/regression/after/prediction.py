@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bayescli import limits
+from bayescli.core.after.contrast import averaged
 from bayescli.core.distributions.deferred import Deferred
 from bayescli.core.distributions.draws import CountDraws, Draws
 from bayescli.core.distributions.few_values import FewValues
@@ -45,13 +46,7 @@ def predict(
     regression_of: Callable[[str], Regression], future: NewRows, sampling: SamplerSettings, mean_only: bool
 ) -> Posterior:
     def prediction_of(key: str) -> _Prediction:
-        regression = regression_of(key)
-        design = regression.plan.design
-        if not (regression.predictor or regression.posterior.draws):
-            raise BayesError(messages.TOO_FEW_TO_PREDICT)
-        limits.check(len(future.places) * len(design.names), limits.KEPT_NUMBERS, "numbers kept for a prediction")
-        rows = CodedRows.joined([design.code(batch, False, future.trials) for batch in future.batches[key]])
-        return _Prediction(regression, rows, mean_only, for_group(sampling, key))
+        return _prediction(regression_of(key), future, key, mean_only, sampling)
 
     predictions = each_group(future.batches, prediction_of)
     parts: list[Marginal] = []
@@ -85,13 +80,38 @@ def predict(
     )
 
 
+def average_response(regression: Regression, future: NewRows, key: str, sampling: SamplerSettings) -> Array:
+    """Of one group's rows: (chains, draws). The same seed gives the same draws, whatever the rows' predictors."""
+    if not regression.posterior.draws:
+        raise BayesError(messages.TOO_FEW_TO_PREDICT)
+    prediction = _prediction(regression, future, key, True, sampling)
+    random = prediction.sampling.random()
+    simulator = prediction.simulator(random)
+
+    def means_at(lot: slice) -> Array:
+        return simulator.part(lot).responses(prediction.rows, True, random)
+
+    return averaged(means_at, len(simulator), prediction.rows.times).reshape(simulator.chains, -1)
+
+
+def _prediction(
+    regression: Regression, future: NewRows, key: str, mean_only: bool, sampling: SamplerSettings
+) -> _Prediction:
+    design = regression.plan.design
+    if not (regression.predictor or regression.posterior.draws):
+        raise BayesError(messages.TOO_FEW_TO_PREDICT)
+    limits.check(len(future.places) * len(design.names), limits.KEPT_NUMBERS, "numbers kept for a prediction")
+    rows = CodedRows.joined([design.code(batch, False, future.trials) for batch in future.batches[key]])
+    return _Prediction(regression, rows, mean_only, for_group(sampling, key))
+
+
 class _Prediction(NamedTuple):
     regression: Regression
     rows: CodedRows
     mean_only: bool
     sampling: SamplerSettings
 
-    def _simulator(self, random: np.random.Generator) -> Simulator:
+    def simulator(self, random: np.random.Generator) -> Simulator:
         assert self.regression.posterior.draws
         most = max(_DRAWS_PER_EFFECTIVE * self.sampling.ess, _FEWEST_DRAWS)
         return Simulator(self.regression.plan, self.regression.posterior.draws(random), most)
@@ -100,10 +120,10 @@ class _Prediction(NamedTuple):
         if self.regression.predictor:
             return self.regression.predictor(self.rows, self.mean_only)
         random = self.sampling.random()
-        return Deferred(self.rows.size, partial(self._simulated, self._simulator(random), int(random.integers(2**62))))
+        return Deferred(self.rows.size, partial(self._simulated, self.simulator(random), int(random.integers(2**62))))
 
     def draws(self, random: np.random.Generator) -> Array:
-        simulator = self._simulator(random)
+        simulator = self.simulator(random)
         repeats = 1 if self.mean_only else int(np.ceil(self.sampling.ess / len(simulator)))
         limits.check(repeats * len(simulator) * self.rows.size, limits.KEPT_NUMBERS, "draws")
         return simulator.as_chains(simulator.responses(self.rows, self.mean_only, random, repeats))

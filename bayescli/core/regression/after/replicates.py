@@ -21,12 +21,11 @@ def regression_replicator(fit: Regression, batches: list[Observations], random: 
         raise BayesError(messages.NO_POSTERIOR_TO_CHECK)
     plan, chains = fit.plan, fit.posterior.draws(random)
     rows = CodedRows.joined([plan.design.code(batch) for batch in batches])
-    draws = chains.reshape(len(chains), 1, -1)
+    simulator = Simulator(plan, chains, chains[0].size)
 
     def simulate(chosen: Array, random: np.random.Generator) -> Array:
-        return Simulator(plan, draws[..., chosen], len(chosen)).responses(rows, False, random)
+        return simulator.part(chosen).responses(rows, False, random)
 
     is_count = plan.response.observed in (Observed.COUNT, Observed.SUCCESSES)
-    return Replicator(rows.response, draws.shape[2], simulate, is_count, plan.response.is_discrete).censored(
-        rows.seen == 0
-    )
+    replicator = Replicator(rows.response, len(simulator), simulate, is_count, plan.response.is_discrete)
+    return replicator.censored(rows.seen == 0)

@@ -27,6 +27,11 @@ class Simulator:
     def __len__(self) -> int:
         return len(self._rows)
 
+    def part(self, draws: Array | slice) -> Simulator:
+        """Some of its draws, as one chain."""
+        rows = self._rows[draws]
+        return Simulator(self.plan, rows.T[:, None], len(rows))
+
     def known_predictor(self, rows: CodedRows) -> Array:
         """With no effect for a level that the fit has not seen."""
         seen = rows._replace(levels=[np.maximum(levels, -1) for levels in rows.levels])

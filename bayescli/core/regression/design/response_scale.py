@@ -10,14 +10,25 @@ from bayescli.core.regression.design.formula import Formula, Observations
 from bayescli.core.regression.design.rows import EVENT
 
 
+def _own_columns(formula: Formula) -> list[str]:
+    taken = {name for variable in formula.predictors() for name in variable.column_names()}
+    return sorted(formula.response.column_names(), key=lambda name: name in taken)
+
+
+def observed_values(formula: Formula, rows: Observations, is_discrete: bool) -> Array:
+    """What the evidence is of: a discrete response itself, and else its own column."""
+    if is_discrete or not (columns := _own_columns(formula)):
+        return np.asarray(formula.response.evaluate(rows.numbers, {}) * np.ones(rows.size))
+    return rows.numbers[columns[0]]
+
+
 def response_slopes(formula: Formula, rows: Observations, scalings: Scalings) -> Array:
     """The response's derivative in its own column: the first that is not among the predictors, as in I(y - before).
 
     An outer scale() is left out, since its sd is known only when all rows have been read.
     """
     response = formula.response.parts[0] if formula.response.kind == "scale" else formula.response
-    taken = {name for variable in formula.predictors() for name in variable.column_names()}
-    columns = sorted(response.column_names(), key=lambda name: name in taken)
+    columns = _own_columns(formula)
     slopes = response.slope(columns[0], rows.numbers, scalings) if columns else 0.0
     # A censored row has a probability, not a density.
     return np.where(rows.numbers.get(EVENT, np.ones(rows.size)) > 0, slopes, np.sign(slopes))

@@ -6,6 +6,7 @@ import itertools
 
 import numpy as np
 
+from bayescli.core.after.fingerprint import Fingerprint
 from bayescli.core.expressions.tree import Scalings
 from bayescli.core.numerics.arrays import Array, quietly, spans
 from bayescli.core.regression.design.basis import Basis, Key
@@ -36,6 +37,8 @@ class Sums:
         """None in results that were saved without it."""
         self.noise_sizes: NoiseSizes | None = NoiseSizes()
         """None in results that were saved without them, whose default priors take no account of a known noise."""
+        self.fingerprint: Fingerprint | None = Fingerprint()
+        """Whoever adds rows adds to it. None once rows are discounted, and in results that were saved without it."""
         empty = Statistics([], [], np.empty(0))
         self.levels = [empty.copy() for _ in formula.groupings]
         """For each grouping and each of its levels, column 'i j' sums the product of the columns i and j."""
@@ -149,6 +152,8 @@ class Sums:
         else:
             self.unweighted = joined(self.unweighted, other.unweighted)
         self.count += share * other.count
+        mine, theirs = self.fingerprint, other.fingerprint
+        self.fingerprint = mine.plus(theirs) if mine and theirs and share == 1 else None
         self.log_noise += share * other.log_noise
         self.jacobian = self.jacobian and other.jacobian and self.jacobian.plus(other.jacobian, share)
         if self.noise_sizes is None or other.noise_sizes is None:

@@ -63,7 +63,8 @@ class Cuts(Extras):
 
     def draw(self, random: np.random.Generator, count: int) -> Array:
         assert self._priors
-        cuts = np.sort([self._priors.quantiles(random.random(count))[:, 0] for _ in self.names], axis=0).T
+        (prior,) = self._priors.families
+        cuts = np.sort(prior.density.draw(random, (count, len(self.names)), *prior.parameters), axis=1)
         return np.hstack([np.log(np.diff(cuts)), -cuts[:, [self._middle]]])
 
     def values(self, u: Array) -> Array:
