@@ -8,7 +8,7 @@ _bayes() {
   case $path in
     '')
       flags='--help --version'
-      words='diagnose update compare plan regress model predict check summarize mle prior completion' files=0
+      words='diagnose update compare plan regress model predict check weigh summarize mle prior completion' files=0
       ;;
     'diagnose')
       flags='--format --json --digits --columns --sort --get --require --quiet --explain --plot --plot-file --seed --ess --draws-file --level --interval --above --below --between --quantiles --at --by --where --count --missing --allow-empty --delimiter --decimal --thousands --encoding --header --no-header --skip --lines --sheet --na --totals --prior --prevalence --sens --sensitivity --tpr --spec --specificity --fpr --result --tp --fp --fn --tn --lr --likelihood --evidence --survey --help'
@@ -27,60 +27,60 @@ _bayes() {
       words='beta dirichlet gamma normal' files=0
       ;;
     'update beta')
-      flags='--successes --failures --trials --success --outcome --format --json --digits --columns --sort --get --require --quiet --explain --plot --plot-file --seed --ess --draws-file --state --discount --half-life --batch-id --steps --follow --level --interval --above --below --between --quantiles --at --by --where --count --missing --allow-empty --delimiter --decimal --thousands --encoding --header --no-header --skip --lines --sheet --na --totals --each-row --prior-only --prior --null --help'
+      flags='--successes --failures --trials --success --outcome --format --json --digits --columns --sort --get --require --quiet --explain --plot --plot-file --state --discount --half-life --batch-id --steps --follow --seed --ess --draws-file --level --interval --above --below --between --quantiles --at --derive --by --where --count --missing --allow-empty --delimiter --decimal --thousands --encoding --header --no-header --skip --lines --sheet --na --totals --each-row --prior-only --prior --null --help'
       words='' files=1
       case $previous in
-        --successes|--failures|--trials|--success|--outcome|--digits|--columns|--sort|--get|--require|--seed|--ess|--discount|--half-life|--batch-id|--level|--above|--below|--between|--quantiles|--at|--by|--where|--count|--delimiter|--decimal|--thousands|--encoding|--skip|--lines|--sheet|--na|--null) words='' files=0 flags= ;;
+        --successes|--failures|--trials|--success|--outcome|--digits|--columns|--sort|--get|--require|--discount|--half-life|--batch-id|--seed|--ess|--level|--above|--below|--between|--quantiles|--at|--derive|--by|--where|--count|--delimiter|--decimal|--thousands|--encoding|--skip|--lines|--sheet|--na|--null) words='' files=0 flags= ;;
         --format) words='table csv tsv json markdown' files=0 flags= ;;
-        --plot-file|--draws-file|--state) words='' files=1 flags= ;;
+        --plot-file|--state|--draws-file) words='' files=1 flags= ;;
         --interval) words='eti hdi' files=0 flags= ;;
         --missing) words='drop zero' files=0 flags= ;;
         --totals) words='drop keep' files=0 flags= ;;
         --prior) words='uniform jeffreys empirical hierarchical' files=1 flags= ;;
       esac ;;
     'update dirichlet')
-      flags='--category --format --json --digits --columns --sort --get --require --quiet --explain --plot --plot-file --seed --ess --draws-file --state --discount --half-life --batch-id --steps --follow --level --interval --above --below --between --quantiles --at --by --where --count --missing --allow-empty --delimiter --decimal --thousands --encoding --header --no-header --skip --lines --sheet --na --totals --each-row --prior-only --prior --null --help'
+      flags='--category --format --json --digits --columns --sort --get --require --quiet --explain --plot --plot-file --state --discount --half-life --batch-id --steps --follow --seed --ess --draws-file --level --interval --above --below --between --quantiles --at --derive --by --where --count --missing --allow-empty --delimiter --decimal --thousands --encoding --header --no-header --skip --lines --sheet --na --totals --each-row --prior-only --prior --null --help'
       words='' files=1
       case $previous in
-        --category|--digits|--columns|--sort|--get|--require|--seed|--ess|--discount|--half-life|--batch-id|--level|--above|--below|--between|--quantiles|--at|--by|--where|--count|--delimiter|--decimal|--thousands|--encoding|--skip|--lines|--sheet|--na|--null) words='' files=0 flags= ;;
+        --category|--digits|--columns|--sort|--get|--require|--discount|--half-life|--batch-id|--seed|--ess|--level|--above|--below|--between|--quantiles|--at|--derive|--by|--where|--count|--delimiter|--decimal|--thousands|--encoding|--skip|--lines|--sheet|--na|--null) words='' files=0 flags= ;;
         --format) words='table csv tsv json markdown' files=0 flags= ;;
-        --plot-file|--draws-file|--state) words='' files=1 flags= ;;
+        --plot-file|--state|--draws-file) words='' files=1 flags= ;;
         --interval) words='eti hdi' files=0 flags= ;;
         --missing) words='drop zero' files=0 flags= ;;
         --totals) words='drop keep' files=0 flags= ;;
         --prior) words='uniform jeffreys empirical hierarchical' files=1 flags= ;;
       esac ;;
     'update gamma')
-      flags='--value --exposure --format --json --digits --columns --sort --get --require --quiet --explain --plot --plot-file --seed --ess --draws-file --state --discount --half-life --batch-id --steps --follow --level --interval --above --below --between --quantiles --at --by --where --count --missing --allow-empty --delimiter --decimal --thousands --encoding --header --no-header --skip --lines --sheet --na --totals --each-row --prior-only --prior --null --help'
+      flags='--value --exposure --format --json --digits --columns --sort --get --require --quiet --explain --plot --plot-file --state --discount --half-life --batch-id --steps --follow --seed --ess --draws-file --level --interval --above --below --between --quantiles --at --derive --by --where --count --missing --allow-empty --delimiter --decimal --thousands --encoding --header --no-header --skip --lines --sheet --na --totals --each-row --prior-only --prior --null --help'
       words='' files=1
       case $previous in
-        --value|--exposure|--digits|--columns|--sort|--get|--require|--seed|--ess|--discount|--half-life|--batch-id|--level|--above|--below|--between|--quantiles|--at|--by|--where|--count|--delimiter|--decimal|--thousands|--encoding|--skip|--lines|--sheet|--na|--null) words='' files=0 flags= ;;
+        --value|--exposure|--digits|--columns|--sort|--get|--require|--discount|--half-life|--batch-id|--seed|--ess|--level|--above|--below|--between|--quantiles|--at|--derive|--by|--where|--count|--delimiter|--decimal|--thousands|--encoding|--skip|--lines|--sheet|--na|--null) words='' files=0 flags= ;;
         --format) words='table csv tsv json markdown' files=0 flags= ;;
-        --plot-file|--draws-file|--state) words='' files=1 flags= ;;
+        --plot-file|--state|--draws-file) words='' files=1 flags= ;;
         --interval) words='eti hdi' files=0 flags= ;;
         --missing) words='drop zero' files=0 flags= ;;
         --totals) words='drop keep' files=0 flags= ;;
         --prior) words='uniform jeffreys empirical hierarchical' files=1 flags= ;;
       esac ;;
     'update normal')
-      flags='--value --sd --format --json --digits --columns --sort --get --require --quiet --explain --plot --plot-file --seed --ess --draws-file --state --discount --half-life --batch-id --steps --follow --level --interval --above --below --between --quantiles --at --by --where --count --missing --allow-empty --delimiter --decimal --thousands --encoding --header --no-header --skip --lines --sheet --na --totals --each-row --prior-only --prior --null --sigma --help'
+      flags='--value --sd --format --json --digits --columns --sort --get --require --quiet --explain --plot --plot-file --state --discount --half-life --batch-id --steps --follow --seed --ess --draws-file --level --interval --above --below --between --quantiles --at --derive --by --where --count --missing --allow-empty --delimiter --decimal --thousands --encoding --header --no-header --skip --lines --sheet --na --totals --each-row --prior-only --prior --null --sigma --help'
       words='' files=1
       case $previous in
-        --value|--sd|--digits|--columns|--sort|--get|--require|--seed|--ess|--discount|--half-life|--batch-id|--level|--above|--below|--between|--quantiles|--at|--by|--where|--count|--delimiter|--decimal|--thousands|--encoding|--skip|--lines|--sheet|--na|--null|--sigma) words='' files=0 flags= ;;
+        --value|--sd|--digits|--columns|--sort|--get|--require|--discount|--half-life|--batch-id|--seed|--ess|--level|--above|--below|--between|--quantiles|--at|--derive|--by|--where|--count|--delimiter|--decimal|--thousands|--encoding|--skip|--lines|--sheet|--na|--null|--sigma) words='' files=0 flags= ;;
         --format) words='table csv tsv json markdown' files=0 flags= ;;
-        --plot-file|--draws-file|--state) words='' files=1 flags= ;;
+        --plot-file|--state|--draws-file) words='' files=1 flags= ;;
         --interval) words='eti hdi' files=0 flags= ;;
         --missing) words='drop zero' files=0 flags= ;;
         --totals) words='drop keep' files=0 flags= ;;
         --prior) words='flat auto' files=1 flags= ;;
       esac ;;
     'compare')
-      flags='--format --json --digits --columns --sort --get --require --quiet --explain --plot --plot-file --seed --ess --draws-file --state --discount --half-life --batch-id --level --interval --above --below --between --quantiles --at --successes --failures --trials --success --sd --exposure --by --where --count --missing --allow-empty --delimiter --decimal --thousands --encoding --header --no-header --skip --lines --sheet --na --totals --arm --outcome --value --covariate --prior --sigma --control --min-lift --minimize --lower-is-better --metric --split --pool-rows --null --model --help'
+      flags='--format --json --digits --columns --sort --get --require --quiet --explain --plot --plot-file --state --discount --half-life --batch-id --seed --ess --draws-file --level --interval --above --below --between --quantiles --at --derive --successes --failures --trials --success --sd --exposure --by --where --count --missing --allow-empty --delimiter --decimal --thousands --encoding --header --no-header --skip --lines --sheet --na --totals --arm --outcome --value --covariate --prior --sigma --control --min-lift --minimize --lower-is-better --metric --split --pool-rows --null --model --help'
       words='' files=1
       case $previous in
         --format) words='table csv tsv json markdown' files=0 flags= ;;
-        --digits|--columns|--sort|--get|--require|--seed|--ess|--discount|--half-life|--batch-id|--level|--above|--below|--between|--quantiles|--at|--successes|--failures|--trials|--success|--sd|--exposure|--by|--where|--count|--delimiter|--decimal|--thousands|--encoding|--skip|--lines|--sheet|--na|--arm|--outcome|--value|--covariate|--sigma|--control|--min-lift|--lower-is-better|--metric|--split) words='' files=0 flags= ;;
-        --plot-file|--draws-file|--state) words='' files=1 flags= ;;
+        --digits|--columns|--sort|--get|--require|--discount|--half-life|--batch-id|--seed|--ess|--level|--above|--below|--between|--quantiles|--at|--derive|--successes|--failures|--trials|--success|--sd|--exposure|--by|--where|--count|--delimiter|--decimal|--thousands|--encoding|--skip|--lines|--sheet|--na|--arm|--outcome|--value|--covariate|--sigma|--control|--min-lift|--lower-is-better|--metric|--split) words='' files=0 flags= ;;
+        --plot-file|--state|--draws-file) words='' files=1 flags= ;;
         --interval) words='eti hdi' files=0 flags= ;;
         --missing) words='drop zero' files=0 flags= ;;
         --totals) words='drop keep' files=0 flags= ;;
@@ -97,12 +97,12 @@ _bayes() {
         --plot-file) words='' files=1 flags= ;;
       esac ;;
     'regress')
-      flags='--format --json --digits --columns --sort --get --require --quiet --explain --plot --plot-file --seed --ess --draws-file --state --discount --half-life --batch-id --level --interval --above --below --between --quantiles --at --by --where --count --missing --allow-empty --delimiter --decimal --thousands --encoding --header --no-header --skip --lines --sheet --na --totals --event --prior-only --target --prior --sigma --family --levels --null --map-only --exp --loo --help'
+      flags='--format --json --digits --columns --sort --get --require --quiet --explain --plot --plot-file --state --discount --half-life --batch-id --seed --ess --draws-file --level --interval --above --below --between --quantiles --at --derive --by --where --count --missing --allow-empty --delimiter --decimal --thousands --encoding --header --no-header --skip --lines --sheet --na --totals --event --prior-only --target --prior --sigma --family --levels --null --map-only --exp --loo --help'
       words='' files=1
       case $previous in
         --format) words='table csv tsv json markdown' files=0 flags= ;;
-        --digits|--columns|--sort|--get|--require|--seed|--ess|--discount|--half-life|--batch-id|--level|--above|--below|--between|--quantiles|--at|--by|--where|--count|--delimiter|--decimal|--thousands|--encoding|--skip|--lines|--sheet|--na|--event|--target|--sigma|--levels|--null) words='' files=0 flags= ;;
-        --plot-file|--draws-file|--state) words='' files=1 flags= ;;
+        --digits|--columns|--sort|--get|--require|--discount|--half-life|--batch-id|--seed|--ess|--level|--above|--below|--between|--quantiles|--at|--derive|--by|--where|--count|--delimiter|--decimal|--thousands|--encoding|--skip|--lines|--sheet|--na|--event|--target|--sigma|--levels|--null) words='' files=0 flags= ;;
+        --plot-file|--state|--draws-file) words='' files=1 flags= ;;
         --interval) words='eti hdi' files=0 flags= ;;
         --missing) words='drop zero' files=0 flags= ;;
         --totals) words='drop keep' files=0 flags= ;;
@@ -110,22 +110,22 @@ _bayes() {
         --family) words='gaussian binomial poisson student negative-binomial gamma weibull ordinal' files=0 flags= ;;
       esac ;;
     'model')
-      flags='--format --json --digits --columns --sort --get --require --quiet --explain --plot --plot-file --seed --ess --draws-file --level --interval --above --below --between --quantiles --at --by --where --count --missing --allow-empty --delimiter --decimal --thousands --encoding --header --no-header --skip --lines --sheet --na --totals --prior-only --target --null --map-only --loo --help'
+      flags='--format --json --digits --columns --sort --get --require --quiet --explain --plot --plot-file --seed --ess --draws-file --level --interval --above --below --between --quantiles --at --derive --by --where --count --missing --allow-empty --delimiter --decimal --thousands --encoding --header --no-header --skip --lines --sheet --na --totals --prior-only --target --null --map-only --loo --help'
       words='' files=1
       case $previous in
         --format) words='table csv tsv json markdown' files=0 flags= ;;
-        --digits|--columns|--sort|--get|--require|--seed|--ess|--level|--above|--below|--between|--quantiles|--at|--by|--where|--count|--delimiter|--decimal|--thousands|--encoding|--skip|--lines|--sheet|--na|--target|--null) words='' files=0 flags= ;;
+        --digits|--columns|--sort|--get|--require|--seed|--ess|--level|--above|--below|--between|--quantiles|--at|--derive|--by|--where|--count|--delimiter|--decimal|--thousands|--encoding|--skip|--lines|--sheet|--na|--target|--null) words='' files=0 flags= ;;
         --plot-file|--draws-file) words='' files=1 flags= ;;
         --interval) words='eti hdi' files=0 flags= ;;
         --missing) words='drop zero' files=0 flags= ;;
         --totals) words='drop keep' files=0 flags= ;;
       esac ;;
     'predict')
-      flags='--format --json --digits --columns --sort --get --require --quiet --explain --plot --plot-file --seed --ess --draws-file --level --interval --above --below --between --quantiles --at --by --where --count --missing --allow-empty --delimiter --decimal --thousands --encoding --header --no-header --skip --lines --sheet --na --totals --trials --exposure --sigma --target --mean-only --pmf --help'
+      flags='--format --json --digits --columns --sort --get --require --quiet --explain --plot --plot-file --seed --ess --draws-file --level --interval --above --below --between --quantiles --at --by --where --count --missing --allow-empty --delimiter --decimal --thousands --encoding --header --no-header --skip --lines --sheet --na --totals --trials --exposure --sigma --target --contrast --mean-only --pmf --help'
       words='' files=1
       case $previous in
         --format) words='table csv tsv json markdown' files=0 flags= ;;
-        --digits|--columns|--sort|--get|--require|--seed|--ess|--level|--above|--below|--between|--quantiles|--at|--by|--where|--count|--delimiter|--decimal|--thousands|--encoding|--skip|--lines|--sheet|--na|--trials|--exposure|--sigma|--target) words='' files=0 flags= ;;
+        --digits|--columns|--sort|--get|--require|--seed|--ess|--level|--above|--below|--between|--quantiles|--at|--by|--where|--count|--delimiter|--decimal|--thousands|--encoding|--skip|--lines|--sheet|--na|--trials|--exposure|--sigma|--target|--contrast) words='' files=0 flags= ;;
         --plot-file|--draws-file) words='' files=1 flags= ;;
         --interval) words='eti hdi' files=0 flags= ;;
         --missing) words='drop zero' files=0 flags= ;;
@@ -141,12 +141,21 @@ _bayes() {
         --missing) words='drop zero' files=0 flags= ;;
         --totals) words='drop keep' files=0 flags= ;;
       esac ;;
-    'summarize')
-      flags='--format --json --digits --columns --sort --get --require --quiet --explain --plot --plot-file --seed --ess --draws-file --level --interval --above --below --between --quantiles --at --by --where --count --missing --allow-empty --delimiter --decimal --thousands --encoding --header --no-header --skip --lines --sheet --na --totals --value --weight --help'
+    'weigh')
+      flags='--format --json --digits --columns --sort --get --require --quiet --explain --plot --plot-file --prior --help'
       words='' files=1
       case $previous in
         --format) words='table csv tsv json markdown' files=0 flags= ;;
-        --digits|--columns|--sort|--get|--require|--seed|--ess|--level|--above|--below|--between|--quantiles|--at|--by|--where|--count|--delimiter|--decimal|--thousands|--encoding|--skip|--lines|--sheet|--na|--value|--weight) words='' files=0 flags= ;;
+        --digits|--columns|--sort|--get|--require) words='' files=0 flags= ;;
+        --plot-file) words='' files=1 flags= ;;
+        --prior) words='uniform jeffreys empirical hierarchical' files=0 flags= ;;
+      esac ;;
+    'summarize')
+      flags='--format --json --digits --columns --sort --get --require --quiet --explain --plot --plot-file --seed --ess --draws-file --level --interval --above --below --between --quantiles --at --derive --by --where --count --missing --allow-empty --delimiter --decimal --thousands --encoding --header --no-header --skip --lines --sheet --na --totals --value --weight --help'
+      words='' files=1
+      case $previous in
+        --format) words='table csv tsv json markdown' files=0 flags= ;;
+        --digits|--columns|--sort|--get|--require|--seed|--ess|--level|--above|--below|--between|--quantiles|--at|--derive|--by|--where|--count|--delimiter|--decimal|--thousands|--encoding|--skip|--lines|--sheet|--na|--value|--weight) words='' files=0 flags= ;;
         --plot-file|--draws-file) words='' files=1 flags= ;;
         --interval) words='eti hdi' files=0 flags= ;;
         --missing) words='drop zero' files=0 flags= ;;
