@@ -95,11 +95,13 @@ VALUES = {
     "--ess": ["1", "100"],
     "--get": ["mean", "lower"],
     "--require": ["mean>0"],
+    "--derive": ["d = x / Intercept", "d = exp(mu * {number})", "d = a - b", "d = mean(theta) > 0.5", "d = log(m)"],
+    "--contrast": ["x={number},{number}", "g=a,b"],
     "--state": ["s.json"],
     "--draws-file": ["draws.csv"],
     "--plot-file": ["figure.svg"],
 }
-FAVOURED = ["--prior", "--prior", "--by", "--explain", "--plot", "--interval", "--state"]
+FAVOURED = ["--prior", "--prior", "--by", "--explain", "--plot", "--interval", "--state", "--derive"]
 
 
 def table(rng):
@@ -152,7 +154,7 @@ def with_flags(rng, command, data):
 
 
 def calls(rng):
-    """One call; and if it leaves a state, some that take that up."""
+    """One call; and if it leaves a state or can be saved, some that take that up."""
     command = rng.choice([*CALLS, "regress", "regress", "compare"])
     data = rng.choice(CALLS[command])
     yield with_flags(rng, command, data)
@@ -160,6 +162,15 @@ def calls(rng):
         yield with_flags(rng, command, f"{data} --state s.json {rng.choice(['--half-life', '--discount'])} {{number}}")
         yield with_flags(rng, "summarize", "s.json")
         yield with_flags(rng, "predict", "s.json d.csv" if command == "regress" else "s.json")
+    if command.split()[0] in ("update", "regress", "model"):
+        scored = "" if command.startswith("update") or rng.random() < 0.5 else " --loo"
+        yield filled(rng, f"{command} {data} --json{scored} | tee a.json")
+        yield with_flags(rng, command, f"{data} --json{scored}") + " | tee b.json"
+        yield with_flags(rng, "check", "b.json d.csv" if "d.csv" in data else f"b.json {data}")
+        yield with_flags(rng, "weigh", "a.json b.json")
+        yield with_flags(
+            rng, "predict", rng.choice(["b.json d.csv", "b.json x={number}", "a.json d.csv --contrast x=0,1"])
+        )
 
 
 class Hang(BaseException):
@@ -177,20 +188,22 @@ def faults(seed):
     Path("s.json").unlink(missing_ok=True)
     signal.signal(signal.SIGVTALRM, _hang)
     for line in calls(rng):
-        errors = io.StringIO()
+        (call, _, saved), output, errors = line.partition(" | tee "), io.StringIO(), io.StringIO()
         with (
             open(os.devnull) as nothing,
-            patch.multiple(sys, stdin=nothing, stdout=io.StringIO(), stderr=errors),
+            patch.multiple(sys, stdin=nothing, stdout=output, stderr=errors),
             warnings.catch_warnings(record=True, action="always") as raised,
         ):
             warnings.simplefilter("ignore", ResourceWarning)  # which Python never shows to a user
             signal.setitimer(signal.ITIMER_VIRTUAL, HANG_CPU_SECONDS)
             try:
-                problems = [errors.getvalue().splitlines()[-1]] if run(shlex.split(line)) == BUG else []
+                problems = [errors.getvalue().splitlines()[-1]] if run(shlex.split(call)) == BUG else []
             except Hang:
                 problems = ["no end"]
             finally:
                 signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+        if saved:
+            Path(saved).write_text(output.getvalue())
         problems += [f"{warning.message} ({warning.filename}:{warning.lineno})" for warning in raised[:1]]
         yield from (f"seed {seed}: bayes {line}\n    {problem}" for problem in problems)
 

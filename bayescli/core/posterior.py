@@ -163,12 +163,16 @@ class Posterior:
         return Answers(in_usual_order(columns | self.columns), limited)
 
 
+def independent_count(sampling: SamplerSettings) -> int:
+    chains, fewest = EXACT_DRAWS
+    return chains * max(fewest, math.ceil(_ESS_MARGIN * sampling.ess / chains))
+
+
 def independent_chains(draw: Callable[[int], Array], rows: int, sampling: SamplerSettings) -> Array:
     """`draw` gives independent draws of shape (count, rows). Enough of them, laid out as (rows, chains, draws)."""
-    chains, fewest = EXACT_DRAWS
-    length = max(fewest, math.ceil(_ESS_MARGIN * sampling.ess / chains))
-    limits.check(rows * chains * length, limits.KEPT_NUMBERS, "draws")
-    return draw(chains * length).T.reshape(rows, chains, length)
+    chains, count = EXACT_DRAWS[0], independent_count(sampling)
+    limits.check(rows * count, limits.KEPT_NUMBERS, "draws")
+    return draw(count).T.reshape(rows, chains, count // chains)
 
 
 def side_by_side(blocks: Sequence[Array]) -> Array:

@@ -13,7 +13,7 @@ from bayescli.core.groups import each_group, for_group
 from bayescli.errors import NoDataError
 from bayescli.figure import Figure
 from bayescli.render.explanations import check as words
-from bayescli.result import Result
+from bayescli.result import Result, View
 from bayescli.saved.document import load
 
 
@@ -43,6 +43,7 @@ def _result(subject: Subject, group: CheckedGroup, found: CheckedData, level: fl
     result = Result("check", list(rows), {**columns}, {"n": size, "coverage": found.coverage})
     result.facts |= {f"p_{name}": found.features[name].p_above for name in OF_RESIDUALS}
     result.facts |= {"misses": len(found.misses), "replicates": found.replicates, "level": level, "method": "sampled"}
+    result.view = View(hidden=("misses", "method"), spare=())
     result.lead = {"model": subject.model + (", from its priors alone" if subject.is_prior else "")}
     result.notes = words.check_notes(found, group.rows, None if subject.is_prior else group.fitted_rows)
     result.verdict = words.check_verdict(found, subject.family, subject.command, subject.is_prior)

@@ -12,6 +12,7 @@ import numpy as np
 from bayescli.cli.commands.check import Check
 from bayescli.cli.jobs.memory import Memory
 from bayescli.cli.jobs.settings import reading_of
+from bayescli.cli.terminal import input_is_offered
 from bayescli.core.after.replicator import Replicator, samples_of
 from bayescli.core.groups import answered
 from bayescli.core.inference.settings import SamplerSettings
@@ -61,8 +62,9 @@ def subject_of(options: Check, saved: Saved, words: list[str], sampling: Sampler
 
 
 def _named(words: list[str], options: Check) -> list[str]:
-    if options.data and options.data[0] == "-" and (not words or "-" in words):
-        raise BayesError("a saved result keeps no rows; name their file, as in `bayes check - data.csv`")
+    is_piped = bool(options.data and options.data[0] == "-")
+    if (is_piped and "-" in words) or (not words and (is_piped or not input_is_offered())):
+        raise BayesError("a saved result keeps no rows; give the data after it, as in `bayes check fit.json data.csv`")
     return words
 
 

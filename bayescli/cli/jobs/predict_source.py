@@ -35,7 +35,7 @@ def refuse_piped_rows(is_piped: bool, words: list[str]) -> None:
 def with_new_groups(table: NewRowsTable | None, columns: Sequence[str], contrasted: str) -> list[str]:
     """Give each row a group of its own in those of these columns that are absent. Returns a note, if any are."""
     absent = [name for name in columns if name.casefold() != contrasted.casefold() and not (table and table.has(name))]
-    for name in absent if table else ():
-        assert table
-        table.supply(name, NEW_LABEL)
+    if table:
+        for name in absent:
+            table.supply(name, NEW_LABEL)
     return [f"No {listing(absent)} was given, so each row is of a new one."] if absent else []

@@ -6,7 +6,7 @@ import numpy as np
 
 from bayescli.cli.commands.weigh import Weigh
 from bayescli.cli.jobs.results import stacked
-from bayescli.core.after.weighing import Candidate, weighed
+from bayescli.core.after.weighing import Rival, weighed
 from bayescli.core.groups import answered, each_group
 from bayescli.core.inference.settings import SamplerSettings
 from bayescli.core.numerics.arrays import Array
@@ -14,12 +14,12 @@ from bayescli.errors import BayesError, NoDataError
 from bayescli.messages.after import other_observations
 from bayescli.read.arguments.numbers import positive, split_list
 from bayescli.render.explanations.weighing import explain_weighing, weighing_verdict
-from bayescli.result import Result
+from bayescli.result import Result, View
 from bayescli.saved.document import Saved, load
 from bayescli.saved.kinds import ADJUSTED, MODEL, REGRESSION, UPDATE
 from bayescli.text import listing
 
-Candidates = dict[str, Candidate | None]
+Rivals = dict[str, Rival | None]
 """By the key of each group; None where it has no answer."""
 
 
@@ -28,14 +28,14 @@ def run(options: Weigh) -> Iterator[Result]:
     if len(paths) < 2:
         raise NoDataError("give two or more results, each saved with --json")
     odds = _odds(options.prior, len(paths))
-    models = {name: _candidates(load(path)) for name, path in zip(_names(paths), paths)}
+    models = {name: _rivals(load(path)) for name, path in zip(_names(paths), paths)}
     (first, groups), *others = models.items()
     for name, own in others:
         if own.keys() != groups.keys():
             raise BayesError(other_observations(first, name, "they are not split into the same groups"))
 
     def result_of_group(key: str) -> Result:
-        found = {name: candidate for name, own in models.items() if (candidate := own[key])}
+        found = {name: rival for name, own in models.items() if (rival := own[key])}
         if len(found) < len(models):
             raise BayesError(f"{listing(name for name in models if name not in found)} has no answer for it")
         return _result(found, odds)
@@ -46,12 +46,14 @@ def run(options: Weigh) -> Iterator[Result]:
     yield result
 
 
-def _result(candidates: dict[str, Candidate], odds: Array) -> Result:
-    found = weighed(candidates, odds)
+def _result(rivals: dict[str, Rival], odds: Array) -> Result:
+    found = weighed(rivals, odds)
     facts = {"best": found.names[found.best], "best_by": "evidence" if found.by_evidence else "leave-one-out"}
     result = Result("weigh", found.names, {**found.columns}, {**facts}, notes=found.notes)
-    result.verdict, result.explanation = weighing_verdict(found), partial(explain_weighing, found, candidates)
-    if unsettled := [name for name, own in candidates.items() if not own.converged]:
+    result.verdict, result.explanation = weighing_verdict(found), partial(explain_weighing, found, rivals)
+    of_evidence = () if found.by_evidence else ("log_evidence", "probability", "log10_bayes_factor")
+    result.view = View(hidden=("best", "best_by", "log_evidence_se", *of_evidence), spare=(("log_evidence",), ()))
+    if unsettled := [name for name, own in rivals.items() if not own.converged]:
         result.converged = False
         result.warnings.append(f"the sampler did not converge for {listing(unsettled)}, so this is unreliable")
     return result
@@ -72,40 +74,40 @@ def _names(paths: list[str]) -> list[str]:
     return stems if len(set(stems)) == len(stems) else paths
 
 
-def _candidates(saved: Saved) -> Candidates:
+def _rivals(saved: Saved) -> Rivals:
     if REGRESSION.is_of(saved):
         return _of_regression(saved)
     if MODEL.is_of(saved):
         return _of_model(saved)
     if not UPDATE.is_of(saved) or saved.state.get(ADJUSTED) or saved.state.get("family") == "revenue":
         raise BayesError(f"weigh takes results of update, regress or model; {saved.name} is of `bayes {saved.command}`")
-    from bayescli.core.conjugate.candidates import update_candidates
+    from bayescli.core.conjugate.rivals import update_rivals
 
     fit = UPDATE.read(saved)
     if fit.history.has_faded or not fit.has_observations():
         raise _unweighable(saved)
-    return {**update_candidates(fit, SamplerSettings())}
+    return {**update_rivals(fit, SamplerSettings())}
 
 
-def _of_regression(saved: Saved) -> Candidates:
-    from bayescli.core.regression.after.candidate import regression_candidate
+def _of_regression(saved: Saved) -> Rivals:
+    from bayescli.core.regression.after.rival import regression_rival
 
     fit = REGRESSION.read(saved)
     if fit.prior_only or any(sums.fingerprint is None for sums in fit.sums.values()):
         raise _unweighable(saved)
     solved = answered(fit.posterior(SamplerSettings()))
-    return dict.fromkeys(fit.sums) | {key: regression_candidate(fit, key, own) for key, own in solved.items()}
+    return dict.fromkeys(fit.sums) | {key: regression_rival(fit, key, own) for key, own in solved.items()}
 
 
-def _of_model(saved: Saved) -> Candidates:
+def _of_model(saved: Saved) -> Rivals:
     groups = dict(MODEL.read(saved).groups)
-    found: Candidates = dict.fromkeys(groups)
+    found: Rivals = dict.fromkeys(groups)
     for key, (solution, _, _, observations, left_out) in answered(groups).items():
         if observations is None:
             raise _unweighable(saved)
         facts = solution.facts.get("log_evidence"), solution.facts.get("log_evidence_se", 0)
         evidence, error = np.array(facts, dtype=float).tolist()
-        found[key] = Candidate(observations, evidence, error, left_out, converged=solution.converged)
+        found[key] = Rival(observations, evidence, error, left_out, converged=solution.converged)
     return found
 
 

@@ -40,33 +40,43 @@ class DerivedRow(NamedTuple):
     marginal: Draws
 
 
+def full_name(group: str | None, name: str) -> str:
+    return name if group is None else f"{group}.{name}"
+
+
 class RowIndex:
     """The ways to name a row. One with a group is `name` inside it, and `group.name` or name["group"] anywhere."""
 
     def __init__(self, rows: Sequence[DrawnRow], empty: Sequence[tuple[str | None, str]]) -> None:
         """`empty` are the groups and names of the rows that have no draws."""
         self.by_group: dict[str | None, dict[str, DrawnRow | None]] = defaultdict(dict)
-        for group, name in empty:
-            self.by_group[group][name] = None
+        self.anywhere = self.by_group[None]
+        self.names: dict[str, None] = {}
+        """All that a statement may use, in one group or another."""
         for row in rows:
-            self.by_group[row.group][row.name] = row
-        self.anywhere, self.groups = self.by_group[None], [group for group in self.by_group if group is not None]
+            self.add(row.group, row.name, row)
+        for group, name in empty:
+            self.add(group, name, None)
+        self.groups = [group for group in self.by_group if group is not None]
         for group in self.groups:
-            for name, found in self.by_group[group].items():
-                aliases = [f"{group}.{name}", f"{name}[{group}]", *([group] if len(self.by_group[group]) == 1 else [])]
-                self._alias(aliases, found)
+            if len(own := self.by_group[group]) == 1:
+                self._alias(group, *own.values())
 
-    def _alias(self, names: list[str], row: DrawnRow | None) -> None:
-        for name in names:
-            self.anywhere.setdefault(name, row)
+    def _alias(self, name: str, row: DrawnRow | None) -> None:
+        self.anywhere.setdefault(name, row)
+        self.names[name] = None
 
-    def add(self, row: DrawnRow) -> None:
-        self.by_group[row.group][row.name] = row
-        if row.group is not None:
-            self._alias([f"{row.group}.{row.name}", f"{row.name}[{row.group}]"], row)
+    def add(self, group: str | None, name: str, row: DrawnRow | None) -> None:
+        self.by_group[group][name], self.names[name] = row, None
+        if group is not None:
+            self._alias(full_name(group, name), row)
+            self._alias(f"{name}[{group}]", row)
 
-    def names(self) -> list[str]:
-        return list(dict.fromkeys(name for rows in self.by_group.values() for name in rows))
+    def printed_names(self) -> list[str]:
+        """Without the longer ways to write them."""
+        inner = [name for group in self.groups for name in self.by_group[group]]
+        outer = [name for name, row in self.anywhere.items() if row and name in (row.name, row.group)]
+        return list(dict.fromkeys(outer + inner))
 
     def labelled(self, stem: str, group: str | None) -> dict[str, DrawnRow | None]:
         """The rows stem[LABEL], by their labels."""
@@ -161,21 +171,20 @@ class _Derivation:
 
     def _named(self, expression: Expression, over_labels: bool) -> Node:
         name, stem = row_name(expression), (expression.parts or [expression])[0].text
-        visible = self._index.by_group[self._group] if name in self._index.by_group[self._group] else None
-        visible = visible or self._index.anywhere
-        if name in visible:
-            return self._taken([visible[name]])
+        for visible in (self._index.by_group[self._group], self._index.anywhere):
+            if name in visible:
+                return self._taken([visible[name]])
         is_one_label = expression.kind == "index" and expression.parts[1].kind == "label"
         if over_labels and not is_one_label and (rows := self._index.labelled(stem, self._group)):
             self._labels = self._labels or list(rows)
             if rows.keys() != set(self._labels):
                 raise self._statement.error(messages.OTHER_LABELS, stem)
             return self._taken([rows[label] for label in self._labels])
+        if name in self._index.names and not over_labels:
+            raise _NoDrawsError
         if name in CONSTANTS:
             return constant(CONSTANTS[name])
-        if name in self._index.names():
-            raise _NoDrawsError
-        raise self._statement.error(messages.no_such_row(name, self._index.names()), stem)
+        raise self._statement.error(messages.no_such_row(name, self._index.printed_names()), stem)
 
     def _taken(self, rows: list[DrawnRow | None]) -> Node:
         drawn = [row for row in rows if row is not None]
@@ -229,8 +238,8 @@ def derive(statements: Sequence[Statement], index: RowIndex) -> Derived:
             except _NoDrawsError:
                 rows = []
                 found.without_draws.append((group, statement.name))
-                index.by_group[group][statement.name] = None
+                index.add(group, statement.name, None)
             for derived in rows:
-                index.add(derived.row)
+                index.add(group, derived.row.name, derived.row)
             found.rows.extend(rows)
     return found

@@ -21,9 +21,11 @@ from bayescli.messages import after as messages
 
 _DECISIVE_ERRORS = 2
 """A difference in leave-one-out under so many of its standard errors may well be chance."""
+_SMALL_DIFFERENCE = 4
+"""Models that differ by less predict much alike, and the error of their difference is itself unreliable."""
 
 
-class Candidate(NamedTuple):
+class Rival(NamedTuple):
     observations: Fingerprint
     log_evidence: float
     """NaN if it has none."""
@@ -34,7 +36,7 @@ class Candidate(NamedTuple):
     converged: bool = True
 
 
-class Weighed(NamedTuple):
+class WeighedModels(NamedTuple):
     names: list[str]
     columns: dict[str, Array]
     priors: Array
@@ -45,15 +47,17 @@ class Weighed(NamedTuple):
 
     def predicts_as_well(self) -> list[str]:
         """The models that leave-one-out cannot tell from the one that predicts best."""
-        is_close = ~(-self.columns["elpd_diff"] > _DECISIVE_ERRORS * self.columns["elpd_diff_se"])
+        is_close = -self.columns["elpd_diff"] < np.fmax(
+            _DECISIVE_ERRORS * self.columns["elpd_diff_se"], _SMALL_DIFFERENCE
+        )
         return [self.names[row] for row in np.flatnonzero(is_close) if row != self.best_predictor]
 
 
 @quietly
-def weighed(candidates: Mapping[str, Candidate], odds: Array) -> Weighed:
-    names, each, notes = list(candidates), list(candidates.values()), []
+def weighed(rivals: Mapping[str, Rival], odds: Array) -> WeighedModels:
+    names, each, notes = list(rivals), list(rivals.values()), []
     evidence = np.array([own.log_evidence for own in each])
-    if _are_counted_differently(candidates):
+    if _are_counted_differently(rivals):
         evidence -= [own.observations.trials.log_orders for own in each if own.observations.trials]
         notes.append(messages.IN_ORDER)
     by_evidence, priors = not np.isnan(evidence).any(), odds / odds.sum()
@@ -67,7 +71,7 @@ def weighed(candidates: Mapping[str, Candidate], odds: Array) -> Weighed:
     else:
         notes.append(messages.without_evidence([name for name, value in zip(names, evidence) if np.isnan(value)]))
 
-    scored, left_out_notes = _left_out_columns(candidates)
+    scored, left_out_notes = _left_out_columns(rivals)
     predictor = int(scored["elpd_loo"].argmax()) if scored else None
     if best is None and predictor is None:
         raise BayesError(messages.nothing_to_weigh(notes[-1], left_out_notes))
@@ -76,12 +80,12 @@ def weighed(candidates: Mapping[str, Candidate], odds: Array) -> Weighed:
         columns["log_evidence_se"] = np.array([own.log_evidence_se for own in each])
     chosen = best if best is not None else predictor
     assert chosen is not None
-    return Weighed(names, columns, priors, chosen, by_evidence, predictor, notes + left_out_notes)
+    return WeighedModels(names, columns, priors, chosen, by_evidence, predictor, notes + left_out_notes)
 
 
-def _are_counted_differently(candidates: Mapping[str, Candidate]) -> bool:
+def _are_counted_differently(rivals: Mapping[str, Rival]) -> bool:
     """Whether they hold the same trials, some as totals and some as rows. Other observations are refused."""
-    prints = {name: own.observations for name, own in candidates.items()}
+    prints = {name: own.observations for name, own in rivals.items()}
     differing = [pair for pair in combinations(prints.items(), 2) if not pair[0][1].has_values_of(pair[1][1])]
     for (name, mine), (other, theirs) in differing:
         if not (all(own.trials for own in prints.values()) and _are_the_same_trials(mine, theirs)):
@@ -106,17 +110,17 @@ def _difference(first: Fingerprint, second: Fingerprint) -> str:
     return messages.OTHER_MEASURE if first.densities != second.densities else messages.OTHER_VALUES
 
 
-def _on_default_priors(candidates: list[Candidate]) -> list[str]:
+def _on_default_priors(rivals: list[Rival]) -> list[str]:
     """The width of a prior that all the models share nearly cancels."""
-    shared = frozenset.intersection(*(own.defaults for own in candidates))
-    unknowns = dict.fromkeys(name for own in candidates for name, _ in sorted(own.defaults - shared))
+    shared = frozenset.intersection(*(own.defaults for own in rivals))
+    unknowns = dict.fromkeys(name for own in rivals for name, _ in sorted(own.defaults - shared))
     return [messages.rests_on_defaults(list(unknowns))] if unknowns else []
 
 
-def _left_out_columns(candidates: Mapping[str, Candidate]) -> tuple[dict[str, Array], list[str]]:
-    found = {name: own.left_out for name, own in candidates.items() if own.left_out}
-    if len(found) < len(candidates):
-        return {}, [messages.without_scores([name for name in candidates if name not in found])] if found else []
+def _left_out_columns(rivals: Mapping[str, Rival]) -> tuple[dict[str, Array], list[str]]:
+    found = {name: own.left_out for name, own in rivals.items() if own.left_out}
+    if len(found) < len(rivals):
+        return {}, [messages.without_scores([name for name in rivals if name not in found])] if found else []
     each = list(found.values())
     if not all(first.observations.has_values_of(second.observations) for first, second in combinations(each, 2)):
         return {}, [messages.OTHER_ROWS_LEFT_OUT]

@@ -167,12 +167,7 @@ class Hierarchy(Updated):
         grid = self._whole_grid
 
         def draw(count: int) -> Array:
-            # The nodes give the dependence, by their ranks, and the marginals fill the gaps between them.
-            nodes = grid.points[random.choice(len(grid.weights), count, p=grid.weights)]
-            hyperparameters = np.empty_like(nodes)
-            for axis, marginal in enumerate(grid.marginals):
-                rising = np.lexsort([random.random(count), nodes[:, axis]])
-                hyperparameters[rising, axis] = np.sort(marginal.sample(random, count)[:, 0])
+            hyperparameters = grid.sample(random, count)
             points = np.c_[self.pool.link.inverse(hyperparameters[:, 0]), np.log(hyperparameters[:, 1])]
             return np.hstack([self._draw_groups(*self.pool.parameters(points), random), hyperparameters])
 

@@ -1,5 +1,7 @@
 """Posteriors by quadrature: the numerical integrals, with their marginals as distributions."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -26,6 +28,15 @@ class Grid(NamedTuple):
     log_integral: float
     settled: bool
     """If not, nothing else here may be reported."""
+
+    def sample(self, random: np.random.Generator, count: int) -> Array:
+        """The unknowns' values. The nodes give the dependence, by their ranks, and the marginals fill the gaps."""
+        nodes = self.points[random.choice(len(self.weights), count, p=self.weights)]
+        values = np.empty_like(nodes)
+        for axis, marginal in enumerate(self.marginals):
+            rising = np.lexsort([random.random(count), nodes[:, axis]])
+            values[rising, axis] = np.sort(marginal.sample(random, count)[:, 0])
+        return values
 
 
 def integrate(log_density: PointFunction, unknowns: Sequence[Unknown]) -> Grid:

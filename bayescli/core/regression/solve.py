@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
 
+from bayescli import limits
 from bayescli.core.inference.settings import SamplerSettings
 from bayescli.core.numerics.arrays import Array
-from bayescli.core.posterior import Posterior
+from bayescli.core.posterior import EXACT_DRAWS, Posterior, independent_count
 from bayescli.core.regression.classical import Classical
 from bayescli.core.regression.gaussian.closed_form import by_least_squares
 from bayescli.core.regression.gaussian.least_squares import fits_exactly
@@ -37,16 +39,29 @@ def has_closed_form(plan: Plan, classical: Classical) -> bool:
 
 def solve(plan: Plan, classical: Classical, sampling: SamplerSettings, with_evidence: bool) -> Solution:
     if classical.least_squares and has_closed_form(plan, classical):
-        return by_least_squares(plan, classical.least_squares)
+        return _with_enough_draws(by_least_squares(plan, classical.least_squares), sampling)
     _refuse_lost_noise(plan, classical)
     tails = tails_of(plan, classical)
     if integrated := _integrated(plan, tails):
-        return integrated.solution()
+        return _with_enough_draws(integrated.solution(), sampling)
     solution = _of_inference(plan, _sample(plan, classical, sampling, with_evidence), tails.of_rows)
     noise = None if plan.response.is_log_concave else plan.scale_priors.get("sigma")
     if noise and noise.reaches_zero and plan.extra_values(solution.scales[None])[0, 0] < _NO_NOISE * plan.unit:
         raise BayesError(messages.TIED_RESPONSES)
     return solution
+
+
+def _with_enough_draws(solution: Solution, sampling: SamplerSettings) -> Solution:
+    """An exact method makes its independent draws in lots of one size."""
+    posterior, lots = solution.posterior, math.ceil(independent_count(sampling) / math.prod(EXACT_DRAWS))
+    if lots == 1 or not (draw := posterior.draws):
+        return solution
+
+    def draws(random: np.random.Generator) -> Array:
+        limits.check(len(posterior.names) * independent_count(sampling), limits.KEPT_NUMBERS, "draws")
+        return np.concatenate([draw(random) for _ in range(lots)], axis=2)
+
+    return solution._replace(posterior=replace(posterior, draws=draws))
 
 
 def evidence_of(plan: Plan, classical: Classical, sampling: SamplerSettings) -> Evidence | None:

@@ -5,10 +5,12 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from bayescli.core.after.weighing import Candidate, Weighed
+from bayescli.core.after.weighing import Rival, WeighedModels
+from bayescli.core.numerics.arrays import Array
 from bayescli.text import counted, listing, percent, show
 
 _WEAK_FACTOR = 3  # under this, a Bayes factor is "barely worth mentioning" (Jeffreys 1961)
+_NEARLY_SURE = 0.9999
 _WRITTEN_OUT = 6  # the most digits of a factor
 
 
@@ -16,11 +18,11 @@ def _factor(log10: float) -> str:
     return show(10**log10, 3) if log10 < _WRITTEN_OUT else f"10^{log10:.0f}"
 
 
-def _runner_up(scores: np.ndarray, best: int) -> int:
+def _runner_up(scores: Array, best: int) -> int:
     return int(np.where(np.arange(len(scores)) == best, -np.inf, scores).argmax())
 
 
-def weighing_verdict(found: Weighed) -> str:
+def weighing_verdict(found: WeighedModels) -> str:
     names, columns, sentences = found.names, found.columns, []
     if found.by_evidence:
         second = _runner_up(columns["log_evidence"], found.best)
@@ -36,7 +38,7 @@ def weighing_verdict(found: Weighed) -> str:
         gap = show(-columns["elpd_diff"][second], 3) + (
             "" if math.isnan(error) else f" (standard error {show(error, 2)})"
         )
-        close = [] if math.isnan(error) else found.predicts_as_well()
+        close = found.predicts_as_well()
         doubt = f", but {listing(close)} may be as good" if close else ""
         sentences.append(
             f"{names[found.best_predictor]} predicts left-out rows best, by {gap} over {names[second]}{doubt}."
@@ -45,16 +47,16 @@ def weighing_verdict(found: Weighed) -> str:
 
 
 def _chance(probability: float) -> str:
-    return "over 99.99%" if probability > 0.9999 else percent(probability)
+    return f"over {percent(_NEARLY_SURE, 4)}" if probability > _NEARLY_SURE else percent(probability)
 
 
-def explain_weighing(found: Weighed, candidates: Mapping[str, Candidate]) -> list[str]:
+def explain_weighing(found: WeighedModels, rivals: Mapping[str, Rival]) -> list[str]:
     names, columns, steps = found.names, found.columns, []
     if found.by_evidence:
         evidence, best = columns["log_evidence"], found.best
         ratios = np.exp(evidence - evidence[best])
         factors = [
-            f"{name}: exp({show(own, 6)} - {show(evidence[best], 6)}) = {show(ratio)}"
+            f"{name}: exp({show(own, 6)} - ({show(evidence[best], 6)})) = {show(ratio)}"
             for name, own, ratio in zip(names, evidence, ratios)
         ]
         total = float(found.priors @ ratios)
@@ -75,12 +77,12 @@ def explain_weighing(found: Weighed, candidates: Mapping[str, Candidate]) -> lis
             ),
         ]
     if found.best_predictor is not None:
-        top, left_out = columns["elpd_loo"][found.best_predictor], candidates[names[0]].left_out
+        top, left_out = columns["elpd_loo"][found.best_predictor], rivals[names[0]].left_out
         assert left_out
         rows = float(left_out.times.sum())
         others = [row for row in range(len(names)) if row != found.best_predictor]
         gaps = [
-            f"{names[row]}: {show(columns['elpd_loo'][row], 6)} - {show(top, 6)} = {show(columns['elpd_diff'][row])}"
+            f"{names[row]}: {show(columns['elpd_loo'][row], 6)} - ({show(top, 6)}) = {show(columns['elpd_diff'][row])}"
             for row in others
         ]
         errors = [

@@ -92,8 +92,12 @@ class Integrated:
         return Normal(single.location[0], single.scale[0])
 
     def _draws(self, random: np.random.Generator) -> Array:
-        nodes = random.choice(len(self.grid.weights), math.prod(EXACT_DRAWS), p=self.grid.weights)
-        rows = self._density.quantities(self.grid.points[nodes], random)[:, : len(self.plan.layout.names)]
+        points = self.grid.sample(random, math.prod(EXACT_DRAWS))
+        for axis, marginal in enumerate(self.grid.marginals):
+            # Far beyond the outermost nodes, a scale would overflow.
+            nodes = self.grid.points[:, axis]
+            points[:, axis] = np.clip(marginal.link.inverse(points[:, axis]), nodes.min(), nodes.max())
+        rows = self._density.quantities(points, random)[:, : len(self.plan.layout.names)]
         return rows.T.reshape(-1, *EXACT_DRAWS)
 
     def _prediction(self, rows: CodedRows, mean_only: bool) -> Marginal:

@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from bayescli.core.after.weighing import Candidate
+from bayescli.core.after.weighing import Rival
 from bayescli.core.regression.fit import Regression
 from bayescli.core.regression.model import RegressionFit
 from bayescli.core.regression.priors.written import WrittenPriors
 from bayescli.core.spec import KNOWN
 
 
-def regression_candidate(fit: RegressionFit, key: str, regression: Regression) -> Candidate:
+def regression_rival(fit: RegressionFit, key: str, regression: Regression) -> Rival:
     plan, facts, observations = regression.plan, regression.posterior.facts, fit.sums[key].fingerprint
     assert observations
     written = WrittenPriors(fit.priors)
@@ -17,4 +17,4 @@ def regression_candidate(fit: RegressionFit, key: str, regression: Regression) -
     specs |= {name: prior.spec for name, prior in plan.scale_priors.items() if not written.has_prior(name)}
     defaults = frozenset((name, spec.described()) for name, spec in specs.items() if spec.name != KNOWN)
     evidence, error = np.array([facts.get("log_evidence"), facts.get("log_evidence_se", 0)], dtype=float).tolist()
-    return Candidate(observations, evidence, error, fit.left_out.get(key), defaults, regression.posterior.converged)
+    return Rival(observations, evidence, error, fit.left_out.get(key), defaults, regression.posterior.converged)

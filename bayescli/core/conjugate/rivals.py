@@ -5,14 +5,14 @@ import zlib
 import numpy as np
 
 from bayescli.core.after.fingerprint import Fingerprint, digest_of
-from bayescli.core.after.weighing import Candidate
+from bayescli.core.after.weighing import Rival
 from bayescli.core.conjugate.fit import ConjugateFit
 from bayescli.core.inference.settings import SamplerSettings
 from bayescli.core.numerics.arrays import Array
 from bayescli.core.spec import AUTO
 
 
-def update_candidates(fit: ConjugateFit, sampling: SamplerSettings) -> dict[str, Candidate]:
+def update_rivals(fit: ConjugateFit, sampling: SamplerSettings) -> dict[str, Rival]:
     updated = fit.solved(sampling)
     posterior, statistics = updated.posterior(), updated.statistics
 
@@ -27,7 +27,7 @@ def update_candidates(fit: ConjugateFit, sampling: SamplerSettings) -> dict[str,
     if fit.has_default_prior() or fit.priors[""] == AUTO:
         defaults[posterior.names[0]] = str(fit.priors[""])
     return {
-        key: Candidate(
+        key: Rival(
             _observations(fit.family.name, dict(zip(statistics.columns, row.tolist()))),
             float(own),
             float(error),
