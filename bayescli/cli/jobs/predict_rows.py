@@ -48,6 +48,7 @@ def _each_row(options: Predict, predictor: RowPredictor) -> tuple[Result, Poster
     result = result_of("predict", posterior, questions_of(options), sampling_of(options))
     what = "the expected response" if options.mean_only else "a new response"
     result.lead = {"rows": f"{what} for {counted(len(result.names), 'row')}"}
+    result.quantity = predictor.response
     result.explanation = partial(explain_rows, result.names, result.columns["median"], options.mean_only)
     if predictor.table:
         _show_predictors(result, predictor.table)
