@@ -15,7 +15,7 @@ from bayescli.core.numerics.arrays import spans
 from bayescli.core.statistics import Statistics
 from bayescli.read.shapes.data import SHAPES, Data
 from bayescli.read.shapes.shape import rows_of
-from bayescli.read.tables.chunks import Batch, Coded
+from bayescli.read.tables.chunks import Batch, Coded, up_to_a_fault
 
 _ROWS_AT_ONCE = 20_000
 """To fade, each row needs statistics of its own, and there may be a thousand categories."""
@@ -46,24 +46,16 @@ def arrivals(options: Stream, data: Data | None, family: Family, half_life: floa
 
 def _of(batch: Batch, family: Family, half_life: float | None) -> Iterator[Arrival]:
     shape = SHAPES[family.data]
-    whole = shape.reduce(batch)
-    if half_life is None:
-        yield Arrival(whole)
-        return
-    for span in spans(batch.rows, _ROWS_AT_ONCE):
-        piece = _rows(batch, span)
+
+    def arrival(span: slice) -> Arrival:
+        piece = batch.take(span)
+        whole = shape.reduce(piece)
+        if half_life is None:
+            return Arrival(whole)
         codes, keys, _ = rows_of(piece)
         row_keys = keys * piece.rows if codes is None else [keys[code] for code in codes.tolist()]
         rows = shape.reduce(piece._replace(groups=Coded(np.arange(piece.rows), row_keys)))
-        yield Arrival(rows.by_key(family.sizes(rows) / half_life), shape.reduce(piece))
+        return Arrival(rows.by_key(family.sizes(rows) / half_life), whole)
 
-
-def _rows(batch: Batch, span: slice) -> Batch:
-    rows = np.arange(batch.rows)[span]
-    return batch._replace(
-        rows=len(rows),
-        numbers={role: column[span] for role, column in batch.numbers.items()},
-        labels={role: column.keep(rows) for role, column in batch.labels.items()},
-        groups=None if batch.groups is None else batch.groups.keep(rows),
-        weights=None if batch.weights is None else batch.weights[span],
-    )
+    for span in spans(batch.rows, batch.rows if half_life is None else _ROWS_AT_ONCE):
+        yield from up_to_a_fault(arrival, span)

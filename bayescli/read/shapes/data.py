@@ -6,6 +6,7 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import chain
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -20,7 +21,7 @@ from bayescli.read.shapes.measurements import AmountsShape, EventsShape, ValuesS
 from bayescli.read.shapes.shape import ColumnChoice, Reader, Shape
 from bayescli.read.shapes.trials import TrialsShape, is_name_of_count, labels_in
 from bayescli.read.tables.cells import OUTCOMES, column_key
-from bayescli.read.tables.chunks import Batch, Coded
+from bayescli.read.tables.chunks import Batch, Coded, up_to_a_fault
 from bayescli.text import quoted
 
 if TYPE_CHECKING:
@@ -118,7 +119,11 @@ class Data:
             self.inferred = {"success": []}
 
     def _converted(self, plan: ColumnChoice) -> Iterator[Batch]:
-        return map(plan.convert, self.table.batches(plan.fields))
+        def piecewise(batch: Batch) -> Iterator[Batch]:
+            return up_to_a_fault(lambda span: plan.convert(batch.take(span)), slice(0, batch.rows))
+
+        batches = self.table.batches(plan.fields)
+        return chain.from_iterable(map(piecewise, batches)) if self.reading.follow else map(plan.convert, batches)
 
     def _typed(self, shape: Reader) -> Batch | None:
         files = [word == "-" or os.path.exists(word) for word in self.words]

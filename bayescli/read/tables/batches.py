@@ -11,7 +11,7 @@ from bayescli.core.statistics import KEY_SEPARATOR
 from bayescli.errors import BayesError
 from bayescli.read.settings import Reading
 from bayescli.read.tables import cells
-from bayescli.read.tables.chunks import Batch, Cells, Chunk, Coded, File
+from bayescli.read.tables.chunks import Batch, Cells, Chunk, Coded, File, up_to_a_fault
 from bayescli.read.tables.column_index import ColumnIndex
 from bayescli.read.tables.fields import (
     BadCellError,
@@ -91,21 +91,26 @@ class FileBatches:
         for chunk in file.chunks(wanted, totals.span_in if seeks_totals else None):
             if seeks_totals and not (chunk := totals.without_totals(chunk, self._passing)).rows:
                 continue
-            selected = self._selected(chunk)
-            values = self._interpreted(chunk, [role for role in self._fields if role not in self._filters], selected)
-            self._sums.add(chunk, values, with_unused=totals.awaits_sums)
-            batch = self._kept(position, chunk, {r: self._tested(r, v) for r, v in values.items()}, selected)
-            if chunk.strays:
-                _refuse_strays(chunk, batch)
-            fates.seen += chunk.rows
-            if batch.rows:
-                yield batch
+            convert, rows = partial(self._batch, position, chunk), slice(0, chunk.rows)
+            batches = up_to_a_fault(convert, rows) if self._reading.follow else [convert(rows)]
+            yield from (batch for batch in batches if batch.rows)
         fates.left_out += totals.dropped + file.headers_left_out()
         fates.warnings += [*file.warnings(), *totals.conclude()]
         fates.warnings += [r.warning for r in self._readers.values() if isinstance(r, NameReader) and r.warning]
         # Groups and filters may well keep a summary row apart.
         if seeks_totals and not any(role.startswith((BY, WHERE)) for role in self._fields):
             fates.warnings += self._sums.suspicions()
+
+    def _batch(self, position: int, whole: Chunk, rows: slice) -> Batch:
+        chunk = whole if rows == slice(0, whole.rows) else whole.take(np.arange(rows.start, rows.stop))
+        selected = self._selected(chunk)
+        values = self._interpreted(chunk, [role for role in self._fields if role not in self._filters], selected)
+        self._sums.add(chunk, values, with_unused=self._totals.awaits_sums)
+        batch = self._kept(position, chunk, {r: self._tested(r, v) for r, v in values.items()}, selected)
+        if chunk.strays:
+            _refuse_strays(chunk, batch)
+        self._fates.seen += chunk.rows
+        return batch
 
     def _passing(self, chunk: Chunk) -> Array:
         """The rows that no condition on labels rules out."""

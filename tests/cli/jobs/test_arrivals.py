@@ -21,3 +21,10 @@ def test_steps_age_the_steps_before_them(bayes):
     bayes("update beta 8/10 --state s.json")
     assert bayes("update beta 4/10 1/20 --steps --half-life 10 --state s.json --get alpha").out == "9\n4\n"
     assert bayes("summarize s.json --get alpha").out == "4\n"
+
+
+@pytest.mark.parametrize("bad", ["x,9", "12,9", "1"])
+def test_following_keeps_the_lines_above_a_bad_one(bayes, bad):
+    outcome = bayes("update beta --follow --state s.json -q", f"successes,trials\n1,9\n2,9\n4,9\n{bad}\n5,9\n")
+    assert (outcome.status, "line 5" in outcome.err) == (2, True)
+    assert bayes("summarize s.json --get alpha").out == "8\n"
