@@ -19,16 +19,16 @@ def view_of(findings: Mapping[str | None, Finding]) -> View:
     """By the label of each group."""
     first = next(iter(findings.values()))
     interval = f"{percent(float(first.result.facts['level'] or 0), 6)} interval"
+    gain = " or ".join(sorted({finding.gain() for finding in findings.values()}, reverse=True))
     return View(
         hidden=(*_ABOUT_THE_ARM, "median", *_TOLD_OTHERWISE),
         spare=(("expected_loss",), ("p_beats_control",), ("data",)),
-        leading=("data", "mean", "median", "lift", "diff", interval, "p_best", "p_beats_control", "p_min_lift"),
-        captions=partial(_captions, findings, interval),
+        leading=("data", "mean", "median", gain, interval, "p_best", "p_beats_control", "p_min_lift"),
+        captions=partial(_captions, findings, gain, interval),
     )
 
 
-def _captions(findings: Mapping[str | None, Finding], interval: str, digits: int | None) -> Captions:
-    gain = "lift" if any(finding.gain() == "lift" for finding in findings.values()) else "diff"
+def _captions(findings: Mapping[str | None, Finding], gain: str, interval: str, digits: int | None) -> Captions:
     captions: Captions = {"data": {}, gain: {}, interval: {}}
     for group, finding in findings.items():
         for arm, name in enumerate(finding.result.names):

@@ -26,6 +26,8 @@ def bayes_factor_steps(log10_factor: float, log_evidence: float, model: str, nul
     """The evidence is the model's, and NaN where an improper prior leaves it undefined."""
     if math.isnan(log10_factor):
         return []
+    if log10_factor == math.inf:
+        return [f"The data are impossible under {null}, so the Bayes factor against it is infinite."]
     log_factor = log10_factor * math.log(10)
     words = f"The Bayes factor is how likely the data are under {model}, over how likely they are under {null}. "
     words += "Each is the likelihood, averaged over the prior of whatever is unknown."

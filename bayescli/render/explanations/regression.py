@@ -7,7 +7,6 @@ from bayescli.core.numerics.arrays import Array, quietly
 from bayescli.core.regression.fit import Regression
 from bayescli.core.regression.plan import Plan
 from bayescli.core.spec import KNOWN, LOG_FLAT, Spec
-from bayescli.render.explanations import shrinkage as pooling
 from bayescli.result import Column
 from bayescli.text import counted, listing, show
 
@@ -128,16 +127,18 @@ def _median(fit: Regression, name: str) -> float:
 
 def _weights(fit: Regression, index: int) -> list[str]:
     """Of the levels of one grouping. Only a normal model's lone intercepts have a formula."""
+    from bayescli.render.explanations.shrinkage import by_draws, by_variance
+
     plan, names, group = fit.plan, fit.posterior.names, fit.plan.design.groups[index]
     labels, spread = group.effect_names()[: len(group.levels)], group.sd_names()[0]
     if plan.response.is_normal and group.cells == [()]:
         noise = _median(fit, "sigma") if "sigma" in names[plan.layout.extras] else plan.noise(plan.start[None])[0]
         variances = noise**2 / plan.design.products().own[index][:, 0, 0]
-        return [pooling.by_variance(labels, variances, spread, _median(fit, spread))]
+        return [by_variance(labels, variances, spread, _median(fit, spread))]
     if not fit.posterior.draws:
         return []
     draws, first = fit.posterior.draws(np.random.default_rng(0)), names.index(labels[0])
-    return [pooling.by_draws(labels, draws[first : first + len(labels)], draws[0], spread, draws[names.index(spread)])]
+    return [by_draws(labels, draws[first : first + len(labels)], draws[0], spread, draws[names.index(spread)])]
 
 
 def _t_interval(fit: Regression, name: str, marginal: StudentT) -> list[str]:

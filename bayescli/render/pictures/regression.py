@@ -8,7 +8,7 @@ import numpy as np
 from bayescli.core.groups import for_group
 from bayescli.core.inference.settings import SamplerSettings
 from bayescli.core.numerics.arrays import Array, quietly
-from bayescli.core.posterior import Posterior
+from bayescli.core.posterior import Posterior, Questions
 from bayescli.core.regression.after.curves import against_expected, fitted_curves, usual_steps
 from bayescli.core.regression.after.studies import Studies, studies_of
 from bayescli.core.regression.design.formula import Observations
@@ -92,7 +92,12 @@ def _fixed_effects(result: Result, fit: Regression, rows: Sequence[int], as_rati
     steps = np.array([usual.get(name, 1.0) for name in result.names])
     labels = [name if step == 1 else f"{name} (+{show(step)})" for name, step in zip(result.names, steps)]
     columns = {name: result.columns[name] for name in _DRAWN_COLUMNS if name in result.columns}
-    columns = {name: own**steps if as_ratios else own * steps for name, own in columns.items()}
+    if as_ratios:
+        # From the logs, since the ratio for one of a very small unit overflows.
+        logs = fit.posterior.summary(Questions(_level(result))) if fit.posterior.parts else fit.posterior.columns
+        columns = {name: np.where(steps == 1, own, np.exp(logs[name] * steps)) for name, own in columns.items()}
+    else:
+        columns = {name: own * steps for name, own in columns.items()}
     scaled = replace(result, columns=columns, regions={})
     plot = _as_effects(forest(scaled, rows, _effect_words(fit, as_ratios), labels), as_ratios)
     if (steps[list(rows)] == 1).all():

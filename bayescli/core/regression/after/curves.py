@@ -99,8 +99,8 @@ def _title(fit: Regression) -> str:
 
 @quietly
 def usual_steps(design: Design) -> dict[str, float]:
-    """For each column, the power of ten nearest to two sds, which is about what a 0 to 1 change is (Gelman 2008)."""
+    """For each column, 1 if it is of 0 and 1; else the largest power of ten within three sds, which the data span."""
     means, spreads = design.means[:-1], design.spreads[:-1]
     is_indicator = np.isclose(spreads**2 * (design.count - 1), means * (1 - means) * design.count, atol=0)
-    steps = np.where(is_indicator | (spreads == 0), 1, 10 ** np.round(np.log10(2 * spreads)))
+    steps = np.where(is_indicator | (spreads == 0), 1, 10 ** np.floor(np.log10(3 * spreads)))
     return dict(zip(design.names, steps.tolist()))
