@@ -14,6 +14,7 @@ from bayescli.core.distributions.symmetric import Point
 from bayescli.core.inference.diagnostics import RHAT_LIMIT
 from bayescli.core.posterior import Posterior
 from bayescli.errors import BayesError
+from bayescli.figure import Figure
 from bayescli.read.arguments.derivations import parse_derivations
 from bayescli.render.explanations.derived import explain_derived, intervals_in_words
 from bayescli.result import Column, LabelledDraws, Result, as_list
@@ -36,11 +37,13 @@ def with_derived(result: Result, options: Deriving) -> Result:
     rows = [*((own.row.group, own.row.name) for own in derived.rows), *derived.without_draws]
     labels, count = [full_name(*row) for row in rows], len(derived.rows)
     parts = [*(own.marginal for own in derived.rows), *(Point(np.full(1, np.nan)) for _ in derived.without_draws)]
-    added = result_of(result.command, Posterior(labels, parts), questions)
+    posterior = Posterior(labels, parts)
+    added = result_of(result.command, posterior, questions)
     whole = _appended(result, added, rows)
     chains = [drawn.chains, *(own.row.chains[None] for own in derived.rows)]
     whole.draws = lambda: LabelledDraws(drawn.labels + labels[:count], np.vstack(chains))
     whole.explanation = partial(_steps, result, derived, added)
+    whole.figure = partial(_figure, result, added, posterior, [name for _, name in rows])
 
     if count and result.facts.get("method") != "sampled":
         whole.notes.append(f"For {listing(labels[:count])}, the figures are of {drawn.chains[0].size:,} joint draws.")
@@ -93,6 +96,12 @@ def _joined(first: Column, second: Iterable[float] | None, size: int) -> Column:
     if isinstance(first, list):
         return [*as_list(first), *(second if second is not None else [None] * size)]
     return np.concatenate([first, np.full(size, np.nan) if second is None else np.array(second)])
+
+
+def _figure(result: Result, added: Result, posterior: Posterior, names: list[str]) -> Figure:
+    from bayescli.render.pictures.panels import picture, with_quantities
+
+    return with_quantities(picture(result), added, posterior, names)
 
 
 def _steps(result: Result, derived: Derived, added: Result) -> list[str]:

@@ -11,6 +11,7 @@ from bayescli.core.groups import answered, each_group
 from bayescli.core.inference.settings import SamplerSettings
 from bayescli.core.numerics.arrays import Array
 from bayescli.errors import BayesError, NoDataError
+from bayescli.figure import Figure
 from bayescli.messages.after import other_observations
 from bayescli.read.arguments.numbers import positive, split_list
 from bayescli.render.explanations.weighing import explain_weighing, weighing_verdict
@@ -43,6 +44,13 @@ def run(options: Weigh) -> Iterator[Result]:
     result = stacked(each_group(groups, result_of_group))
     if options.prior and "probability" in result.columns and np.isnan(result.columns["probability"]).all():
         raise BayesError("--prior gives the odds that the evidence updates, and not every result has an evidence")
+
+    def figure() -> Figure:
+        from bayescli.render.pictures.weighing import of_weighing
+
+        return of_weighing(result)
+
+    result.figure = figure
     yield result
 
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from bayescli.core.posterior import Posterior
-from bayescli.figure import Curves, Figure, Forest, Panels, Plot
+from bayescli.figure import Curves, Figure, Forest, Panels, Plot, as_panels
 from bayescli.render.pictures.densities import chances_in_words, densities, shading_in_words
 from bayescli.render.pictures.forests import drawable, forest
 from bayescli.result import Result
@@ -25,11 +25,26 @@ def picture(result: Result) -> Figure:
 
 
 def by_name(result: Result) -> Figure:
-    quantities: dict[str, list[int]] = {}
-    for row in drawable(result, range(len(result.names))):
-        quantities.setdefault(result.names[row], []).append(row)
+    quantities = _rows_by_name(result, result.names)
     labels = [group or "" for group in result.groups or result.names]
     return _wide([forest(result, rows, name, labels) for name, rows in (quantities or {"": []}).items()])
+
+
+def _rows_by_name(result: Result, names: Sequence[str]) -> dict[str, list[int]]:
+    quantities: dict[str, list[int]] = {}
+    for row in drawable(result, range(len(names))):
+        quantities.setdefault(names[row], []).append(row)
+    return quantities
+
+
+def with_quantities(figure: Figure, added: Result, posterior: Posterior, names: Sequence[str]) -> Panels:
+    """A further panel for each of the names, which are those of the added rows."""
+    plots = [
+        forest(added, rows, name) if rows[1:] else densities(added, {rows[0]: posterior.marginal(rows[0])}, name)
+        for name, rows in _rows_by_name(added, names).items()
+    ]
+    panels = as_panels(figure)
+    return panels._replace(wide=[*panels.wide, *plots[:MOST_SMALL]])
 
 
 def _wide(forests: Sequence[Forest]) -> Panels:

@@ -23,7 +23,7 @@ def trends(result: Result, curves: Mapping[str, FittedCurve], rows_fitted: float
     for label, curve in curves.items():
         x, y = curve.points()
         line = Intervals(*(part.tolist() for part in curve.band))
-        series.append(Series(printable(label), x.tolist(), y.tolist(), curve.x.tolist(), line))
+        series.append(Series(printable(label) or "observed", x.tolist(), y.tolist(), curve.x.tolist(), line))
     cut_short = [(x, y) for curve in curves.values() for x, y in zip(*(part.tolist() for part in curve.censored()))]
     if cut_short:
         series.append(Series("censored", [x for x, _ in cut_short], [y for _, y in cut_short]))

@@ -80,8 +80,8 @@ def test_counts_are_drawn_for_one_unit_of_their_exposure(figure):
 def test_slopes_are_put_in_the_response_s_units(figure, bayes):
     command = f"regress 'price ~ area + windows' {EXAMPLES}/flats.csv"
     plot, rows = figure(command).wide[0], bayes(f"{command} --json").rows
-    assert plot.labels[0] == "area (+100)"
-    assert plot.estimates.uppers[0] == pytest.approx(100 * rows["area"]["upper"])
+    assert plot.labels[0] == "area (+10)"
+    assert plot.estimates.uppers[0] == pytest.approx(10 * rows["area"]["upper"])
 
 
 def test_odds_ratios_have_a_log_axis_and_a_line_at_one(figure):
@@ -104,6 +104,19 @@ def test_rates_are_drawn_beside_their_raw_ones_and_apart_from_the_strength(figur
     panels = figure("update beta a=3/10 b=9/12 c=1/30 --prior hierarchical")
     assert (panels.wide[0].labels, panels.wide[0].raw.centres) == (["a", "b", "c"], [0.3, 0.75, 1 / 30])
     assert [plot.x_label for plot in panels.small] == ["prior_mean", "prior_strength"]
+
+
+def test_a_derived_row_has_a_panel_of_its_own(figure):
+    shares, ratio = figure("update dirichlet a=30 b=2 --derive 'odds = a / b'").wide
+    assert ([curve.label for curve in shares.curves], ratio.x_label) == (["a", "b"], "odds")
+
+
+def test_models_without_an_evidence_are_drawn_by_their_scores(figure, bayes, tmp_path):
+    for name, formula in {"line": "y ~ x", "level": "y ~ 1"}.items():
+        (tmp_path / f"{name}.json").write_text(bayes(f"regress '{formula}' --loo --json", LINE).out)
+    (plot,) = figure("weigh line.json level.json").wide
+    assert plot.labels == ["line", "level"]
+    assert plot.estimates.uppers[1] < plot.estimates.centres[0] == 0
 
 
 def test_single_unknowns_have_an_axis_each(figure):

@@ -16,9 +16,11 @@ _MARGIN = 0.04
 _MOST_TICKS, _MOST_SMALL_TICKS = 7, 5
 _MOST_BOLD_POINTS = 300
 _BOLD_POINTS, _LIGHT_POINTS = {"s": 20, "alpha": 0.8}, {"s": 8, "alpha": 0.35}
+_ABOVE = {"loc": "lower left", "bbox_to_anchor": (0, 1), "borderpad": 0, "borderaxespad": 0.2}
+_MOST_KEYS_ACROSS = 3
 # In rows of a forest.
 _RAW_OFFSET, _DIAMOND_HEIGHT = 0.17, 0.3
-_NUMBERS_PAD, _NUMBERS_LETTER = 8, 4.6  # in points
+_NUMBERS_PAD, _NUMBERS_LETTER = 12, 4.6  # in points
 
 
 def draw(axes: Any, plot: Plot) -> None:
@@ -29,7 +31,9 @@ def draw(axes: Any, plot: Plot) -> None:
     axes.set_ylabel(plot.y_label)
     handles = _curves(axes, plot, _MOST_TICKS) if isinstance(plot, Curves) else _trends(axes, plot)
     if len(handles) > 1:
-        axes.legend([handle for handle, _ in handles], [label for _, label in handles])
+        # Data may be anywhere, but densities leave a corner free.
+        place = {} if isinstance(plot, Curves) else _ABOVE | {"ncols": _MOST_KEYS_ACROSS}
+        axes.legend([handle for handle, _ in handles], [label for _, label in handles], **place)
 
 
 def draw_small(axes: Any, plot: Curves) -> None:
@@ -105,7 +109,7 @@ def _forest(axes: Any, figure: Forest) -> None:
         look = {"color": _COLOURS[1], "markerfacecolor": "white", "markersize": size}
         axes.plot(raw.centres, rows - offset, "o", label="observed", **look)
     if figure.raw and figure.key:
-        axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=2, borderpad=0, borderaxespad=0.2, reverse=True)
+        axes.legend(ncols=2, reverse=True, **_ABOVE)
     _uprights(axes, figure.marks)
     low, high, _ = axis.widened(_MARGIN)
     for start, end in figure.shaded:
