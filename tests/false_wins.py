@@ -64,6 +64,11 @@ def days(count, wobble):
     return make
 
 
+def uneven_batches(random, shape, lift):
+    visitors = np.tile([shape[1], 20], (shape[0], 1))
+    return random.binomial(visitors, 0.05 * lift), visitors, None
+
+
 def revenue(random, shape, lift):
     return lift * (random.random(shape) < 0.06) * random.lognormal(3, 1.3, shape), None, None
 
@@ -137,6 +142,9 @@ SCENARIOS = {
     "A canary that expects 0.8 errors": Scenario(totals(1e-3), "beta", (100_000, 800), None),
     "A canary that expects 1.3 errors": Scenario(totals(1e-3), "beta", (100_000, 1300), None),
     "A canary that expects 0.02 incidents": Scenario(totals(1e-4), "gamma", (100_000, 200), None),
+    "Clicks per session, 5 users each": Scenario(sessions, "beta", (5, 5), 4),
+    "Clicks per session, 50 users each, a few very heavy": Scenario(sessions_with_bots, "beta", (50, 50), 2.2),
+    "Conversions in a large batch and a tiny one that agree": Scenario(uneven_batches, "beta", (5000, 5000), 1.2),
 }
 
 

@@ -44,6 +44,7 @@ class RowScatter(NamedTuple):
     """For each group. It covers the rows that came as counts: not single outcomes, nor the first release's totals."""
 
     rows: Array
+    size: Array
     row_size: Array
     """The size of the row that a typical trial is in."""
     pearson: Array
@@ -51,7 +52,11 @@ class RowScatter(NamedTuple):
     factor: Array
     """The variance of the group's rate, over what the model says."""
     df: Array
-    """Of the factor, which is NaN where this is 0."""
+    """Of the factor, which is NaN where this is 0. Where a few rows hold most of a group, it is far under `rows`."""
+
+    @property
+    def pearson_df(self) -> Array:
+        return np.where(self.df > 0, self.rows - 1, 0)
 
     def chance(self) -> Array:
         return chance_of_factor(self.factor, self.df)
@@ -67,13 +72,16 @@ def row_scatter(statistics: Statistics, variance_at: Callable[[Array], Array]) -
     """`variance_at` gives the model's variance for one unit of size, at each rate."""
     spreads = statistics.only(ROW_COLUMNS).values.T
     rows, size, rate, squares, squared_size, heavy_rate, heavy_squares = spreads
-    variance, largeness = variance_at(rate), squared_size / size**2
-    df = np.where((1 / largeness - 1 > _LEAST_DF) & (variance > 0), 1 / largeness - 1, 0)
-    scatter = (heavy_squares + squared_size * (heavy_rate - rate) ** 2) / (1 - largeness)
+    variance, even_rows = variance_at(rate), size**2 / squared_size
+    can_differ = (even_rows - 1 > _LEAST_DF) & (rows > 1) & (variance > 0)
+    # Two rows make one comparison, however unequal they are.
+    df = np.maximum(even_rows, np.minimum(rows, 2)) - 1
+    scatter = (heavy_squares + squared_size * (heavy_rate - rate) ** 2) / (1 - 1 / even_rows)
     return RowScatter(
         rows,
-        np.nan_to_num(squared_size / size),
-        np.where((rows > 1) & (df > 0), squares / variance / (rows - 1), np.nan),
-        np.where(df > 0, scatter / (size * variance), np.nan),
-        df,
+        size,
+        row_size=np.nan_to_num(squared_size / size),
+        pearson=np.where(can_differ, squares / variance / (rows - 1), np.nan),
+        factor=np.where(can_differ, scatter / (size * variance), np.nan),
+        df=np.where(can_differ, df, 0),
     )

@@ -1,7 +1,11 @@
 """Rows are the units: where they differ beyond chance, each arm's counts are divided by a factor in variance.
 
-An arm takes its own factor. But one with fewer rows than its rivals looks too precise if it missed the rare large
-ones, so it is raised towards the factor of all the arms, by the share of their rows that it lacks.
+An arm's own factor is right on average, but too low whenever its few large rows happen to agree. So it is
+
+1. averaged, by degrees of freedom (Smyth 2004), with 1 + rho (row size - 1), where rho is the correlation within
+   a row that all the rows show (Williams 1982);
+2. raised towards the factor of all the arms, by the share of their rows that it lacks;
+3. raised for the doubt that is left, as Student's t is wider than the normal.
 """
 
 from typing import NamedTuple
@@ -21,10 +25,10 @@ AMOUNT_ROWS = "rows of amounts"
 _CHANCE, _CHANCE_IN_ONE_ARM = 0.05, 0.01
 _LEAST_FACTOR = 1.1
 """Up to this, false wins stay under 6%, and plain counts keep their exact answer."""
+_MODEL_DF = 2
+"""The weight of Williams's factor: small, so that an arm's own rows soon decide. From 2 to 4 gives like wins."""
 _MATCHED_QUANTILE = 0.975
-"""A factor from few rows is itself uncertain. It is raised until this quantile is that of Student's t."""
-_ROWS_PER_DF = 4
-"""Where a few rows hold most of an arm, each of its degrees of freedom stands for at most this many rows."""
+"""That of Student's t which the widened posterior matches: the end of the usual interval."""
 
 
 class Widening(NamedTuple):
@@ -44,32 +48,55 @@ def has_amounts(statistics: Statistics) -> bool:
 @quietly
 def widening(family: CountModel, statistics: Statistics) -> Widening | None:
     """None if no arm has rows that could differ."""
-    scatter = row_scatter(statistics, family.variance)
-    of_amounts, df = has_amounts(statistics), scatter.df.sum()
-    pooled = np.nansum(scatter.df * scatter.factor) / df
-    if of_amounts and not pooled > 0:
+    scatter, of_amounts = row_scatter(statistics, family.variance), has_amounts(statistics)
+    if of_amounts and not _pooled(scatter.factor, scatter.df) > 0:
         raise BayesError(messages.RATIO_NEEDS_ROWS)
-    if not df:
+    if not scatter.df.any():
         return None
-    if not (of_amounts or _is_beyond_chance(scatter, pooled)):
-        return Widening(scatter.factor, np.ones(len(scatter.df)), 1.0, of_amounts)
     least = 0.0 if of_amounts else 1.0
-    # The excess grows with the size of the rows, so an arm of smaller rows takes less of the others'.
-    usual_size = scatter.df @ scatter.row_size / df
-    borrowed = least + max(pooled - least, 0) * np.minimum(scatter.row_size / usual_size, 1)
-    own = np.where(scatter.factor > 0, np.maximum(scatter.factor, least), borrowed)
-    lacking = 1 - scatter.rows / scatter.rows.max()
-    factors = (own + lacking * np.maximum(borrowed - own, 0)) * _doubt(scatter)
+    modelled = _modelled(scatter, least, of_trials=family.measure == "trials")
+    moderated = (scatter.df * scatter.factor + _MODEL_DF * modelled) / (scatter.df + _MODEL_DF)
+    if not (of_amounts or _is_beyond_chance(scatter, moderated)):
+        return Widening(scatter.factor, np.ones(len(scatter.df)), 1.0, of_amounts)
+    factors = _raised_towards_all(scatter, moderated, least) * _doubt(scatter)
     overall = np.average(factors, weights=1 / family.sizes(statistics))
     return Widening(scatter.factor, factors, float(overall), of_amounts)
 
 
+def _pooled(factors: Array, df: Array) -> float:
+    return float(np.nansum(df * factors) / df.sum())
+
+
+def _modelled(scatter: RowScatter, least: float, of_trials: bool) -> Array:
+    """Williams's factor, with the correlation at which Pearson's chi-square would be as it is on average."""
+    df = scatter.pearson_df
+    # A row of one trial cannot vary more than the model says, and a row of any exposure can.
+    lone = 1 if of_trials else 0
+    excess = (_pooled(scatter.pearson, df) - least) * df.sum()
+    excess_per_correlation = (scatter.size - scatter.row_size - lone * df)[df > 0].sum()
+    correlation = np.clip(np.nan_to_num(excess / excess_per_correlation), 0, 1 if of_trials else np.inf)
+    return np.asarray(least + correlation * (scatter.row_size - lone))
+
+
+def _is_beyond_chance(scatter: RowScatter, moderated: Array) -> bool:
+    """The factor's test is the sharper where rows are alike in size, and Pearson's where a few are huge."""
+    tests = (scatter.factor, scatter.df), (scatter.pearson, scatter.pearson_df)
+    in_all = any(chance_of_factor(_pooled(factors, df), df.sum()) < _CHANCE for factors, df in tests)
+    in_one = (moderated > _LEAST_FACTOR) & (scatter.chance() < _CHANCE_IN_ONE_ARM / len(scatter.df))
+    return bool(in_one.any() or (in_all and _pooled(moderated, scatter.df) > _LEAST_FACTOR))
+
+
+def _raised_towards_all(scatter: RowScatter, moderated: Array, least: float) -> Array:
+    """An arm with fewer rows than its rivals looks too precise if it missed the rare large ones."""
+    excess = max(_pooled(moderated, scatter.df) - least, 0)
+    # The excess grows with the size of the rows, so an arm of smaller rows takes less of the others'.
+    share = np.minimum(scatter.row_size / _pooled(scatter.row_size, scatter.df), 1)
+    of_all = least + excess * share
+    own = np.where(scatter.factor > 0, np.maximum(moderated, least), of_all)
+    lacking = 1 - scatter.rows / scatter.rows.max()
+    return np.asarray(own + lacking * np.maximum(of_all - own, 0))
+
+
 def _doubt(scatter: RowScatter) -> float:
-    df = min(np.maximum(scatter.rows - 1, 0).sum(), _ROWS_PER_DF * scatter.df[scatter.df > 0].min())
+    df = min((scatter.df + _MODEL_DF).sum(), scatter.pearson_df.sum())
     return float(special.stdtrit(max(df, 1), _MATCHED_QUANTILE) / special.ndtri(_MATCHED_QUANTILE)) ** 2
-
-
-def _is_beyond_chance(scatter: RowScatter, pooled: float) -> bool:
-    in_all = pooled > _LEAST_FACTOR and chance_of_factor(pooled, scatter.df.sum()) < _CHANCE
-    in_one = (scatter.factor > _LEAST_FACTOR) & (scatter.chance() < _CHANCE_IN_ONE_ARM / len(scatter.df))
-    return bool(in_all or in_one.any())
