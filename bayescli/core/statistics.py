@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -49,8 +50,25 @@ class Rows(NamedTuple):
         codes, weights = (None if each is None else each[rows] for each in (self.codes, self.weights))
         return Rows(codes, self.keys, weights).size(len(rows))
 
+    def tallied(self, *columns: Array) -> tuple[Rows, list[Array]]:
+        """Of columns that are not negative. If they are small counts, each distinct row is kept once, and weighted."""
+        shape = [len(self.keys), *(int(column.max(initial=0)) + 1 for column in columns)]
+        if math.prod(shape) > len(columns[0]):
+            return self, list(columns)
+        cells = np.zeros(len(columns[0]), np.intp) if self.codes is None else self.codes.astype(np.intp)
+        for column, values in zip(columns, shape[1:]):
+            counts = column.astype(np.uint32)
+            if (counts != column).any():
+                return self, list(columns)
+            cells *= values
+            cells += counts
+        frequencies = np.bincount(cells, self.weights)
+        seen = np.flatnonzero(frequencies)
+        codes, *distinct = np.unravel_index(seen, shape)
+        return Rows(codes, self.keys, frequencies[seen].astype(float)), [column.astype(float) for column in distinct]
+
     def spread(self, per_group: Array) -> Array:
-        return per_group if self.codes is None else per_group[..., self.codes]
+        return per_group if self.codes is None else per_group.take(self.codes, axis=-1)
 
     @quietly
     def moments(self, values: Array) -> list[Array]:

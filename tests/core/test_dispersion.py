@@ -51,3 +51,25 @@ def test_only_the_group_that_is_overdispersed_is_named(bayes):
 def test_it_follows_the_released_columns(bayes):
     header = bayes("update beta A=1/9 A=2/9 B=3/9 --null 0.5 --format csv").out.splitlines()[0]
     assert header.endswith("log_evidence,log10_bayes_factor,dispersion")
+
+
+def test_a_hierarchy_gives_its_groups_the_same_dispersion(bayes):
+    data = "calm=24/500 calm=26/500 wild=5/500 wild=45/500 lone=40/900 far=300/1000"
+    result = bayes(f"update beta {data} --prior hierarchical --json")
+    wild = stats.chi2_contingency([(5, 495), (45, 455)], correction=False).statistic
+    assert [row["dispersion"] for row in result.json["rows"]][1:] == [pytest.approx(wild), None, None, None, None]
+    assert ("wild" in result.err, "calm" in result.err) == (True, False)
+
+
+@pytest.mark.parametrize("scale", [1, 0.5])
+def test_many_repeated_rows(bayes, scale):
+    random = np.random.default_rng(0)
+    group, times, days = random.integers(0, 2, 3000), random.integers(0, 4, 3000), random.integers(1, 6, 3000) * scale
+    events = random.poisson(days * random.gamma(2, 0.3, 3000))
+    table = "g,times,k,days\n" + "".join(f"{g},{t},{k},{d}\n" for g, t, k, d in zip(group, times, events, days))
+    rows = bayes("update gamma --by g --count times --value k --exposure days --json", table).json["rows"]
+    for row in rows:
+        own = group == int(row["group"])
+        k, n = (np.repeat(column[own], times[own]) for column in (events, days))
+        pearson = stats.chisquare(k, n * k.sum() / n.sum()).statistic / (len(k) - 1)
+        assert (row["shape"], row["rate"], row["dispersion"]) == pytest.approx((k.sum() + 0.5, n.sum(), pearson))

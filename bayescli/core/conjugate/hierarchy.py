@@ -13,6 +13,7 @@ import numpy as np
 
 from bayescli.core.conjugate.count_model import CountModel
 from bayescli.core.conjugate.family import ArmDraws, Future, Updated
+from bayescli.core.conjugate.misfit import Misfit
 from bayescli.core.conjugate.pooling import STRENGTH_TAIL_INDEX, Pool
 from bayescli.core.distributions.counts import BetaBinomial, CountMixture
 from bayescli.core.distributions.integration import Grid, integrate
@@ -47,7 +48,8 @@ class Hierarchy(Updated):
     def __init__(
         self, family: CountModel, priors: Priors, statistics: Statistics, sampling: SamplerSettings, pool: Pool
     ) -> None:
-        super().__init__(family, priors, statistics, sampling)
+        super().__init__(family, priors, statistics.only(family.columns), sampling)
+        self._misfit = Misfit(family, statistics)
         if obstacle := pool.obstacle(hierarchical=True):
             raise BayesError(messages.improper_hierarchy(obstacle))
 
@@ -116,7 +118,7 @@ class Hierarchy(Updated):
         # A rate with no exposure is as heavy-tailed as the prior's mean.
         tails = np.where(self.pool.sizes[self._kept] > 0, np.inf, self.pool.mean_tail_index)
         distinct = len(self._kept)
-        return Posterior(
+        posterior = Posterior(
             [*[self.family.row] * len(self._order), *_HYPERPARAMETERS],
             [mix(components, self.grid.weights, distinct, tails), *self.grid.marginals],
             np.r_[self._order, distinct, distinct + 1],
@@ -127,6 +129,7 @@ class Hierarchy(Updated):
             method="quadrature",
             draws=self._draws,
         )
+        return self._misfit.added_to(posterior)
 
     def expected(self) -> Posterior:
         return self.posterior().take(np.arange(len(self._order)))
@@ -146,6 +149,7 @@ class Hierarchy(Updated):
             [counts],
             self._order,
             group_labels(self.statistics.keys),
+            warnings=self._misfit.warnings(),
             method="quadrature" if isinstance(counts, CountMixture) else "sampled",
             draws=lambda random: self.family.simulate(self._draws(random)[:groups], future.size, random),
         )

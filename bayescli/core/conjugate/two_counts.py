@@ -18,7 +18,7 @@ from bayescli.core.conjugate.family import (
     Updated,
     with_evidence,
 )
-from bayescli.core.dispersion import RowScatter, row_scatter
+from bayescli.core.conjugate.misfit import Misfit
 from bayescli.core.distributions.marginal import Marginal
 from bayescli.core.numerics.arrays import Array, distinct_rows, quietly
 from bayescli.core.posterior import Posterior, independent_chains
@@ -30,9 +30,6 @@ from bayescli.messages import conjugate as messages
 if TYPE_CHECKING:
     from bayescli.core.conjugate.pooling import Pool
     from bayescli.core.inference.settings import SamplerSettings
-
-_WORRYING_DISPERSION, _WORRYING_CHANCE = 1.2, 1e-3
-"""Rows deny the model if their variance is so many times its own, and it would so seldom give that in any group."""
 
 
 class TwoCountFamily(CountModel):
@@ -49,7 +46,7 @@ class TwoCountFamily(CountModel):
         if priors[""] == HIERARCHICAL:
             from bayescli.core.conjugate.hierarchy import Hierarchy
 
-            return Hierarchy(self, priors, statistics.only(self.columns), sampling, self.pool(statistics))
+            return Hierarchy(self, priors, statistics, sampling, self.pool(statistics))
         return AddedCounts(self, priors, statistics, sampling)
 
     def compared(self, priors: Priors, statistics: Statistics, sampling: SamplerSettings, by_default: bool) -> Updated:
@@ -70,7 +67,7 @@ class AddedCounts(Updated):
         self, family: TwoCountFamily, priors: Priors, statistics: Statistics, sampling: SamplerSettings
     ) -> None:
         super().__init__(family, priors, statistics.only(family.columns), sampling)
-        self._with_rows = statistics
+        self._misfit = Misfit(family, statistics)
         if self.prior == EMPIRICAL:
             self.prior = Spec(family.name, family.pool(statistics).empirical())
         self.parameters: Array = self.statistics.values + self.prior.parameters
@@ -93,33 +90,16 @@ class AddedCounts(Updated):
             draws=self._draws,
         )
         if min(self.prior.parameters) <= 0:
-            return self._with_dispersion(with_evidence(posterior, None))
+            return self._misfit.added_to(with_evidence(posterior, None))
         first, second = counts[kept].T
         evidence = family.log_evidence(first, second, self.prior.parameters)[order]
-        return self._with_dispersion(with_evidence(posterior, evidence))
-
-    def _with_dispersion(self, posterior: Posterior) -> Posterior:
-        if (scatter := self._scatter()) is None:
-            return posterior
-        return replace(posterior, warnings=self._warnings()).with_group_values("dispersion", scatter.pearson)
+        return self._misfit.added_to(with_evidence(posterior, evidence))
 
     def tested(self, null: Spec) -> Posterior:
         """Scripts find the Bayes factor's column by its place, so the dispersion stays last."""
         posterior = super().tested(null)
         names = sorted(posterior.columns, key=lambda name: name == "dispersion")
         return replace(posterior, columns={name: posterior.columns[name] for name in names})
-
-    def _scatter(self) -> RowScatter | None:
-        has_rows = (self._with_rows.only(["rows"]).values > 1).any()
-        return row_scatter(self._with_rows, self.family.variance) if has_rows else None
-
-    def _warnings(self) -> list[str]:
-        """The model stays the one that was named, and a warning says where the rows deny it."""
-        if (scatter := self._scatter()) is None:
-            return []
-        excessive = (scatter.pearson > _WORRYING_DISPERSION) & (scatter.chance() < _WORRYING_CHANCE / len(scatter.df))
-        groups = row_groups(self.statistics.take(np.flatnonzero(excessive))) or []
-        return [messages.overdispersed(self.family.name, groups)] if excessive.any() else []
 
     def _draws(self, random: np.random.Generator) -> Array:
         return independent_chains(lambda count: self.arms().sample(random, count), len(self.parameters), self.sampling)
@@ -132,7 +112,7 @@ class AddedCounts(Updated):
             [self.family.predictive(first, second, future.size)],
             order,
             row_groups(self.statistics),
-            warnings=self._warnings(),
+            warnings=self._misfit.warnings(),
             draws=lambda random: self.family.simulate(self._draws(random), future.size, random),
         )
 

@@ -163,7 +163,7 @@ class EventsShape(Shape):
 
     def reduce(self, batch: Batch) -> Statistics:
         self.check(batch)
-        rows, columns = rows_of(batch), ("events", "exposure")
-        events, exposure = (batch.numbers[name] for name in columns)
+        columns = ("events", "exposure")
+        rows, (events, exposure) = rows_of(batch).tallied(*(batch.numbers[name] for name in columns))
         totals = Statistics(rows.keys, columns, np.stack([rows.total(events), rows.total(exposure)], axis=1))
         return totals.beside(row_spreads(rows, events, exposure, *totals.values.T))

@@ -50,14 +50,14 @@ class TrialsShape(Shape):
     example = "3/10, 3 7, heads=3 tails=7 or HTTH"
 
     def reduce(self, batch: Batch) -> Statistics:
-        rows = rows_of(batch)
-        columns, each = ("successes", "failures"), batch.numbers
-        successes = rows.total(each["successes"])
-        if "failures" not in each:
-            return Statistics(rows.keys, columns, np.stack([successes, rows.size(batch.rows) - successes], axis=1))
-        totals = Statistics(rows.keys, columns, np.stack([successes, rows.total(each["failures"])], axis=1))
-        trials = each["successes"] + each["failures"]
-        return totals.beside(row_spreads(rows, each["successes"], trials, successes, totals.values.sum(axis=1)))
+        rows, columns = rows_of(batch), ("successes", "failures")
+        if "failures" not in batch.numbers:
+            total = rows.total(batch.numbers["successes"])
+            return Statistics(rows.keys, columns, np.stack([total, rows.size(batch.rows) - total], axis=1))
+        rows, (successes, failures) = rows.tallied(*(batch.numbers[name] for name in columns))
+        totals = Statistics(rows.keys, columns, np.stack([rows.total(successes), rows.total(failures)], axis=1))
+        trials = totals.values.sum(axis=1)
+        return totals.beside(row_spreads(rows, successes, successes + failures, totals["successes"], trials))
 
     def from_arguments(self, words: list[str], roles: Roles) -> Batch | None:
         flags = {role: text for role, text in roles.given().items() if role in _USUAL_NAMES}
