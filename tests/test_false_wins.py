@@ -8,6 +8,7 @@ from false_wins import wins
     "name",
     [
         "Clicks per session, 500 users each",
+        "Clicks per session, 50 users each, a few very heavy",
         "Page views per day, split 90/10",
         "Daily totals, 14 days",
         "Revenue, 200 each",

@@ -99,7 +99,7 @@ def compare_segments(
         positions = np.array(list(own.values()))
         arms = metric.arms(positions, names, settings)
         posterior, columns = _contested(arms, names, contest_terms, questions, settings, len(rows))
-        split = split_of(names, arms.units, shares) if shares or arms.units_are_counts else None
+        split = split_of(names, arms.units, shares)
         best = int(columns["p_best"].argmax())
         leans = _rests_on_prior(arms, posterior.columns["mle"], columns["p_best"], contest_terms)
         facts = _facts(arms, split, terms.tests_equality)

@@ -14,10 +14,11 @@ import numpy as np
 from bayescli.core.conjugate import family_named
 from bayescli.core.conjugate.count_model import CountModel
 from bayescli.core.conjugate.fit import ConjugateFit
-from bayescli.core.experiments.covariates import adjustment, check_covered
+from bayescli.core.experiments.covariates import Adjustment, adjustment, check_covered
 from bayescli.core.experiments.metric import Arms, Metric
 from bayescli.core.experiments.skew import skew_factors
-from bayescli.core.experiments.widening import has_amounts, widening
+from bayescli.core.experiments.split import Units, assigned_units
+from bayescli.core.experiments.widening import Widening, has_amounts, widening
 from bayescli.core.numerics.arrays import Array, quietly
 from bayescli.core.posterior import Posterior
 from bayescli.core.statistics import Statistics
@@ -45,32 +46,38 @@ class Mean(Metric):
     def arms(self, rows: Array, names: list[str], sampling: SamplerSettings) -> Arms:
         fit, family, sizes = self.fit, self.fit.family, self.sizes[rows]
         statistics = fit.statistics.with_values(names, fit.statistics.values[rows])
-        widened = widening(family, statistics) if isinstance(family, CountModel) and not self._pool_rows else None
+        widened = self._widening(statistics)
+        skewed = skew_factors(statistics) if self._heeds_skew else None
         adjusted = adjustment(statistics)
-        effective = statistics.only(family.no_data(fit.priors).columns)
-        if widened and widened.overall != 1:
-            effective = family.adjusted(effective, np.zeros(len(rows)), widened.factors)
-        if (skewed := skew_factors(statistics) if self._heeds_skew else None) is not None:
-            effective = family.adjusted(effective, np.zeros(len(rows)), skewed)
-        if adjusted:
-            if "sigma" in fit.priors:
-                raise BayesError(messages.COVARIATE_WITH_SIGMA)
-            effective = family.adjusted(effective, adjusted.shifts, adjusted.factors, len(adjusted.covariates))
+        effective = self._effective(statistics, widened, skewed, adjusted)
         updated = family.compared(fit.priors, effective, sampling, fit.has_default_prior())
 
         def posterior() -> Posterior:
             expected = updated.expected()
             return expected.with_group_values("n", sizes) if "n" in expected.columns else expected
 
-        units, are_counts = _units(statistics, sizes, family.measure != "exposure")
-        return Arms(posterior, updated.arms(), units, are_counts, updated, widened, adjusted, skewed)
+        units = assigned_units(statistics, Units(sizes, are_counts=family.measure != "exposure"))
+        return Arms(posterior, updated.arms(), units, updated, widened, adjusted, skewed)
 
+    def _widening(self, statistics: Statistics) -> Widening | None:
+        if self._pool_rows or not isinstance(self.fit.family, CountModel):
+            return None
+        return widening(self.fit.family, statistics)
 
-def _units(statistics: Statistics, sizes: Array, sizes_are_counts: bool) -> tuple[Array, bool]:
-    """Many small rows are the users themselves, and a few large ones are batches of them."""
-    rows, covered = statistics.only(("rows", "rows' size")).values.T
-    are_users = rows.min() > 1 and rows.mean() > covered.sum() / rows.sum()
-    return (rows, True) if are_users else (sizes, sizes_are_counts)
+    def _effective(
+        self, statistics: Statistics, widened: Widening | None, skewed: Array | None, adjusted: Adjustment | None
+    ) -> Statistics:
+        family, unshifted = self.fit.family, np.zeros(len(statistics.keys))
+        effective = statistics.only(family.no_data(self.fit.priors).columns)
+        if widened and widened.is_applied:
+            effective = family.adjusted(effective, unshifted, widened.factors)
+        if skewed is not None:
+            effective = family.adjusted(effective, unshifted, skewed)
+        if adjusted:
+            if "sigma" in self.fit.priors:
+                raise BayesError(messages.COVARIATE_WITH_SIGMA)
+            effective = family.adjusted(effective, adjusted.shifts, adjusted.factors, len(adjusted.covariates))
+        return effective
 
 
 def _are_amounts(fit: ConjugateFit) -> bool:

@@ -13,6 +13,7 @@ from bayescli.core.posterior import Posterior
 
 if TYPE_CHECKING:
     from bayescli.core.experiments.covariates import Adjustment
+    from bayescli.core.experiments.split import Units
     from bayescli.core.experiments.widening import Widening
     from bayescli.core.inference.settings import SamplerSettings
 
@@ -22,20 +23,20 @@ class Arms(NamedTuple):
 
     posterior: Callable[[], Posterior]
     joint: Marginal | ArmDraws
-    units: Array
-    """How many of what was assigned to the arms each one has."""
-    units_are_counts: bool = True
-    """An exposure may be in any unit, so its split is checked only on request."""
+    units: Units
     updated: Updated | None = None
     widening: Widening | None = None
     adjustment: Adjustment | None = None
     skew_factors: Array | None = None
 
+    @property
+    def is_widened(self) -> bool:
+        return self.widening is not None and self.widening.is_applied
+
     def is_adjusted(self) -> bool:
         """Whether an arm's posterior rests on more than its own totals."""
         heeds_others = self.updated and (self.updated.small or self.updated.family.name == "revenue")
-        is_widened = (self.widening and self.widening.overall != 1) or self.skew_factors is not None
-        return bool(heeds_others or is_widened or self.adjustment)
+        return bool(heeds_others or self.is_widened or self.skew_factors is not None or self.adjustment)
 
 
 class Metric(ABC):

@@ -12,13 +12,17 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
-from bayescli.core.numerics.arrays import Array
+from bayescli.core.numerics.arrays import Array, quietly
 from bayescli.core.numerics.roots import rising_root
 
 _SPACING = 0.1
 """Of the grid, in sds of one step. Simpson's rule is then good to about six digits."""
 _REACH = 8.0
 """A normal has nothing beyond this many sds."""
+_FEWEST_VALUES = 3
+"""With two values, an arm's posterior has no mean."""
+_MOST_FOR_SD = 200
+"""More values than learning the sd adds to an arm, at any threshold that a double can hold."""
 _FIRST_STEP, _FURTHEST, _TOLERANCE = 0.3, 100.0, 1e-8
 
 
@@ -62,20 +66,39 @@ class Trial(NamedTuple):
         return float(special.ndtri(self.sure)), float(special.ndtri(self.power))
 
     def per_arm(self) -> int:
-        return self._size_for(sum(self.scores))
+        return self._size_for(*self.scores)
+
+    def normal_size(self, score: float) -> int:
+        """At which the true difference is so many of its sds."""
+        return max(math.ceil((score / self.effect) ** 2), 1)
 
     def power_at(self, sizes: Array) -> Array:
-        return np.asarray(special.ndtr(self.effect * np.sqrt(sizes) - self.scores[0]))
+        return np.nan_to_num(special.ndtr(self._margins(self.scores[0], sizes)))
 
     def looks(self, count: int) -> Looks:
         once = self.scores[0]
         threshold = _solved(lambda z: 1 - self.sure - chance_of_crossing(z, count), once)
         drift = _solved(lambda mean: chance_of_crossing(threshold, count, mean) - self.power, sum(self.scores))
-        return Looks(count, chance_of_crossing(once, count), float(special.ndtr(threshold)), self._size_for(drift))
+        per_arm = self._size_for(threshold, drift - threshold)
+        return Looks(count, chance_of_crossing(once, count), float(special.ndtr(threshold)), per_arm)
 
-    def _size_for(self, score: float) -> int:
-        """At which the true difference is so many of its sds."""
-        return max(math.ceil((score / self.effect) ** 2), 1)
+    @quietly
+    def _margins(self, threshold: float, sizes: Array) -> Array:
+        """How many sds the true difference lies beyond what the gate needs."""
+        scores = self.effect * np.sqrt(sizes)
+        if self.sd is None:
+            return np.asarray(scores - threshold)
+        # Each arm learns its own sd, so the gate needs about Student's t of one arm, times an sd that is uncertain.
+        df = np.where(sizes >= _FEWEST_VALUES, sizes - 1, np.nan)
+        needed = -special.stdtrit(df, special.ndtr(-threshold))
+        return np.asarray((scores - needed) / np.sqrt(1 + needed**2 / (4 * df)))
+
+    def _size_for(self, threshold: float, margin: float) -> int:
+        least = self.normal_size(threshold + margin)
+        if self.sd is None:
+            return least
+        sizes = max(least, _FEWEST_VALUES) + np.arange(_MOST_FOR_SD)
+        return int(sizes[np.argmax(self._margins(threshold, sizes) >= margin)])
 
 
 def _solved(rising: Callable[[float], float], start: float) -> float:

@@ -15,6 +15,7 @@ import numpy as np
 from bayescli import limits
 from bayescli.core.distributions.draws import Draws
 from bayescli.core.experiments.metric import Arms, Metric
+from bayescli.core.experiments.split import Units
 from bayescli.core.inference.run import independent_draws
 from bayescli.core.numerics.arrays import Array
 from bayescli.core.posterior import Posterior
@@ -92,4 +93,4 @@ class Quantile(Metric):
             found = Posterior([self.statistic] * len(rows), [marginal], groups=names, columns={"mle": observed})
             return found.with_group_values("n", sizes)
 
-        return Arms(posterior, draw, sizes)
+        return Arms(posterior, draw, Units(sizes))

@@ -40,6 +40,10 @@ class Widening(NamedTuple):
     """The factor in the sum of the arms' variances."""
     of_amounts: bool
 
+    @property
+    def is_applied(self) -> bool:
+        return self.overall != 1
+
 
 def has_amounts(statistics: Statistics) -> bool:
     return bool(statistics.only([AMOUNT_ROWS]).values.any())

@@ -53,13 +53,13 @@ def _split(split: Split) -> str:
 
 def _widening(widening: Widening, names: list[str]) -> str:
     words = "The spread of an arm's rows about its rate gives the rate's variance, as a factor of the model's. "
-    if widening.overall == 1:
+    if not widening.is_applied:
         return _step(
             words + "These are within chance of 1, so the rows are added up.",
             (f"{name}: {show(own)}" for name, own in zip(names, widening.own)),
         )
     words += (
-        "It is raised where the rows are few, and towards that of all the arms where an arm has fewer. "
+        "Where the rows are few, it is drawn towards what all the arms' rows imply, and raised for the doubt. "
         "The arm's counts are divided by that."
     )
     return _step(

@@ -6,6 +6,7 @@ from itertools import compress
 from bayescli.core.experiments.comparison import Comparison
 from bayescli.core.experiments.means import SIGN_COLUMNS, Mean
 from bayescli.core.experiments.metric import Metric
+from bayescli.core.experiments.widening import has_amounts
 from bayescli.core.fit import Measurement
 from bayescli.core.posterior import Questions
 from bayescli.render.explanations.descriptions import data_in_words, prior_in_words
@@ -55,9 +56,12 @@ def lead(metrics: dict[str, Metric], comparisons: dict[str, Comparison]) -> dict
 
 
 def _data(metric: Metric) -> str:
-    if isinstance(metric, Mean):
-        return data_in_words(metric.fit.family, metric.fit.statistics)
-    return counted(metric.sizes.sum(), "value")
+    if not isinstance(metric, Mean):
+        return counted(metric.sizes.sum(), "value")
+    statistics = metric.fit.statistics
+    if has_amounts(statistics):
+        return f"an amount of {show(statistics['events'].sum(), 6)} in {counted(metric.sizes.sum(), 'unit')}"
+    return data_in_words(metric.fit.family, statistics)
 
 
 def data_of_arms(metric: Metric, comparison: Comparison) -> list[str]:
@@ -86,7 +90,7 @@ def of_comparison(comparison: Comparison, metric: str, questions: Questions) -> 
     arms, notes = comparison.arms, []
     if arms.widening and arms.widening.of_amounts:
         notes.append(f"{metric} is a ratio of amounts, so its spread comes from how the rows differ.")
-    elif arms.widening and arms.widening.overall != 1:
+    elif arms.is_widened:
         notes.append(
             f"The rows differ more than one rate for each arm allows, so the posteriors of {metric} are widened: "
             "dispersion is the factor in variance. --pool-rows turns this off."
@@ -100,8 +104,9 @@ def of_comparison(comparison: Comparison, metric: str, questions: Questions) -> 
         notes.append(f"Each arm is adjusted to the overall mean of {listing(arms.adjustment.covariates)}.")
     if arms.updated and arms.updated.small:
         names = list(compress(comparison.posterior.names, arms.updated.small.are_small))
+        small = "Once widened, too small" if arms.is_widened else "Too small"
         notes.append(
-            f"Too small to expect one event, or one failure: {listing(names)}. So that size does not decide, half of "
+            f"{small} to expect one event, or one failure: {listing(names)}. So that size does not decide, half of "
             f"the prior there is centred on the pooled rate, {show(arms.updated.small.pooled_rate, 3)}."
         )
     return notes + _what_is_described(metric, questions)

@@ -4,7 +4,7 @@ from bayescli.core.experiments.plan import Looks, Trial
 from bayescli.text import counted, percent, show
 
 _FEWEST_EVENTS, _FEWEST_VALUES = 10, 30
-"""In each arm, for a normal approximation to hold."""
+"""In each arm, for a rate or a mean of any values to be about normal."""
 
 
 def lead(trial: Trial) -> dict[str, str]:
@@ -21,8 +21,10 @@ def lead(trial: Trial) -> dict[str, str]:
 
 def notes(trial: Trial, arms: int) -> list[str]:
     found, size = [], trial.per_arm()
-    if size < _FEWEST_VALUES or (trial.sd is None and size * min(trial.baseline, 1 - trial.baseline) < _FEWEST_EVENTS):
+    if trial.sd is None and size * min(trial.baseline, 1 - trial.baseline) < _FEWEST_EVENTS:
         found.append("So small a test is far from normal, and its size is rough; take more.")
+    if trial.sd is not None and size < _FEWEST_VALUES:
+        found.append("So few values serve only if they are about normal; take more if they are skewed.")
     if arms > 2:
         found.append(f"The chances are for each of the {arms - 1} arms against the control.")
     return found
@@ -46,14 +48,20 @@ def verdict(trial: Trial, looks: Looks | None, facts: dict[str, float]) -> str:
 def steps(trial: Trial, looks: Looks | None) -> list[str]:
     first, second = (show(variance, 6) for variance in trial.variances)
     sure, power = (show(score) for score in trial.scores)
+    normal_size = trial.normal_size(sum(trial.scores))
     found = [
         f"The difference to find is the baseline times the lift.\n"
         f"{show(abs(trial.baseline), 6)} * {show(abs(trial.lift), 6)} = {show(trial.difference, 6)}",
         f"One user's variance is {'rate * (1 - rate)' if trial.sd is None else 'the sd squared'}, in each arm.\n"
         f"{first} and {second}",
         f"The gate needs a difference of {sure} of its sds, and the power needs the true one {power} beyond that.\n"
-        f"({sure} + {power})^2 * ({first} + {second}) / {show(trial.difference, 6)}^2 = {trial.per_arm()}",
+        f"({sure} + {power})^2 * ({first} + {second}) / {show(trial.difference, 6)}^2 = {normal_size}",
     ]
+    if (added := trial.per_arm() - normal_size) > 0:
+        found.append(
+            "compare must learn each arm's sd, so its gate needs Student's t, and that takes a few more values.\n"
+            f"{normal_size} + {added} = {trial.per_arm()}"
+        )
     if looks:
         found.append(
             "Between arms that are alike the difference wanders, and every look is another chance to catch it high. "

@@ -9,6 +9,8 @@ from bayescli.text import listing, percent, show
 
 _CONVINCING = 0.95
 _NEARLY_CERTAIN = 0.999999
+_SOUND_DIGITS = 9
+"""Beyond these, a median holds only the error of its integral."""
 
 
 class Finding(NamedTuple):
@@ -36,6 +38,16 @@ class Finding(NamedTuple):
         """A percentage of a control that may be zero or less would mislead, so then the difference is given."""
         return "lift" if self.figure("lower", self.comparison.terms.control) > 0 else "diff"
 
+    def winners(self) -> list[int]:
+        return [arm for arm in self.rivals() if self.figure("p_beats_control", arm) >= _CONVINCING]
+
+    def losers(self) -> list[int]:
+        return [arm for arm in self.rivals() if 1 - self.figure("p_beats_control", arm) >= _CONVINCING]
+
+    def named(self, arms: list[int]) -> str:
+        names = [self.result.names[arm] for arm in arms]
+        return " and ".join(filter(None, [listing(names[:-1]), *names[-1:]]))
+
     def control(self) -> str:
         return self.result.names[self.comparison.terms.control]
 
@@ -46,7 +58,7 @@ def of_experiment(findings: list[Finding], has_guardrails: bool) -> str:
     if has_guardrails:
         lines += [line for finding in findings for line in _failed_guardrails(finding)]
     for finding in findings:
-        sentence = _of_contest(finding)
+        sentence = _of_contest(finding, has_guardrails)
         lines.append(f"{finding.segment}: {sentence}" if finding.segment else sentence)
     return "\n".join(lines)
 
@@ -66,20 +78,20 @@ def split_warnings(findings: list[Finding]) -> list[str]:
 
 
 def _failed_guardrails(finding: Finding) -> list[str]:
-    chances = {arm: 1 - finding.figure("p_beats_control", arm) for arm in finding.rivals()}
     return [
         f"Guardrail failed: {finding.result.names[arm]} is worse than {finding.control()} on {finding.place()}, "
-        f"with {_odds(chance)}."
-        for arm, chance in chances.items()
-        if chance >= _CONVINCING
+        f"with {_odds(1 - finding.figure('p_beats_control', arm))}. {_on_lift(finding, arm)}"
+        for arm in finding.losers()
     ]
 
 
-def _of_contest(finding: Finding) -> str:
+def _of_contest(finding: Finding, has_guardrails: bool) -> str:
     comparison, names = finding.comparison, finding.result.names
     best = comparison.best
     measured = finding.rivals()[0] if best == comparison.terms.control else best
     sentences = [_on_min_lift(finding), _on_winners(finding), _on_lift(finding, measured)]
+    if len(names) > 2 and not has_guardrails:
+        sentences.append(_on_losers(finding))
     if not math.isnan(loss := finding.figure("expected_loss", best)):
         sentences.append(f"Choosing {names[best]} has an expected loss of {show(loss, 2)}.")
     if comparison.rests_on_prior:
@@ -97,33 +109,45 @@ def _on_min_lift(finding: Finding) -> str:
         passes = f"avoids being over {percent(-least)} worse than {finding.control()}"
     if chance >= _CONVINCING:
         return f"{name} {passes}, with {_odds(chance)}."
-    return f"No arm clearly {passes}: {name} does with {_odds(chance)}."
+    return f"No arm clearly {passes}: the chance that {name} does is only {percent(chance)}."
 
 
 def _on_winners(finding: Finding) -> str:
     names, best = finding.result.names, finding.comparison.best
-    chance = finding.figure("p_best", best)
-    winners = [names[arm] for arm in finding.rivals() if finding.figure("p_beats_control", arm) >= _CONVINCING]
-    beat = f"{listing(winners[:-1])} and {winners[-1]} each beat" if len(winners) > 1 else f"{listing(winners)} beats"
+    chance, winners = finding.figure("p_best", best), finding.winners()
+    beat = f"{finding.named(winners)} {'each beat' if len(winners) > 1 else 'beats'} {finding.control()}"
     if chance >= _CONVINCING:
         rank = "lowest" if finding.comparison.terms.minimize else "best"
-        others = f" {beat} {finding.control()}." if len(winners) > 1 else ""
+        others = f" {beat}." if len(winners) > 1 else ""
         return f"{names[best]} is {rank} on {finding.metric}, with {_odds(chance)}.{others}"
     lead = f"{names[best]} leads with {_odds(chance)}"
-    if winners:
-        return f"{beat} {finding.control()} on {finding.metric}, but no arm is clearly best: {lead}."
-    return f"No arm is clearly best on {finding.metric}: {lead}."
+    if not winners:
+        return f"No arm is clearly best on {finding.metric}: {lead}."
+    odds = _odds(finding.figure("p_beats_control", winners[-1])) + (" or more" if len(winners) > 1 else "")
+    return f"{beat} on {finding.metric}, with {odds}, but no arm is clearly best: {lead}."
+
+
+def _on_losers(finding: Finding) -> str:
+    if not (losers := finding.losers()):
+        return ""
+    return f"{finding.named(losers)} {'are' if len(losers) > 1 else 'is'} clearly worse than {finding.control()}."
 
 
 def _on_lift(finding: Finding, arm: int) -> str:
     column = finding.gain()
     written = percent if column == "lift" else show
     middle, lower, upper = (finding.figure(column + end, arm) for end in ("", "_lower", "_upper"))
+    middle = _without_rounding_error(middle, upper - lower)
     ends = " to ".join(f"{'+' if end > 0 else ''}{written(end, 3)}" for end in (lower, upper))
     level = percent(float(finding.result.facts["level"] or 0), 6)
     side = "below" if middle < 0 else "above"
-    name, size = finding.result.names[arm], written(abs(middle), 3)
-    return f"{name} is {size} {side} {finding.control()} ({level} interval {ends})."
+    place = f"{written(abs(middle), 3)} {side}" if middle else "level with"
+    return f"{finding.result.names[arm]} is {place} {finding.control()} ({level} interval {ends})."
+
+
+def _without_rounding_error(middle: float, width: float) -> float:
+    """A median that is all but 0, or 1%, would be written with the digits of its error."""
+    return 0.0 if abs(middle) < 10**-_SOUND_DIGITS * width < math.inf else float(f"{middle:.{_SOUND_DIGITS}g}")
 
 
 def _odds(chance: float) -> str:

@@ -20,6 +20,20 @@ def test_a_mean_has_the_power_of_its_t_test(bayes):
     assert stats.nct.sf(stats.t.ppf(0.975, df), df, shift) == pytest.approx(0.9, abs=1e-4)
 
 
+@pytest.mark.parametrize("lift", [10, 2.5, 1.5])
+def test_a_few_values_are_just_enough_for_their_own_posteriors(bayes, lift):
+    size = bayes(f"plan --baseline 100 --sd 1 --lift {lift}% --json").facts["per_arm"]
+    random = np.random.default_rng(0)
+
+    def power(count):
+        values = random.normal([[[lift]], [[0]]], 1, (2, 1500, count))
+        errors = stats.sem(values, axis=2)[..., None] * random.standard_t(count - 1, (2, 1, 2000))
+        lifted, control = values.mean(axis=2, keepdims=True) + errors
+        return np.mean((lifted > control).mean(axis=1) >= 0.95)
+
+    assert power(size - 1) < 0.8 < power(size)
+
+
 @pytest.mark.parametrize("looks", [1, 2, 5, 14])
 def test_looks_against_a_multivariate_normal(bayes, looks):
     facts = bayes(f"plan --baseline 10 --sd 20 --lift 5% --looks {looks} --json").facts

@@ -1,5 +1,6 @@
 """The sizes of the arms against scipy's chi-square test."""
 
+import numpy as np
 import pytest
 from experiments import csv, users
 from scipy import stats
@@ -41,3 +42,15 @@ def test_shares_follow_the_arms_into_every_segment(bayes):
     assert bayes("compare --arm arm --by site --split 90,10 --json", data).facts["p_split"] == 1
     assert bayes("compare --arm arm --by site --split 80,10,10", data).refused("3 shares for 2 arms")
     assert bayes("compare --arm arm --by site --split A=9,C=1", data).refused("'B'")
+
+
+def test_a_few_users_with_many_requests_are_counted_themselves(bayes):
+    requests = np.random.default_rng(0).geometric(1 / 300, 85)
+    table = "arm,successes,trials\n" + "".join(f"{'AB'[i < 40]},{n // 9},{n}\n" for i, n in enumerate(requests))
+    result = bayes("compare --arm arm --json", table)
+    assert (result.facts["p_split"], result.err) == (pytest.approx(stats.chisquare([40, 45]).pvalue), "")
+
+
+def test_a_day_that_one_arm_lost_breaks_the_split(bayes):
+    days = " ".join(["A=50/1000"] * 14 + ["B=50/1000"] * 13)
+    assert bayes(f"compare {days} --json").facts["p_split"] == pytest.approx(stats.chisquare([14000, 13000]).pvalue)

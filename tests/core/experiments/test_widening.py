@@ -1,5 +1,6 @@
 """Rows are the units."""
 
+import numpy as np
 import pytest
 from experiments import csv, delta_method, users
 
@@ -51,3 +52,21 @@ def test_a_small_arm_whose_rows_happen_to_agree_takes_the_others_spread(bayes):
     command = "compare --arm arm --successes clicks --trials visits --json"
     widened, pooled = (bayes(f"{command} {flag}", data).rows["B"]["sd"] for flag in ("", "--pool-rows"))
     assert widened > 1.25 * pooled
+
+
+def test_a_tiny_batch_that_agrees_changes_nothing(bayes):
+    """Both chi-squares have a p-value of about 0.2."""
+    rows, totals = (
+        bayes(f"compare {data} --json").rows
+        for data in ("A=500/10000 A=0/30 B=600/10000 B=0/30", "A=500/10030 B=600/10030")
+    )
+    assert rows == totals
+
+
+def test_a_heavy_user_who_happens_to_be_typical_adds_little(bayes):
+    """Users' rates have an sd of 0.14, and so has the rate of an arm that is nearly all one user's."""
+    random = np.random.default_rng(0)
+    clicks = random.binomial(5, random.beta(1.4, 5.6, 400))
+    rows = "".join(f"{'AB'[user % 2]},{count},5\n" for user, count in enumerate(clicks))
+    data = f"arm,successes,trials\n{rows}A,20000,100000\nB,22000,100000\n"
+    assert 0.14 / 2 < bayes("compare --arm arm --json", data).rows["B"]["sd"] < 0.14 * 2

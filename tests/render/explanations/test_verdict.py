@@ -20,6 +20,9 @@ def verdict(outcome):
         ("A=50/1000 B=90/1000 --min-lift 10%", "B reaches the minimum lift of 10%", "B is best"),
         ("A=90/1000 B=50/1000 --min-lift -5%", "No arm clearly avoids being over 5% worse than A", "A is best"),
         ("A=500/10000 B=520/9000", "Do not act on this: the split is broken", "B is best"),
+        ("A=100/1000 B=105/1000 C=50/1000", "No arm is clearly best", "C is clearly worse than A"),
+        ("A=0/100 B=0/100", "No arm is clearly best", "B is level with A"),
+        ("A=10,10 B=10.1,10.1 --sigma 0.5", "No arm is clearly best", "B is 1% above A"),
         ("A=-1,-2,-3 B=3,4,5", "B is best", "B is 6 above A"),
     ],
 )
