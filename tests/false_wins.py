@@ -73,6 +73,10 @@ def revenue(random, shape, lift):
     return lift * (random.random(shape) < 0.06) * random.lognormal(3, 1.3, shape), None, None
 
 
+def revenue_with_refunds(random, shape, lift):
+    return revenue(random, shape, lift)[0] * np.where(random.random(shape) < 0.02, -1, 1), None, None
+
+
 def revenue_with_past(random, shape, lift):
     keenness = random.normal(size=shape)
     before, during = (
@@ -145,6 +149,8 @@ SCENARIOS = {
     "Clicks per session, 5 users each": Scenario(sessions, "beta", (5, 5), 4),
     "Clicks per session, 50 users each, a few very heavy": Scenario(sessions_with_bots, "beta", (50, 50), 2.2),
     "Conversions in a large batch and a tiny one that agree": Scenario(uneven_batches, "beta", (5000, 5000), 1.2),
+    "Revenue with refunds, 4,500 beside 500": Scenario(revenue_with_refunds, "normal", (4500, 500), 2),
+    "Daily totals, 2 days": Scenario(days(2, 0.2), "beta", (2000, 2000), 1.6),
 }
 
 

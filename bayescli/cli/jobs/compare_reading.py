@@ -52,8 +52,7 @@ def read(options: Compare, data: Data, earlier: Experiment | None, level: float 
         data.table.by = _arm_column(data, options)
     families, reader, batches = _opened(options, data, earlier)
     if by_file:
-        arms = [label(os.path.basename(word).removesuffix(".gz").rsplit(".", 1)[0]) for word in data.words]
-        arms = arms if len(set(arms)) == len(arms) else data.words
+        arms = _arms_of_files(data.words)
         data.table.groups_with_gaps.update(arms)
         batches = (_in_arm(batch, arms) for batch in batches)
     quantiles = {} if level is None else _quantiles(families, level)
@@ -85,6 +84,12 @@ def _arm_column(data: Data, options: Compare) -> list[str]:
     named = [*data.roles, *(options.outcome or [])]
     texts = [name for name in table.free() if table.kind(name) == "text" and name not in named]
     return texts if len(texts) == 1 else []
+
+
+def _arms_of_files(paths: list[str]) -> list[str]:
+    """Their stems, unless two share one."""
+    stems = [label(os.path.basename(path).removesuffix(".gz").rsplit(".", 1)[0]) for path in paths]
+    return stems if len(set(stems)) == len(stems) else paths
 
 
 def _in_arm(batch: Batch, arms: list[str]) -> Batch:
@@ -122,6 +127,7 @@ def _metrics(options: Compare, data: Data) -> dict[str, Roles]:
         "outcome": [(text, Roles(outcome=text, success=roles.success)) for text in options.outcome or []],
         "value": [(text, Roles(value=text, exposure=roles.exposure, sd=roles.sd)) for text in options.value or []],
     }
+    # The options are in the order in which they were typed.
     metrics += [metric for flag in vars(options) for metric in by_flag.get(flag, [])]
     if len(metrics) < 2:
         return {ONLY_METRIC: roles}
@@ -142,20 +148,33 @@ def _family(options: Compare, name: str, roles: Roles, earlier: Experiment | Non
     fit = earlier.fits.get(name) if earlier else None
     if name != ONLY_METRIC and roles.value is None:
         return fit.family if fit else family_named("beta")
-    became_revenue = fit and options.model == "revenue" and SIGN_COLUMNS[0] in fit.statistics.columns[1:]
-    return fit.family if fit and (became_revenue or not options.model) else implied_family(options)
+    if fit is None:
+        return implied_family(options)
+    # Values are kept as such, even once they are compared as revenue.
+    are_kept_as_values = options.model == "revenue" and SIGN_COLUMNS[-1] in fit.statistics.columns
+    if are_kept_as_values or not options.model:
+        return fit.family
+    return implied_family(options)
 
 
 def implied_family(options: Compare) -> Family:
     if options.model or options.exposure:
         return family_named(options.model or "gamma")
-    lists = [word for word in options.data or [] if "," in word.partition("=")[2] and "/" not in word]
-    are_values = options.value or options.sigma or options.sd or (options.metric != "mean" and not options.outcome)
-    return family_named("normal" if are_values or any(not os.path.exists(word) for word in lists) else "beta")
+    asks_for_quantile = options.metric != "mean" and not options.outcome
+    has_lists = any(map(_is_labelled_list, options.data or []))
+    are_values = options.value or options.sigma or options.sd or asks_for_quantile or has_lists
+    return family_named("normal" if are_values else "beta")
+
+
+def _is_labelled_list(word: str) -> bool:
+    """As old=120,131,118 is."""
+    return "," in word.partition("=")[2] and "/" not in word and not os.path.exists(word)
 
 
 def _shape(family: Family, options: Compare) -> Shape:
     """A model that was named reads what `update` would."""
     if family.name == "normal":
         return SignedMeansShape()
-    return RatiosShape() if family.name == "gamma" and not options.model else SHAPES[family.data]
+    if family.name == "gamma" and not options.model:
+        return RatiosShape()
+    return SHAPES[family.data]

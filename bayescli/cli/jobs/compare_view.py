@@ -41,6 +41,6 @@ def _captions(findings: Mapping[str | None, Finding], gain: str, interval: str, 
 
 
 def _gain(finding: Finding, arm: int, end: str, digits: int | None) -> str:
-    value = finding.figure(finding.gain() + end, arm)
+    value = finding.gain_of(arm, end)
     written = percent if finding.gain() == "lift" and not math.isnan(value) else show
     return ("+" if value > 0 else "") + written(value, digits or _LIFT_DIGITS)

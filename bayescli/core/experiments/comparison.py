@@ -80,35 +80,54 @@ def compare_segments(
     """`expected` keys were seen, maybe without data."""
     if metric.keys in ([], [UNGROUPED]):
         raise BayesError(messages.NO_ARMS)
-    rows = {key: row for row, key in enumerate(metric.keys)}
-    segments: dict[str, dict[str, int | None]] = {}
-    for key in dict.fromkeys([*rows, *sorted(expected)]):
-        segment, _, arm = key.rpartition(KEY_SEPARATOR) if terms.segmented else (UNGROUPED, "", key)
-        segments.setdefault(segment, {})[arm] = rows[key] if key in rows and metric.sizes[rows[key]] > 0 else None
+    segments = _segments(metric, expected, terms.segmented)
     every_arm = group_labels(list(dict.fromkeys(arm for arms in segments.values() for arm in arms)))
     shares = None if terms.split is None else shares_by_name(terms.split, every_arm)
 
     def of_segment(segment: str) -> Comparison:
-        own, names, settings = segments[segment], group_labels(list(segments[segment])), for_group(sampling, segment)
-        if empty := [arm for arm, row in own.items() if row is None]:
-            raise BayesError(messages.empty_arms(group_labels(empty)))
-        if len(names) < 2:
-            raise BayesError(messages.one_arm(names[0]))
-        limits.check(len(names), limits.ARMS, "arms")
+        _check_arms(segments[segment])
+        names, settings = group_labels(list(segments[segment])), for_group(sampling, segment)
         contest_terms = ContestTerms(_control(names, terms), terms.minimize, terms.min_lift)
-        positions = np.array(list(own.values()))
+        positions = np.array(list(segments[segment].values()))
         arms = metric.arms(positions, names, settings)
-        posterior, columns = _contested(arms, names, contest_terms, questions, settings, len(rows))
+        posterior, columns = _contested(arms, names, contest_terms, questions, settings, len(metric.keys))
         split = split_of(names, arms.units, shares)
-        best = int(columns["p_best"].argmax())
-        leans = _rests_on_prior(arms, posterior.columns["mle"], columns["p_best"], contest_terms)
-        facts = _facts(arms, split, terms.tests_equality)
-        return Comparison(arms, posterior, columns, facts, contest_terms, best, leans, split, settings, positions)
+        return Comparison(
+            arms,
+            posterior,
+            columns,
+            facts=_facts(arms, split, terms.tests_equality),
+            terms=contest_terms,
+            best=int(columns["p_best"].argmax()),
+            rests_on_prior=_rests_on_prior(arms, posterior.columns["mle"], columns["p_best"], contest_terms),
+            split=split,
+            sampling=settings,
+            positions=positions,
+        )
 
-    return {
-        segment: found._replace(rows=group_labels(list(segments[segment]))) if isinstance(found, Unanswered) else found
-        for segment, found in each_group(segments, of_segment).items()
-    }
+    comparisons = each_group(segments, of_segment)
+    for segment, found in comparisons.items():
+        if isinstance(found, Unanswered):
+            comparisons[segment] = found._replace(rows=group_labels(list(segments[segment])))
+    return comparisons
+
+
+def _segments(metric: Metric, expected: Collection[str], segmented: bool) -> dict[str, dict[str, int | None]]:
+    """Each segment's arms, with their positions in the metric; None for an arm without data."""
+    positions = {key: row for row, key in enumerate(metric.keys) if metric.sizes[row] > 0}
+    segments: dict[str, dict[str, int | None]] = {}
+    for key in dict.fromkeys([*metric.keys, *sorted(expected)]):
+        segment, _, arm = key.rpartition(KEY_SEPARATOR) if segmented else (UNGROUPED, "", key)
+        segments.setdefault(segment, {})[arm] = positions.get(key)
+    return segments
+
+
+def _check_arms(positions: dict[str, int | None]) -> None:
+    if empty := [arm for arm, position in positions.items() if position is None]:
+        raise BayesError(messages.empty_arms(group_labels(empty)))
+    if len(positions) < 2:
+        raise BayesError(messages.one_arm(group_labels(list(positions))[0]))
+    limits.check(len(positions), limits.ARMS, "arms")
 
 
 def _control(names: list[str], terms: ComparisonTerms) -> int:

@@ -8,7 +8,7 @@ Its variance is that of a regression line's height there. Own slopes and own spr
 arms differ in size and in spread (Lin 2013).
 """
 
-from itertools import combinations
+from itertools import combinations, compress
 from typing import NamedTuple
 
 import numpy as np
@@ -93,27 +93,32 @@ def adjustment(statistics: Statistics) -> Adjustment | None:
     """None without covariates."""
     if not (covariates := covariates_of(statistics)):
         return None
-    names = [_RESPONSE, _SIZE, *(_COVARIATE + name for name in covariates)]
     rows, mean_size = statistics[_ROWS + _RESPONSE], statistics[f"mean {_SIZE}"]
-    df = rows - 1 - len(covariates)
+    arms, df = group_labels(statistics.keys), rows - 1 - len(covariates)
     if (df < 1).any():
-        raise BayesError(messages.too_few_for_covariates(group_labels(statistics.keys)[df.argmin()], len(covariates)))
-    means = np.stack([statistics[f"mean {name}"] for name in names[2:]], axis=1)
-    sums = np.array([[statistics[_product(one, other)] for one in names] for other in names]).T
+        raise BayesError(messages.too_few_for_covariates(arms[df.argmin()], len(covariates)))
+    names = [_COVARIATE + name for name in covariates]
     rates = statistics[f"mean {_RESPONSE}"] / mean_size
-    with_residual = sums[:, 0] - rates[:, None] * sums[:, 1]
-    plain = with_residual[:, 0] - rates * with_residual[:, 1]
+    means = np.stack([statistics[f"mean {name}"] for name in names], axis=1)
     gaps = means - rows @ means / rows.sum()
-    inverse = _inverse(sums[:, 2:, 2:], rows[:, None] * means**2)
-    slopes = np.einsum("aij,aj->ai", inverse, with_residual[:, 2:])
-    left = 1 - (slopes * with_residual[:, 2:]).sum(axis=1) / plain
-    if (left < _ROUNDING).any():
-        raise BayesError(messages.covariates_leave_nothing(group_labels(statistics.keys)[np.nanargmin(left)]))
+
+    def by_residual(name: str) -> Array:
+        return np.asarray(statistics[_product(name, _RESPONSE)] - rates * statistics[_product(name, _SIZE)])
+
+    # Each arm's sums of squares and products: of its residuals, of those by the covariates, and of the covariates.
+    squares = by_residual(_RESPONSE) - rates * by_residual(_SIZE)
+    products = np.stack([by_residual(name) for name in names], axis=1)
+    among = np.array([[statistics[_product(one, other)] for one in names] for other in names]).T
+
+    inverse = _inverse(among, rows[:, None] * means**2)
+    slopes = np.einsum("aij,aj->ai", inverse, products)
+    unexplained = 1 - (slopes * products).sum(axis=1) / squares
+    if (unexplained < _ROUNDING).any():
+        raise BayesError(messages.covariates_leave_nothing(arms[np.nanargmin(unexplained)]))
     leverage = rows * np.einsum("ai,aij,aj->a", gaps, inverse, gaps)
-    factors = np.where(plain > 0, left * (rows - 1) / df * (1 + leverage), 1)
-    unbalanced = _are_unbalanced(rows, gaps, np.einsum("aii->i", sums[:, 2:, 2:]))
-    drifting = [name for name, differs in zip(covariates, unbalanced) if differs]
-    return Adjustment(covariates, rates, slopes / mean_size[:, None], gaps, factors, drifting)
+    factors = np.where(squares > 0, unexplained * (rows - 1) / df * (1 + leverage), 1)
+    unbalanced = compress(covariates, _are_unbalanced(rows, gaps, np.einsum("aii->i", among)))
+    return Adjustment(covariates, rates, slopes / mean_size[:, None], gaps, factors, list(unbalanced))
 
 
 def _inverse(sums: Array, sizes: Array) -> Array:

@@ -31,13 +31,15 @@ if TYPE_CHECKING:
 SIGN_COLUMNS = ("zeros", "positives")
 """Kept beside the moments of values, so that all the data so far, and not the first batch, choose the model."""
 _OFTEN_ZERO = 1 / 5
+_FEW_REFUNDS = 1 / 20
+"""Amounts are still skewed with so many below zero. Normal values with as wide a spread have more."""
 _ROUNDING = 1e-12
 
 
 class Mean(Metric):
     def __init__(self, fit: ConjugateFit, pool_rows: bool = False, stated_model: bool = False) -> None:
         self.fit, self._pool_rows = fit, pool_rows
-        self._heeds_skew = not stated_model and _are_amounts(fit)
+        self._heeds_skew = not stated_model and _negative_share(fit) < _FEW_REFUNDS
         self.model, self.keys, self.sizes = fit.family.name, fit.statistics.keys, fit.family.sizes(fit.statistics)
         check_covered(fit.statistics, self.sizes)
         if pool_rows and has_amounts(fit.statistics):
@@ -80,12 +82,15 @@ class Mean(Metric):
         return effective
 
 
-def _are_amounts(fit: ConjugateFit) -> bool:
-    """Whether its data are values, all known not to be negative, of which no prior says anything."""
+def _negative_share(fit: ConjugateFit) -> float:
+    """Of the values that are not zero, those that may be negative. It is 1 for other data, and under a stated prior."""
     if fit.family.name != "normal" or not fit.has_default_prior():
-        return False
-    count, zeros, positives = fit.statistics.only(("count", *SIGN_COLUMNS)).values.T
-    return bool(positives.any()) and np.allclose(zeros + positives, count, rtol=_ROUNDING, atol=0)
+        return 1.0
+    count, zeros, positives = fit.statistics.only(("count", *SIGN_COLUMNS)).values.sum(axis=0)
+    negatives = count - zeros - positives
+    if not positives:
+        return 1.0
+    return float(negatives / (negatives + positives)) if negatives > _ROUNDING * count else 0.0
 
 
 @quietly
@@ -93,7 +98,7 @@ def as_revenue(fit: ConjugateFit) -> ConjugateFit | None:
     """Values that are never negative and often zero, as the share that are not and their amounts."""
     statistics = fit.statistics
     count, mean, squares, zeros, positives = statistics.only(("count", "mean", "squares", *SIGN_COLUMNS)).values.T
-    if not _are_amounts(fit) or zeros.sum() < _OFTEN_ZERO * count.sum():
+    if _negative_share(fit) > 0 or zeros.sum() < _OFTEN_ZERO * count.sum():
         return None
     amount = np.where(positives > 0, mean * count / positives, 0)
     amounts = {"count": positives, "mean": amount, "squares": np.maximum(squares - zeros * mean * amount, 0)}

@@ -1,6 +1,7 @@
-"""Positive values whose sd nears their mean are skewed, and a small arm that missed the large ones looks precise.
+"""Amounts whose sd nears their mean are skewed, and a small arm that missed the large ones looks poor and precise.
 
-So its variance is raised to what the relative spread of all the arms implies at its own mean.
+So its variance is raised to what the relative spread of all the arms implies. As in a score test, that is taken
+at the mean of all the arms, but no further than one standard error from the arm's own.
 """
 
 import numpy as np
@@ -16,9 +17,15 @@ _SMALL = 1 / 2
 
 @quietly
 def skew_factors(statistics: Statistics) -> Array | None:
-    """The factor in each arm's variance, for values that are never negative. None if they would all be 1."""
+    """The factor in each arm's variance, for values that are seldom negative. None if they would all be 1."""
     count, mean, squares = statistics.only(("count", "mean", "squares")).values.T
-    own = squares / mean**2 / (count - 1)
-    pooled = np.nansum(own * (count - 1)) / (count - 1).sum()
-    is_raised = (count < _SMALL * count.max()) & (own > 0) & (own < pooled)
-    return np.where(is_raised, pooled / own, 1.0) if pooled > _SKEWED and is_raised.any() else None
+    variance, is_positive = squares / (count - 1), mean > 0
+    relative_variance = (squares / mean**2)[is_positive].sum() / (count - 1)[is_positive].sum()
+    reach = np.exp(np.sqrt(relative_variance / count))
+    overall = count @ mean / count.sum()
+    centre = np.where(is_positive, np.clip(overall, mean / reach, mean * reach), overall)
+    implied = relative_variance * centre**2
+    is_raised = (count < _SMALL * count.max()) & (variance > 0) & (variance < implied)
+    if relative_variance > _SKEWED and is_raised.any():
+        return np.where(is_raised, implied / variance, 1.0)
+    return None

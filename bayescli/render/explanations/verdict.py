@@ -10,7 +10,6 @@ from bayescli.text import listing, percent, show
 _CONVINCING = 0.95
 _NEARLY_CERTAIN = 0.999999
 _SOUND_DIGITS = 9
-"""Beyond these, a median holds only the error of its integral."""
 
 
 class Finding(NamedTuple):
@@ -37,6 +36,15 @@ class Finding(NamedTuple):
     def gain(self) -> str:
         """A percentage of a control that may be zero or less would mislead, so then the difference is given."""
         return "lift" if self.figure("lower", self.comparison.terms.control) > 0 else "diff"
+
+    def gain_of(self, arm: int, end: str = "") -> float:
+        """The median, or an end of the interval. Written with its integral's error, 1% would be 0.999999999999%."""
+        column = self.gain()
+        figure = self.figure(column + end, arm)
+        nearer_end = min(abs(self.figure(f"{column}_{side}", arm)) for side in ("lower", "upper"))
+        if abs(figure) < 10**-_SOUND_DIGITS * nearer_end:
+            return 0.0
+        return float(f"{figure:.{_SOUND_DIGITS}g}")
 
     def winners(self) -> list[int]:
         return [arm for arm in self.rivals() if self.figure("p_beats_control", arm) >= _CONVINCING]
@@ -134,20 +142,13 @@ def _on_losers(finding: Finding) -> str:
 
 
 def _on_lift(finding: Finding, arm: int) -> str:
-    column = finding.gain()
-    written = percent if column == "lift" else show
-    middle, lower, upper = (finding.figure(column + end, arm) for end in ("", "_lower", "_upper"))
-    middle = _without_rounding_error(middle, upper - lower)
+    written = percent if finding.gain() == "lift" else show
+    middle, lower, upper = (finding.gain_of(arm, end) for end in ("", "_lower", "_upper"))
     ends = " to ".join(f"{'+' if end > 0 else ''}{written(end, 3)}" for end in (lower, upper))
     level = percent(float(finding.result.facts["level"] or 0), 6)
     side = "below" if middle < 0 else "above"
     place = f"{written(abs(middle), 3)} {side}" if middle else "level with"
     return f"{finding.result.names[arm]} is {place} {finding.control()} ({level} interval {ends})."
-
-
-def _without_rounding_error(middle: float, width: float) -> float:
-    """A median that is all but 0, or 1%, would be written with the digits of its error."""
-    return 0.0 if abs(middle) < 10**-_SOUND_DIGITS * width < math.inf else float(f"{middle:.{_SOUND_DIGITS}g}")
 
 
 def _odds(chance: float) -> str:

@@ -10,7 +10,17 @@ def test_a_small_arm_has_the_error_of_the_population(bayes):
     large, small = population.ppf(np.arange(0.5, 20_000) / 20_000), population.ppf(np.linspace(0.01, 0.9, 50))
     data = "arm,ms\n" + "".join(f"{arm},{x}\n" for arm, values in zip("AB", (large, small)) for x in values)
     default, stated = (bayes(f"compare --value ms {flag} --json", data).rows for flag in ("", "--model normal"))
-    relative_error = population.std() / population.mean() / np.sqrt(50)
-    assert default["B"]["sd"] / default["B"]["mean"] == pytest.approx(relative_error, rel=0.03)
+    assert default["B"]["sd"] == pytest.approx(population.std() / np.sqrt(50), rel=0.1)
     assert stated["B"]["sd"] == pytest.approx(stats.t(49, scale=stats.sem(small)).std())
     assert (default["A"]["sd"], default["B"]["mean"]) == pytest.approx((stated["A"]["sd"], small.mean()))
+
+
+def test_a_refund_does_not_make_a_small_arm_sure(bayes):
+    """B is 500 of A's own users, of whom none placed a large order."""
+    orders = stats.lognorm(1.3, scale=20).ppf(np.arange(0.5, 270) / 270)
+    large, small = np.r_[orders, -20, np.zeros(4229)], np.r_[orders[:240:8], np.zeros(470)]
+    data = "arm,paid\n" + "".join(f"{arm},{x}\n" for arm, values in zip("AB", (large, small)) for x in values)
+    resampled = np.random.default_rng(0).choice(large, (4000, 500)).mean(axis=1)
+    chance = bayes("compare --value paid --json", data).rows["B"]["p_best"]
+    assert chance == pytest.approx(np.mean(resampled < small.mean()), abs=0.04)
+    assert bayes("compare --value paid --model normal --json", data).rows["B"]["p_best"] < chance / 2
