@@ -1,6 +1,7 @@
 """The chance that one quantity exceeds another: P(X > Y) is the integral of P(X > y) over Y's density."""
 
 import numpy as np
+from scipy import special
 
 from bayescli.core.distributions.marginal import Marginal
 from bayescli.core.distributions.transformed import Unbounded
@@ -24,6 +25,16 @@ def landmarks(marginal: Unbounded) -> Array:
     """Rising quantiles, of shape (marks, groups), between which each density is smooth. The middle is the median."""
     tails = _LIGHT_TAILS if has_light_tails(marginal) else _HEAVY_TAILS
     return np.vstack([marginal.quantile(np.r_[tails, 0.5][:, None]), marginal.isf(tails[::-1, None])])
+
+
+def near_quantile(marks: Array, p: Array, upper: bool) -> Array:
+    """For each group, a guess at the point with tail probability p, between its `landmarks`."""
+    tails = _LIGHT_TAILS if len(marks) // 2 == len(_LIGHT_TAILS) else _HEAVY_TAILS
+    scores = special.ndtri(tails)
+    wanted = -special.ndtri(p) if upper else special.ndtri(p)
+    place = np.interp(wanted, np.r_[scores, 0, -scores[::-1]], np.arange(len(marks)))
+    below, above = (marks[end(place).astype(int), np.arange(len(p))] for end in (np.floor, np.ceil))
+    return np.asarray(below + (above - below) * (place % 1))
 
 
 @quietly

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import numpy as np
 
+from bayescli.core.distributions.exceeding import near_quantile
 from bayescli.core.distributions.marginal import Marginal
 from bayescli.core.distributions.transformed import Unbounded
 from bayescli.core.numerics.arrays import Array, gauss_panels
@@ -82,7 +83,7 @@ class Gap(Marginal):
         middle = len(self.arm_marks) // 2
         arm, base = self.arm_marks[middle], self.link.forward(self.control_marks[middle])
         centre = gap(arm, base)
-        by_arm = gap(self.arms.invert(p, upper), base) - centre
-        by_control = gap(arm, self.control.bounded.invert(p, not upper)) - centre
+        by_arm = gap(near_quantile(self.arm_marks, p, upper), base) - centre
+        by_control = gap(arm, self.link.forward(near_quantile(self.control_marks, p, not upper))) - centre
         guess = centre + np.hypot(by_arm, by_control) * (1 if upper else -1)
         return np.asarray(np.expm1(guess) if in_logs else guess)

@@ -3,7 +3,7 @@
 import itertools
 import os
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import cache, partial
 from typing import Any, Generic, TypeAlias, TypeVar
 
 import numpy as np
@@ -87,9 +87,14 @@ def log_sum_exp(logs: Array, axis: int | None = None) -> Array:
         return np.asarray(np.log(np.exp(logs - top).sum(axis=axis, keepdims=True)) + top).squeeze(axis)
 
 
+@cache
+def _gauss_rule(order: int) -> tuple[Array, Array]:
+    return np.polynomial.legendre.leggauss(order)
+
+
 def gauss_panels(breaks: Array, order: int = 8) -> tuple[Array, Array]:
     """Gauss-Legendre nodes and weights between the breaks, which run along the first axis."""
-    nodes, weights = np.polynomial.legendre.leggauss(order)
+    nodes, weights = _gauss_rule(order)
     shape = (1, order) + (1,) * (breaks.ndim - 1)
     half = (breaks[1:] - breaks[:-1])[:, None] / 2
     points = breaks[:-1, None] + half * (1 + nodes.reshape(shape))
