@@ -45,3 +45,8 @@ write("trees.csv", tree=tree + 1, age=age, height=height.round(1))
 
 day = np.arange(1, 61)
 write("outages.csv", day=day, failures=random.poisson(np.where(day <= 37, 4.0, 1.8)))
+
+treated, years = np.repeat([0, 1], 80), random.uniform(0.5, 2, 160).round(1)
+before = random.gamma(2, 2, 160).round().astype(int)
+rate = years * np.exp(0.6 + 0.15 * before - 0.6 * treated) * random.gamma(1.1, 1 / 1.1, 160)
+write("asthma.csv", treated=treated, before=before, years=years, attacks=random.poisson(rate))

@@ -4,12 +4,13 @@ from functools import partial
 import numpy as np
 
 from bayescli.cli.commands.check import Check
-from bayescli.cli.jobs.check_subjects import CheckedGroup, Subject, subject_of
+from bayescli.cli.jobs.check_subjects import Subject, subject_of
 from bayescli.cli.jobs.results import note_reading, stacked
 from bayescli.cli.jobs.settings import level_of, sampling_of
 from bayescli.core.after.check import OF_RESIDUALS, CheckedData, CheckedFeature, checked, replicates_for
 from bayescli.core.after.replicator import MOST_ROWS
-from bayescli.core.groups import each_group, for_group
+from bayescli.core.groups import answered, each_group, for_group
+from bayescli.core.statistics import group_labels
 from bayescli.errors import NoDataError
 from bayescli.figure import Figure
 from bayescli.render.explanations import check as words
@@ -27,16 +28,19 @@ def run(options: Check) -> Iterator[Result]:
 
     def result_of_group(key: str) -> Result:
         group, random = subject.groups[key], for_group(sampling, key).random()
-        return _result(subject, group, checked(group.replicator(random), count, level, random), level)
+        return _result(subject, key, checked(group.replicator(random), count, level, random), level)
 
-    result = stacked(each_group(subject.groups, result_of_group))
+    results = each_group(subject.groups, result_of_group)
+    result = stacked(results)
+    result.figure = max(answered(results).values(), key=lambda own: float(own.facts["misses"] or 0)).figure
     if not subject.converged:
         result.converged = False
         result.warnings.append("the fit's sampler did not converge, so this check is unreliable")
     yield note_reading(result, subject.table, uses=False)
 
 
-def _result(subject: Subject, group: CheckedGroup, found: CheckedData, level: float) -> Result:
+def _result(subject: Subject, key: str, found: CheckedData, level: float) -> Result:
+    group = subject.groups[key]
     rows = {name: feature for name, feature in found.features.items() if name not in OF_RESIDUALS}
     columns = dict(zip(CheckedFeature._fields, np.array(list(rows.values())).T))
     size = len(found.shown.observed)
@@ -52,7 +56,7 @@ def _result(subject: Subject, group: CheckedGroup, found: CheckedData, level: fl
     def figure() -> Figure:
         from bayescli.render.pictures.replicates import of_check
 
-        return of_check(result, found, subject.response)
+        return of_check(result, found, " in ".join(filter(None, [subject.response, *group_labels([key])])))
 
     result.figure = figure
     return result

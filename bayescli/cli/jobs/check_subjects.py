@@ -147,6 +147,9 @@ def _of_update(options: Check, saved: Saved, words: list[str], sampling: Sampler
     from bayescli.render.explanations.descriptions import prior_in_words
 
     fit = UPDATE.read(saved)
+    are_numbered = all(map(str.isdecimal, fit.group_keys())) and not fit.measured.settings.get("by")
+    if are_numbered and not (options.by or any("=" in word for word in words)):
+        options.take("each_row", [])
     data = data_of(options, words, Memory(options, fit.measured, saved.name))
     samples = samples_of(_rows_of_update(data, fit.family.data), sampling.random())
     _refuse_unknown_groups(list(samples), fit.group_keys())

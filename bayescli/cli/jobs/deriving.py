@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from bayescli.cli.jobs.results import result_of
-from bayescli.cli.jobs.settings import questions_of
+from bayescli.cli.jobs.settings import questions_of, sampling_of
 from bayescli.cli.options import Deriving
 from bayescli.core.after.derived import Derived, DrawnRow, RowIndex, derive, full_name
 from bayescli.core.distributions.symmetric import Point
@@ -25,9 +25,15 @@ _NO_DRAWS = "--derive needs joint draws, and this result has none"
 
 def with_derived(result: Result, options: Deriving) -> Result:
     """The new rows come last, and the others stay as they are."""
+    if "median" in result.columns and np.isnan(result.columns["median"]).all():
+        # A state or a stream that is still too short must go on.
+        return replace(result, warnings=[*result.warnings, "there is no posterior yet, so nothing is derived"])
     if result.draws is None:
-        raise BayesError(f"{_NO_DRAWS}: it is a mode, a weighted grid, or too early for a posterior")
+        raise BayesError(f"{_NO_DRAWS}: it is a mode, a weighted grid or a comparison of quantiles")
     drawn, questions = result.draws(), questions_of(options)
+    if np.isnan(result.columns.get("ess_bulk", [0.0])).all():
+        # Counted values lie in runs, which would pass for a chain that is stuck.
+        drawn = drawn._replace(chains=sampling_of(options).random().permutation(drawn.chains, axis=2))
     index = _index(result, drawn)
     derived = derive(parse_derivations(options.derive or [], list(index.names)), index)
     for own in derived.rows:

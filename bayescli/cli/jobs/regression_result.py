@@ -11,6 +11,7 @@ from bayescli.core.regression.design.formula import Observations
 from bayescli.core.regression.fit import Regression
 from bayescli.core.regression.model import RegressionFit, Regressions
 from bayescli.figure import Figure
+from bayescli.render.explanations.descriptions import explain_priors_alone
 from bayescli.render.explanations.regression import explain, priors_in_words
 from bayescli.result import Result, View
 from bayescli.saved.kinds import REGRESSION
@@ -80,7 +81,7 @@ def _of_fit(
         "family": model.family,
         "prior": "\n".join(priors[:_MOST_PRIORS_SHOWN] + rest),
     }
-    result.explanation = partial(explain, fit)
+    result.explanation = explain_priors_alone if model.prior_only else partial(explain, fit)
     result.view = _view(fit, model.exp)
 
     def figure() -> Figure:

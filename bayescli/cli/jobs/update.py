@@ -18,6 +18,7 @@ from bayescli.errors import BayesError
 from bayescli.figure import Figure
 from bayescli.read.arguments.numbers import number
 from bayescli.read.tables.cells import label
+from bayescli.render.explanations.descriptions import explain_priors_alone
 from bayescli.result import Result
 from bayescli.saved.kinds import UPDATE
 from bayescli.text import counted
@@ -53,6 +54,8 @@ def run(options: Update) -> Iterator[Result]:
             result.lead["data"] += " so far"
         elif fit.statistics.grouped:
             result.lead["data"] += f", in {counted(len(fit.statistics.keys), 'group')}"
+        if options.prior_only and not fit.has_observations():
+            result.explanation = explain_priors_alone
         result.groups_overlap = bool(steps)
         if steps and earlier:
             result.figure = partial(_path, result)

@@ -25,7 +25,8 @@ OF_RESIDUALS = ("scatter", "outlier")
 _VALUES_SIMULATED = 40_000_000
 _FEWEST_REPLICATES = 400
 _REPLICATES_PER_EFFECTIVE = 2
-_PILOTS = 100  # further replicates, which give each row its centre and spread
+_FEWEST_PILOTS, _MOST_PILOTS = 30, 100  # further replicates, which give each row its centre and spread
+_PILOT_VALUES = 5_000_000  # they are all held at once
 _VALUES_AT_ONCE = 500_000
 _SHOWN = 40
 _ROUNDING = 1e-9  # statistics that differ by less are tied: they are the same values, added in another order
@@ -109,11 +110,12 @@ def _replicates(model: Replicator, count: int, random: np.random.Generator) -> I
 
 def _centres_and_spreads(model: Replicator, random: np.random.Generator) -> tuple[Array, Array]:
     """Of each row's replicates. The mean absolute deviation withstands heavy tails better than the sd."""
-    pilots = np.vstack(list(_replicates(model, _PILOTS, random)))
+    count = int(np.clip(_PILOT_VALUES // len(model.observed), _FEWEST_PILOTS, _MOST_PILOTS))
+    pilots = np.vstack(list(_replicates(model, count, random)))
     centres = np.median(pilots, axis=0)
     spreads = np.abs(pilots - centres).mean(axis=0)
     # A rare count may be the same in every pilot.
-    return centres, spreads + (1 / _PILOTS if model.is_count or model.is_whole else 0)
+    return centres, spreads + (1 / count if model.is_count or model.is_whole else 0)
 
 
 def _statistics(values: Array, centres: Array, spreads: Array, is_count: bool) -> dict[str, Array]:
@@ -133,4 +135,6 @@ def _statistics(values: Array, centres: Array, spreads: Array, is_count: bool) -
     }
     if is_count:
         found["zeros"] = (values == 0).mean(axis=1)
-    return found | dict(zip(OF_RESIDUALS, ((residuals * residuals).mean(axis=1), residuals.max(axis=1))))
+    scatter = (residuals * residuals).mean(axis=1)
+    # In units of the scatter, so that doubt about the noise does not excuse an outlier.
+    return found | dict(zip(OF_RESIDUALS, (scatter, np.nan_to_num(residuals.max(axis=1) / np.sqrt(scatter)))))

@@ -10,7 +10,7 @@ import numpy as np
 from bayescli.core.numerics.arrays import Array
 from bayescli.core.regression.design.formula import Observations
 
-MOST_ROWS = 100_000
+MOST_ROWS = 250_000
 """Of more rows in one group, a random sample is checked."""
 
 

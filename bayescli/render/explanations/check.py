@@ -78,6 +78,8 @@ def _cure(found: CheckedData, family: str, command: str) -> str:
         return f"{use('gamma')}, or model the log"
     if family in ("gaussian", "student") and is_skewed and (values == values.round()).all():
         return use("negative-binomial")
+    if family in ("gaussian", "student") and is_skewed:
+        return f"try mixture(w, point(0), gamma(shape, rate)){elsewhere}"
     if family == "gaussian" and (is_wider or "skew" in misses):
         return use("student")
     if family in ("gamma", "weibull", "exponential"):
@@ -116,7 +118,7 @@ def explain_check(found: CheckedData, response: str, level: float) -> list[str]:
         f"{counted(size, 'row')}. These are the replicates.",
         "\n".join(["Take the same statistics of the data and of each replicate. Ties count half.", *comparisons]),
         "Do the same for the rows' distances from their own predictions, each in units of its spread.\n"
-        f"their mean square: p_scatter = {show(scatter)}\nthe largest: p_outlier = {show(outlier)}",
+        f"their mean square: p_scatter = {show(scatter)}\nthe largest, over the root of that: p_outlier = {show(outlier)}",
         f"A feature is missed if under {percent(ALARM)} of the replicates go as far as the data.\n"
         f"missed: {', '.join(found.misses) or 'none'}",
         f"Count the rows inside the central {percent(level)} of their own replicates.\n"

@@ -63,3 +63,7 @@ def prior_in_words(updated: Updated) -> str:
     if stated.parameters:
         words += [keyword for keyword, spec in family.keywords.items() if spec == stated]
     return ", ".join(words)
+
+
+def explain_priors_alone() -> list[str]:
+    return ["The observations are left out, so there is no likelihood, and these rows are the priors themselves."]
