@@ -29,7 +29,7 @@ def with_derived(result: Result, options: Deriving) -> Result:
         # A state or a stream that is still too short must go on.
         return replace(result, warnings=[*result.warnings, "there is no posterior yet, so nothing is derived"])
     if result.draws is None:
-        raise BayesError(f"{_NO_DRAWS}: it is a mode, a weighted grid or a comparison of quantiles")
+        raise BayesError(f"{_NO_DRAWS}: it is a mode, or a weighted grid")
     drawn, questions = result.draws(), questions_of(options)
     if np.isnan(result.columns.get("ess_bulk", [0.0])).all():
         # Counted values lie in runs, which would pass for a chain that is stuck.

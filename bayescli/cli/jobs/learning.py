@@ -148,7 +148,7 @@ class Learner(Generic[AnyFit]):
     def _discounted(self, fit: AnyFit) -> AnyFit:
         """Once in a call, however many reports it makes."""
         share, self._discount = self._discount, None
-        return fit if share in (None, 1) else _marked_faded(fit.discounted(share or 0))
+        return fit if share is None or share == 1 else _marked_faded(fit.discounted(share))
 
     def _added(self, fit: AnyFit, data: Any, elapsed: Any | None) -> AnyFit:
         if self.half_life:

@@ -110,7 +110,8 @@ def _of_regression(saved: Saved) -> Rivals:
 def _of_model(saved: Saved) -> Rivals:
     groups = dict(MODEL.read(saved).groups)
     found: Rivals = dict.fromkeys(groups)
-    for key, (solution, _, _, observations, left_out) in answered(groups).items():
+    for key, group in answered(groups).items():
+        solution, observations, left_out = group.solution, group.observations, group.left_out
         if observations is None:
             raise _unweighable(saved)
         facts = solution.facts.get("log_evidence"), solution.facts.get("log_evidence_se", 0)

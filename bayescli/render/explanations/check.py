@@ -118,7 +118,8 @@ def explain_check(found: CheckedData, response: str, level: float) -> list[str]:
         f"{counted(size, 'row')}. These are the replicates.",
         "\n".join(["Take the same statistics of the data and of each replicate. Ties count half.", *comparisons]),
         "Do the same for the rows' distances from their own predictions, each in units of its spread.\n"
-        f"their mean square: p_scatter = {show(scatter)}\nthe largest, over the root of that: p_outlier = {show(outlier)}",
+        f"their mean square: p_scatter = {show(scatter)}\n"
+        f"the largest, over the root of that: p_outlier = {show(outlier)}",
         f"A feature is missed if under {percent(ALARM)} of the replicates go as far as the data.\n"
         f"missed: {', '.join(found.misses) or 'none'}",
         f"Count the rows inside the central {percent(level)} of their own replicates.\n"

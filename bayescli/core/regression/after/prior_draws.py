@@ -37,8 +37,10 @@ def _drawn(plan: Plan, count: int, random: np.random.Generator) -> Unknowns:
         if plan.shrinkage and plan.learned[column]:
             spread = plan.slope_scale(scales) * plan.units[column]
             priored[:, column] = prior_mean.sum(axis=1) + spread * plan.shrinkage.draw(random, count)
+        elif spec == FLAT:
+            priored[:, column] = blocks[0][:, -1]  # the intercept that thresholds have absorbed
         else:
-            priored[:, column] = blocks[0][:, -1] if spec == FLAT else draw(spec)[:, 0]
+            priored[:, column] = draw(spec)[:, 0]
 
     effects = []
     for index, group in enumerate(plan.design.groups):
