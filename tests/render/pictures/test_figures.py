@@ -119,6 +119,14 @@ def test_models_without_an_evidence_are_drawn_by_their_scores(figure, bayes, tmp
     assert plot.estimates.uppers[1] < plot.estimates.centres[0] == 0
 
 
+def test_a_model_has_a_curve_only_along_a_lone_predictor(figure):
+    rows = "x,z,k,y\n1,0,4,0\n2,1,5,2\n3,2,8,6\n"
+    assert figure("model 'b ~ normal(0, 1); y ~ normal(b * x * z, 1)'", rows).wide[0].x_label == "b"
+    plot = figure("model 'b ~ normal(0, 1); y ~ binomial(k, expit(b * x))'", rows).wide[0]
+    assert (plot.x_label, plot.y_label, plot.series[0].data_y) == ("x", "y / k", [0, 0.4, 0.75])
+    assert max(plot.series[0].line.uppers) < 1
+
+
 def test_single_unknowns_have_an_axis_each(figure):
     panels = figure("model 'a ~ normal(0, 1); b ~ normal(900, 50)'")
     assert ([plot.x_label for plot in panels.small], list(panels.wide)) == (["a", "b"], [])

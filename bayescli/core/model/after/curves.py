@@ -1,6 +1,7 @@
 """What a model expects of its observed statement, along the one numeric column that moves it."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,10 +12,38 @@ from bayescli.core.inference.settings import SamplerSettings
 from bayescli.core.model.after.prediction import RowPrediction, needed_columns
 from bayescli.core.model.data import ModelData
 from bayescli.core.model.fit import ModelFit, SolvedGroup, target_of
+from bayescli.core.model.language.statement import Statement
 from bayescli.core.numerics.arrays import Array, quietly
 from bayescli.errors import BayesError
 
 _OUT_OF_TRIALS = ("binomial", "beta_binomial")
+
+
+class _Expectation(NamedTuple):
+    """The statement's mean in rows like one of the data's."""
+
+    fit: ModelFit
+    target: Statement
+    group: SolvedGroup
+    data: ModelData
+    level: float
+    sampling: SamplerSettings
+
+    def band(self, row: int, column: str, x: Array) -> Array:
+        alike = self.data.take(np.full(len(x), row))
+        alike = replace(alike, numbers={**alike.numbers, column: x})
+        prediction = RowPrediction(self.fit.program, self.target, self.group, alike, self.sampling, mean_only=True)
+        return np.asarray(np.quantile(prediction.draws(self.sampling.random()), band_chances(self.level), axis=(1, 2)))
+
+    def moved_by(self, columns: list[str]) -> list[str]:
+        """Tried where each column is largest, since in a product a zero hides the other factor."""
+        rows = {int(np.abs(self.data.numbers[column]).argmax()) for column in columns}
+
+        def moves(column: str) -> bool:
+            x = np.quantile(self.data.numbers[column], [0, 1 / 2, 1], method="nearest")
+            return any(np.ptp(self.band(row, column, x), axis=1).any() for row in rows)
+
+        return list(filter(moves, columns))
 
 
 @quietly
@@ -28,49 +57,28 @@ def fitted_curves(
     uses = needed_columns(fit.program, target).required
     labelled = sorted({name for name, _ in uses.labels | uses.indexes})
     codes, labels = data.labels[labelled[0]] if labelled else (np.zeros(data.size), [""])
-    responses, censored = _values(target.left, data), _values(target.law.censored or Expression("number", "0"), data)
-    if (
-        uses.lag
-        or uses.lists
-        or len(labelled) > 1
-        or len(labels) > MOST_CURVES
-        or responses is None
-        or censored is None
-    ):
+    if uses.lag or uses.lists or len(labelled) > 1 or len(labels) > MOST_CURVES:
         return {}
-    first, columns, title = target.law.parameters[:1], sorted({name for name, _ in uses.numbers}), target.name
-    held: dict[str, float] = {}
-    if target.law.family in _OUT_OF_TRIALS and first[0].text in columns:
-        held, responses, title = (
-            {first[0].text: 1},
-            responses / data.numbers[first[0].text],
-            f"{title} / {first[0].text}",
-        )
+    responses, censored = _values(target.left, data), _values(target.law.censored or Expression("number", "0"), data)
+    if responses is None or censored is None:
+        return {}
+    columns, title = sorted({name for name, _ in uses.numbers}), target.name
+    if target.law.family in _OUT_OF_TRIALS and (trials := target.law.parameters[0].text) in columns:
+        responses, title = responses / data.numbers[trials], f"{title} / {trials}"
+        data = replace(data, numbers={**data.numbers, trials: np.ones(data.size)})
 
-    def band(row: int, column: str, x: Array) -> Array:
-        alike = data.take(np.full(len(x), row))
-        numbers = {**alike.numbers, **{name: np.full(len(x), value) for name, value in held.items()}, column: x}
-        prediction = RowPrediction(fit.program, target, group, replace(alike, numbers=numbers), sampling, True)
-        return np.asarray(np.quantile(prediction.draws(sampling.random()), band_chances(level), axis=(1, 2)))
-
-    def moves(column: str) -> bool:
-        medians = band(0, column, np.quantile(data.numbers[column], [0, 1 / 2, 1], method="nearest"))
-        return bool(np.ptp(medians, axis=1).any())
-
-    drawn = np.zeros(data.size, dtype=bool)
-    drawn[sampling.random().choice(data.size, min(data.size, MOST_ROWS_DRAWN), replace=False)] = True
-    curves = {}
+    expectation, curves = _Expectation(fit, target, group, data, level, sampling), {}
+    is_drawn = (sampling.random().permutation(data.size) < MOST_ROWS_DRAWN) & np.isfinite(responses)
     try:
-        if len(predictors := [column for column in columns if column not in held and moves(column)]) != 1:
+        if len(predictors := expectation.moved_by(columns)) != 1:
             return {}
-        everything = CurveData(data.numbers[predictors[0]], responses, data.times(np.arange(data.size)), censored == 0)
+        (column,) = predictors
+        everything = CurveData(data.numbers[column], responses, data.times(np.arange(data.size)), censored == 0)
         for code, label in enumerate(labels):
-            if (members := np.flatnonzero((codes == code) & drawn & np.isfinite(responses))).size:
-                x = grid_over(everything.x[members])
-                curve = FittedCurve(
-                    predictors[0], title, x, band(members[0], predictors[0], x), everything.take(members)
-                )
-                curves[f"{labelled[0]} = {label}" if labelled else ""] = curve
+            if (members := np.flatnonzero((codes == code) & is_drawn)).size:
+                x, key = grid_over(everything.x[members]), f"{labelled[0]} = {label}" if labelled else ""
+                band = expectation.band(members[0], column, x)
+                curves[key] = FittedCurve(column, title, x, band, everything.take(members))
     except BayesError:  # the statement has no mean, or none between the data's own values
         return {}
     return curves if all(np.isfinite(curve.band).all() for curve in curves.values()) else {}
