@@ -11,7 +11,7 @@ import numpy as np
 
 from bayescli.cli.options import Stream
 from bayescli.core.conjugate.family import Family
-from bayescli.core.numerics.arrays import spans
+from bayescli.core.numerics.arrays import Array, spans
 from bayescli.core.statistics import Statistics
 from bayescli.read.shapes.data import SHAPES, Data
 from bayescli.read.shapes.shape import rows_of
@@ -47,15 +47,15 @@ def arrivals(options: Stream, data: Data | None, family: Family, half_life: floa
 def _of(batch: Batch, family: Family, half_life: float | None) -> Iterator[Arrival]:
     shape = SHAPES[family.data]
 
-    def arrival(span: slice) -> Arrival:
-        piece = batch.take(span)
+    def arrival(rows: Array) -> Arrival:
+        piece = batch.take(rows)
         whole = shape.reduce(piece)
         if half_life is None:
             return Arrival(whole)
         codes, keys, _ = rows_of(piece)
         row_keys = keys * piece.rows if codes is None else [keys[code] for code in codes.tolist()]
-        rows = shape.reduce(piece._replace(groups=Coded(np.arange(piece.rows), row_keys)))
-        return Arrival(rows.by_key(family.sizes(rows) / half_life), whole)
+        each = shape.reduce(piece._replace(groups=Coded(np.arange(piece.rows), row_keys)))
+        return Arrival(each.by_key(family.sizes(each) / half_life), whole)
 
     for span in spans(batch.rows, batch.rows if half_life is None else _ROWS_AT_ONCE):
-        yield from up_to_a_fault(arrival, span)
+        yield from up_to_a_fault(arrival, np.arange(span.start, span.stop))

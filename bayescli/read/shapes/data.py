@@ -120,7 +120,7 @@ class Data:
 
     def _converted(self, plan: ColumnChoice) -> Iterator[Batch]:
         def piecewise(batch: Batch) -> Iterator[Batch]:
-            return up_to_a_fault(lambda span: plan.convert(batch.take(span)), slice(0, batch.rows))
+            return up_to_a_fault(lambda rows: plan.convert(batch.take(rows)), np.arange(batch.rows))
 
         batches = self.table.batches(plan.fields)
         return chain.from_iterable(map(piecewise, batches)) if self.reading.follow else map(plan.convert, batches)

@@ -1,7 +1,7 @@
 """One file's chunks as batches: totals and unwanted rows left out, cells interpreted, and missing values settled."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
 
 import numpy as np
@@ -91,9 +91,7 @@ class FileBatches:
         for chunk in file.chunks(wanted, totals.span_in if seeks_totals else None):
             if seeks_totals and not (chunk := totals.without_totals(chunk, self._passing)).rows:
                 continue
-            convert, rows = partial(self._batch, position, chunk), slice(0, chunk.rows)
-            batches = up_to_a_fault(convert, rows) if self._reading.follow else [convert(rows)]
-            yield from (batch for batch in batches if batch.rows)
+            yield from (batch for batch in self._batches(position, chunk) if batch.rows)
         fates.left_out += totals.dropped + file.headers_left_out()
         fates.warnings += [*file.warnings(), *totals.conclude()]
         fates.warnings += [r.warning for r in self._readers.values() if isinstance(r, NameReader) and r.warning]
@@ -101,8 +99,12 @@ class FileBatches:
         if seeks_totals and not any(role.startswith((BY, WHERE)) for role in self._fields):
             fates.warnings += self._sums.suspicions()
 
-    def _batch(self, position: int, whole: Chunk, rows: slice) -> Batch:
-        chunk = whole if rows == slice(0, whole.rows) else whole.take(np.arange(rows.start, rows.stop))
+    def _batches(self, position: int, chunk: Chunk) -> Iterable[Batch]:
+        if not self._reading.follow:
+            return [self._batch(position, chunk)]
+        return up_to_a_fault(lambda rows: self._batch(position, chunk.take(rows)), np.arange(chunk.rows))
+
+    def _batch(self, position: int, chunk: Chunk) -> Batch:
         selected = self._selected(chunk)
         values = self._interpreted(chunk, [role for role in self._fields if role not in self._filters], selected)
         self._sums.add(chunk, values, with_unused=self._totals.awaits_sums)

@@ -91,18 +91,6 @@ class Batch(NamedTuple):
             kept=self.positions()[rows] - self.before,
         )
 
-    def take(self, span: slice) -> "Batch":
-        rows = np.arange(self.rows)[span]
-        return self._replace(
-            rows=len(rows),
-            numbers={role: column[span] for role, column in self.numbers.items()},
-            labels={role: column.keep(rows) for role, column in self.labels.items()},
-            groups=None if self.groups is None else self.groups.keep(rows),
-            weights=None if self.weights is None else self.weights[span],
-            place=lambda row: self.place(span.start + row),
-            kept=rows if self.kept is None else self.kept[span],
-        )
-
     def refuse(self, bad: Array, problem: Callable[[int], str]) -> None:
         if bad.any():
             raise BayesError(f"{self.place(int(bad.argmax()))}: {problem(int(bad.argmax()))}")
@@ -159,14 +147,12 @@ def cell_text(value: Any) -> str:
     return "" if value is None else str(value)
 
 
-def up_to_a_fault(convert: Callable[[slice], _Converted], span: slice) -> Iterator[_Converted]:
+def up_to_a_fault(convert: Callable[[Array], _Converted], rows: Array) -> Iterator[_Converted]:
     """The rows converted at once; or if one is bad, those above it and then its error. A stream loses no good line."""
     try:
-        converted = convert(span)
+        converted = convert(rows)
     except BayesError:
-        if span.stop - span.start > 1:
-            middle = (span.start + span.stop) // 2
-            yield from up_to_a_fault(convert, slice(span.start, middle))
-            yield from up_to_a_fault(convert, slice(middle, span.stop))
+        for half in np.array_split(rows, 2) if len(rows) > 1 else ():
+            yield from up_to_a_fault(convert, half)
         raise
     yield converted
