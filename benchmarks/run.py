@@ -23,6 +23,7 @@ from written_models import MODEL_RACES
 FOLDER = Path(tempfile.gettempdir()) / "bayes-benchmarks"
 ENVIRONMENT = {"PEER_PYTHON": sys.executable} | os.environ
 ENVIRONMENT["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+ENVIRONMENT.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed package has its bytecode
 SECONDS_EACH = 6
 
 

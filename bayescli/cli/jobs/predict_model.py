@@ -7,7 +7,7 @@ from bayescli.cli.jobs.predict_source import RowPredictor, refuse_piped_rows, wi
 from bayescli.cli.jobs.settings import reading_of, sampling_of
 from bayescli.cli.terminal import input_is_offered
 from bayescli.core.groups import answered, for_group
-from bayescli.core.model.after.prediction import NeededColumns, RowPrediction, needed_columns
+from bayescli.core.model.after.prediction import NeededColumns, RowPrediction, indexes_behind, needed_columns
 from bayescli.core.model.data import LabelColumn, ModelData
 from bayescli.core.model.fit import ModelFit, target_of
 from bayescli.core.model.language.statement import ROW
@@ -26,7 +26,7 @@ def model_predictor(options: Predict, saved: Saved, words: list[str], piped: boo
     target = target_of(fit.program, options.target or fit.target)
     needed, groups = needed_columns(fit.program, target), answered(dict(fit.groups))
     table = _table(options, fit, needed, words, piped, counted=bool(contrasted))
-    indexes = sorted({name for name, _ in needed.required.indexes})
+    indexes = indexes_behind(fit.program, target, lambda name: not (table and table.has(name)))
     notes = with_new_groups(table, [name for name in indexes if name != ROW], contrasted)
     if table and ROW in indexes and ROW in fit.program.columns:
         table.find(ROW)  # or the rows would be numbered, and pass for those that were fitted

@@ -13,7 +13,7 @@ from bayescli.core.numerics.arrays import Array, log_sum_exp, nan_as_impossible
 
 _SMALL_MATRIX = 20_000
 """Up to so many rows times labels, a product with a matrix of 0s and 1s is the quickest way to add up by label."""
-_NEVER = -1e200
+NEVER = -1e200
 """Stands for the log of zero in a product of matrices, where 0 times infinity would spoil the other terms."""
 
 
@@ -76,8 +76,8 @@ def summed_by_state(node: Node, weights: Array) -> Node:
     weights = weights if node.width > 1 else weights.sum(axis=1, keepdims=True)
 
     def value(logs: Array) -> Array:
-        totals = (weights @ np.fmax(np.atleast_2d(logs), _NEVER).T)[..., None]
-        return np.where(totals > _NEVER, totals, -np.inf)
+        totals = (weights @ np.fmax(np.atleast_2d(logs), NEVER).T)[..., None]
+        return np.where(totals > NEVER, totals, -np.inf)
 
     total = made(Rule("sum", value, lambda adjoint, *_: [(adjoint[..., 0].T @ weights)[None]], False, False), [node], 1)
     total.has_states = True

@@ -89,6 +89,10 @@ class LogDensity(ABC):
         """The value, by a shortcut if there is one, and a rigorous bound on the shortcut's error."""
         return self.value(points), np.zeros(len(points))
 
+    def folded(self, points: Array) -> Array:
+        """With the humps that only the leaps know of laid on one another, so that a frame can fit them all."""
+        return points
+
     def starts(self) -> Starts:
         return Starts(np.zeros((1, self.size)))
 

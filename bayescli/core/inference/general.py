@@ -144,7 +144,7 @@ class HamiltonianChains:
         for window, turns in enumerate(_WINDOWS, 1):
             progress.report(messages.warming_up(window))
             points, gradients, humps, divergent = self._tune(turns, goal)
-            change = self._refit(points, gradients, humps)
+            change = self._refit(self._density.folded(points), gradients, humps)
             if window >= _FEWEST_WINDOWS:
                 if divergent.mean() > _WORRYING_DIVERGENCE and goal != CAREFUL_ACCEPTANCE:
                     goal = CAREFUL_ACCEPTANCE

@@ -25,6 +25,7 @@ _STEP_LENGTHS = np.array([0.0, 1.0, 2.0, 4.0, 16.0, 0.5, 0.2, 0.05, 1e-2, 1e-3, 
 _PROMISE_KEPT = 0.2  # the share by which a step's gain may differ from that of a parabola
 _LEAST_SHARPNESS = 0.04  # along a flat direction, a frame grows fivefold in a turn
 _MOST_SHARPNESS = 1e6  # and shrinks at most a thousandfold, since a cliff says little about the curvature before it
+_LARGEST_CURVATURE = 1e150  # whose square is still a double, as the eigenvalues need
 _STEADY = 4.0  # a frame fits when the curvature along it is within this factor of 1
 _RETREAT = 0.1  # how a frame shrinks when its probes leave the function's domain
 _TRUSTED_STEP = 1e-3  # in standard deviations: a shorter step gains too little for a line search to see
@@ -98,7 +99,7 @@ def maximize(
             slope, curvature = _from_values(function, here, values[active], frame, active, stencil)
         else:
             slope, curvature = _from_gradients(gradient, here, frame, active)
-        usable = np.isfinite(curvature).all(axis=(1, 2)) & np.isfinite(slope).all(axis=1)
+        usable = (np.abs(curvature) < _LARGEST_CURVATURE).all(axis=(1, 2)) & np.isfinite(slope).all(axis=1)
         slope[~usable], curvature[~usable] = 0, np.eye(size) / _RETREAT**2
 
         whitening, sharpness = _whitening(curvature, frame / (widest * lengths[active, :, None]))

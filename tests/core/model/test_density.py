@@ -80,7 +80,7 @@ def test_an_observed_distribution(family):
     assert_gradient(density, POINT)
 
 
-@pytest.mark.parametrize("family", OBSERVED.keys() - {"bernoulli"})
+@pytest.mark.parametrize("family", sorted(OBSERVED.keys() - {"bernoulli"}))
 @pytest.mark.parametrize("bounds", ["lower", "upper", "lower upper"])
 def test_truncated_and_censored(family, bounds):
     parameters, y, oracle = OBSERVED[family]
@@ -95,7 +95,7 @@ def test_truncated_and_censored(family, bounds):
     assert_gradient(density, POINT)
 
 
-@pytest.mark.parametrize("name", [*FUNCTIONS.keys() - {"I"}, *MODEL_FUNCTIONS, *ARITHMETIC.keys() - {"negate", "plus"}])
+@pytest.mark.parametrize("name", sorted({*FUNCTIONS, *MODEL_FUNCTIONS, *ARITHMETIC} - {"I", "negate", "plus"}))
 def test_the_gradient_of_a_function(name):
     arguments = ["a * x / 2", "b * x + c / 30", "c"][: len(OPERATIONS[name].partials)]
     if name == "if":

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import cached_property
 from typing import NamedTuple
 
@@ -47,6 +47,15 @@ def needed_columns(program: Program, target: Statement) -> NeededColumns:
     return NeededColumns(program.uses(expressions, target), further)
 
 
+def indexes_behind(program: Program, target: Statement, is_absent: Callable[[str], bool]) -> list[str]:
+    """The target's, and those that place a new label of an absent one, as a new class needs a school."""
+    indexes = {name for name, _ in needed_columns(program, target).required.indexes}
+    for name in reversed(program.names_behind(target.law.expressions())):
+        if (index := program.named[name].index) in indexes and is_absent(index):
+            indexes |= {above for above, _ in program.uses_of[name].indexes}
+    return sorted(indexes)
+
+
 class NewRowsScope(DrawnScope):
     def __init__(
         self, domains: Domains, draws: Mapping[str, Array], reductions: Mapping[str, Array], random: np.random.Generator
@@ -57,7 +66,10 @@ class NewRowsScope(DrawnScope):
 
     def named(self, name: str) -> Node:
         if name not in self._recalled:
-            is_new_row = self.program.named[name].index == ROW and ROW not in self.program.columns
+            index = self.program.named[name].index
+            if index and index not in self.data.labels:
+                raise self.program.named[name].error(messages.needed_for_new_label(index), index)
+            is_new_row = index == ROW and ROW not in self.program.columns
             known = [None if is_new_row else self._draws.get(row) for row in self.domains.row_names(name)]
             has_new = any(draws is None for draws in known)
             fresh = self.array(super().named(name), len(known)).T if has_new else known

@@ -11,13 +11,13 @@ import numpy as np
 
 from bayescli.core.expressions.graph import Node, added, constant
 from bayescli.core.expressions.operations import COMPARISONS
-from bayescli.core.expressions.reshaping import over_states, summed
+from bayescli.core.expressions.reshaping import NEVER, adding_by_label, over_states, summed, widened
 from bayescli.core.expressions.tape import Tape
 from bayescli.core.inference.density import LogDensity
 from bayescli.core.model.compiled.coordinates import Bounds, CoordinateScope, Transport
 from bayescli.core.model.compiled.drawn import DrawnScope
 from bayescli.core.model.compiled.layout import ModelLayout, Site
-from bayescli.core.model.compiled.likelihood import ObservedRows, log_likelihood
+from bayescli.core.model.compiled.likelihood import ObservedRows, log_likelihood, row_likelihoods
 from bayescli.core.model.compiled.scope import Domains
 from bayescli.core.model.language.statement import AGGREGATES
 from bayescli.core.numerics.arrays import Array, in_parallel, log_sum_exp, nan_as_impossible, spans
@@ -45,16 +45,28 @@ class Budget(NamedTuple):
 
 class ModelDensity(LogDensity):
     has_gradient = may_bend = True
+    folds: Sequence[Callable[[Array], Array]] = ()
 
     def __init__(
-        self, domains: Domains, observed: Sequence[ObservedRows], layout: ModelLayout, with_jacobians: bool = True
+        self,
+        domains: Domains,
+        observed: Sequence[ObservedRows],
+        layout: ModelLayout,
+        with_jacobians: bool = True,
+        sums_states: bool = True,
     ) -> None:
-        """Without Jacobians it is the density of the unknowns themselves, whose peak is their joint mode."""
+        """Without Jacobians it is the density of the unknowns themselves, whose peak is their joint mode.
+
+        Unless it `sums_states`, each point is followed by the discrete unknowns' values.
+        """
         self.domains, self.observed, self.layout, self.size = domains, observed, layout, layout.size
         self._with_jacobians = with_jacobians
         self._inputs = {**layout.spans, _ROOTS: slice(0, layout.roots)}
         states = {name: constant(values[:, None, None]) for name, values in layout.states.items()}
         inputs = {name: Node(name, span.stop - span.start) for name, span in self._inputs.items()}
+        if not sums_states:
+            states = {name: Node(name, 1) for name in states}
+            self._inputs |= {name: slice(column, column + 1) for column, name in enumerate(states, self.size)}
         self.scope = CoordinateScope(domains, layout, inputs[_ROOTS], lambda name, _: inputs[name], states, observed)
 
         self._priors: dict[str, Node] = {}
@@ -65,7 +77,7 @@ class ModelDensity(LogDensity):
         self._likelihoods = [log_likelihood(self.scope, each) for each in observed]
         terms = [*self._priors.values(), *self._likelihoods]
         self._by_state = added(term for term in terms if term.has_states)
-        self._tape = Tape([added([over_states(self._by_state), *(t for t in terms if not t.has_states)])], self._inputs)
+        self._tape = Tape([added([over_states(self._by_state), *(t for t in terms if not t.has_states)])], inputs)
 
         sizes = [node.width * (layout.state_count if node.has_states else 1) for node in self._tape.computed]
         self.work = max(sum(sizes), 1)
@@ -124,6 +136,29 @@ class ModelDensity(LogDensity):
         rest = added([*(prior for other, prior in self._priors.items() if other != name), *self._likelihoods])
         tape = Tape([over_states(rest)], [name])
         return self._in_lots(lambda lot: self._gradient(tape, lot)[:, self._inputs[name]], points)
+
+    def shared_among_labels(self, index: str) -> Callable[[Array], Array]:
+        """From points to a sum for each label, of the rows' likelihoods and the indexed priors. There is one state."""
+        codes, labels = self.domains.data.labels[index]
+        terms = [(self.scope.placed(name).log_prior(), self.domains.of_name(name)) for name in self.layout.sites]
+        for statement, places, times, *_ in self.observed:
+            terms.append((row_likelihoods(self.scope, statement, places) * constant(times), places))
+        terms = [(logs, places) for logs, places in terms if places.rows.max() < len(codes)]
+        tape = Tape([logs for logs, _ in terms])
+        adders = [(adding_by_label(codes[places.rows], len(labels)), len(places)) for _, places in terms]
+
+        def shares(lot: Array) -> Array:
+            totals = np.zeros((len(lot), len(labels)))
+            for logs, (add, width) in zip(tape.values(self._named(lot)), adders):
+                totals += add(widened(np.fmax(logs, NEVER), width))
+            return totals
+
+        return lambda points: self._in_lots(shares, points)
+
+    def folded(self, points: Array) -> Array:
+        for fold in self.folds:
+            points = fold(points)
+        return points
 
     @cached_property
     def _state_tape(self) -> Tape:

@@ -15,17 +15,21 @@ from bayescli.core.inference.independence import IndependenceSampler
 from bayescli.core.inference.proposals import Padded
 from bayescli.core.inference.settings import SamplerSettings
 from bayescli.core.inference.slim_frame import SlimFrame
-from bayescli.core.model.compiled.density import ModelDensity
+from bayescli.core.model.compiled.density import Budget, ModelDensity
+from bayescli.core.model.solving.carried import carried_images
+from bayescli.core.model.solving.hops import needed_hops
 from bayescli.core.model.solving.mirrors import mirror_images
 from bayescli.core.model.solving.redraws import needed_redraws
 from bayescli.core.model.solving.search import Search
 from bayescli.core.model.solving.sites import first_guess, with_conjugate_site, with_sites
+from bayescli.core.model.solving.state_humps import unreached_parts
 from bayescli.core.numerics.arrays import Array
 from bayescli.errors import BayesError
 from bayescli.messages import model as messages
 
 _MOST_DENSE = 250
 _MOST_SEARCHES = 3
+_CARRIED_STOPS = Budget(4e5, 24, 400)
 _SAME_PEAK = 3.0
 """In sds."""
 _WORK_TO_PROPOSE, _WORK_TO_JUDGE = 30, 150
@@ -44,6 +48,9 @@ class Prepared(NamedTuple):
     humps: list[Hump]
     """Over the single unknowns, heaviest first."""
     shoulders: Sequence[Hump] = ()
+    """Parts of the posterior that have no peak of their own."""
+    far_points: Sequence[Array] = ()
+    """In other humps, where the sites do not hold."""
 
 
 def prepared(density: ModelDensity, random: np.random.Generator) -> Prepared:
@@ -55,7 +62,8 @@ def prepared(density: ModelDensity, random: np.random.Generator) -> Prepared:
     search = Search(density, layout.singles, random)
     if not layout.sites:
         humps = search.humps()
-        return Prepared(density, humps, search.shoulders(humps))
+        parts = unreached_parts(density, humps, search.units, random)
+        return Prepared(density, humps, [*search.shoulders(humps), *parts])
     singles, sds = first_guess(density, search)
     for _ in range(_MOST_SEARCHES):
         density, fitted_at = with_sites(density, singles, sds, random)
@@ -67,11 +75,13 @@ def prepared(density: ModelDensity, random: np.random.Generator) -> Prepared:
             density, humps = exact, Search(exact, layout.singles, random).humps(singles)
         elif np.linalg.norm(humps[0].frame.standardise(fitted_at)) < _SAME_PEAK:
             break
-    return Prepared(density, humps)
+    return Prepared(
+        density, humps, far_points=list(carried_images(density, humps[0], search.stops(_CARRIED_STOPS), random))
+    )
 
 
 def sample(ready: Prepared, sampling: SamplerSettings, with_evidence: bool, needs_evidence: bool = False) -> Inference:
-    (density, humps, shoulders), random = ready, sampling.random()
+    (density, humps, shoulders, far_points), random = ready, sampling.random()
     if not needs_evidence:
         density.evidence_error = _ROUGH_EVIDENCE if density.work < _CHEAP_WORK else np.inf
     _set_effort(density)
@@ -81,14 +91,16 @@ def sample(ready: Prepared, sampling: SamplerSettings, with_evidence: bool, need
 
     whole = [hump._replace(frame=_widened(hump.frame, density.size)) for hump in humps]
     centre = whole[0].frame.centre
-    images = mirror_images(density, centre, density.size)
-    density.leaps = needed_redraws(density, centre, random)
+    images = np.vstack([mirror_images(density, centre, density.size), *far_points])
+    hops = needed_hops(density, centre, random)
+    density.leaps, density.folds = [*hops, *needed_redraws(density, centre, random)], [hop.folded for hop in hops]
     if not (len(images) or density.leaps) and len(weighty(humps)) == 1:
         proposal = Padded(blend_of(humps[:1]), singles, density.size - singles)
         sampler = IndependenceSampler(density, proposal, singles, random)
         if chains := sampler.sample(sampling):
             return Inference(chains, sampler.evidence())
     if density.leaps:
+        whole += _mirrored(density, whole[0], np.reshape(far_points, (-1, density.size)))
         whole = [hump._replace(is_one_of_many=True) for hump in whole]
     elif density.size <= MOST_PROPOSED_DIMENSIONS:
         whole = Search(density, density.size, random).humps(images, *(hump.frame.centre for hump in whole))

@@ -120,12 +120,16 @@ class Search:
         lines = self._lines.get(humps[0].frame)
         return lines.shoulders(humps[1:]) if lines else []
 
+    def stops(self, budget: Budget) -> Array:
+        """Points across the prior, for a scan of each coordinate."""
+        count = budget.allows(self._cost)
+        cloud = self._cloud if count <= len(self._cloud) else np.vstack([self._cloud, self._prior_points(count)])
+        return cloud[:: max(len(cloud) // count, 1)]
+
     def _starts_from(self, hump: Hump) -> Array:
         if not _MEASURABLE[0] < hump.frame.sds.min() <= hump.frame.sds.max() < _MEASURABLE[1]:
             raise BayesError(inference_messages.BEYOND_DOUBLES)
-        count = _ALONG_A_LINE.allows(self._cost)
-        cloud = self._cloud if count <= len(self._cloud) else np.vstack([self._cloud, self._prior_points(count)])
-        self._lines[hump.frame] = lines = Lines(self.section, hump, cloud[:: max(len(cloud) // count, 1)])
+        self._lines[hump.frame] = lines = Lines(self.section, hump, self.stops(_ALONG_A_LINE))
         images = mirror_images(self._density, self.section.filled(hump.frame.centre[None])[0], self._free)
         return np.vstack([lines.summits()[: _STARTS_AMONG_HUMPS.allows(self._cost)], images[:, : self._free]])
 

@@ -33,6 +33,7 @@ _NO_INFORMATION = 1e-8
 """A precision under this share of the posterior's is rounding."""
 _UNMOVED = 1e-3
 """In sds: a root that moves no target further than this only scales the noise."""
+_NEARLY_WHOLE = 0.02
 _LARGEST_NUDGE = 0.5
 """Of a root on a link, whose sd may be wide."""
 
@@ -84,12 +85,17 @@ def _fitted(density: ModelDensity, name: str, point: Array, sds: Array, random: 
     section = Section(density, np.arange(span.start, span.stop), point)
     best, widths = maximize_apart(section.value, section.gradient, point[span], random)
 
-    # The first point is the best one, and each of the others has one root nudged.
+    # The first point is the best one, and each of the others has one root nudged while the unknown stays.
     is_linked = [density.bounds(root).has_any for root in density.layout.names()[:roots]]
     nudges = np.where(is_linked, np.minimum(sds, _LARGEST_NUDGE), sds)
     points = np.repeat(section.filled(best[None]), roots + 1, axis=0)
+    best_u = density.at(points[:1]).placed(name).u
     points[1:, :roots] += np.diag(nudges)
-    placed = density.at(points).placed(name)
+
+    def staying(other: str, transport: Transport) -> Array | None:
+        return value_of(transport.coordinate(best_u)) if other == name else None
+
+    placed = density.at(points, coordinate=staying).placed(name)
     u, spread, location, scale = (
         np.broadcast_to(value_of(node), (len(points), len(best)))
         for node in (placed.u, placed.transport.spread, placed.transport.location, placed.transport.scale)
@@ -121,8 +127,10 @@ def _site_from(u: Array, slope: Array, precision: Array, nudges: Array, sds: Arr
     own_moves = np.where(is_informed, u[1:] + slope[1:] / precision[1:] - target, 0)
     ratios = np.log(precision[1:, is_informed] / first_precision[is_informed]).mean(axis=1)
     only_scales = (np.abs(own_moves) < _UNMOVED * sds).all(axis=1) & np.isfinite(ratios)
-    precision_slopes = np.where(only_scales & (np.abs(ratios) > _UNMOVED**2), ratios / nudges, 0)
-    moves = np.nan_to_num(u[1:] + slope[1:] / first_precision - target, posinf=0, neginf=0) * is_informed
+    # Only a whole power holds far away. Any other is one part of a sum of variances, and levels off.
+    powers = ratios / nudges
+    precision_slopes = np.where(only_scales & (np.abs(powers - np.round(powers)) < _NEARLY_WHOLE), np.round(powers), 0)
+    moves = np.nan_to_num((slope[1:] - slope[0]) / ((precision[1:] + first_precision) / 2), posinf=0, neginf=0)
     target_slopes = np.where(only_scales[:, None], 0, moves / nudges[:, None])
     return Site(
         np.where(is_informed, precision[0], 0) * np.exp(-roots @ precision_slopes),

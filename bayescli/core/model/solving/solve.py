@@ -123,9 +123,9 @@ class Solver:
         return tail_indexes(ready.density, ready.humps[0].frame, suspects) if ready.density.layout.roots else {}
 
     def _integrated(self, unknowns: Sequence[str]) -> SolvedModel | None:
-        density, humps, _ = ready = self._prepared(unknowns, centred=True)
+        density, humps, shoulders, _ = ready = self._prepared(unknowns, centred=True)
         indexes = self._tail_indexes(ready)
-        integrated = IntegratedModel(density, humps, indexes)
+        integrated = IntegratedModel(density, [*humps, *shoulders], indexes)
         if not integrated.settled:
             self._tail_indexes(ready, suspects=True)
             return None
@@ -148,7 +148,7 @@ class Solver:
 
     def _sampled(self, needs_evidence: bool) -> SolvedModel:
         limits.check(len(self.names) * self._sampling.ess, limits.KEPT_NUMBERS, "draws")
-        density, humps, _ = ready = self._prepared(self.informed, centred=False)
+        density, humps, *_ = ready = self._prepared(self.informed, centred=False)
         indexes = self._tail_indexes(ready)
         self._ranges.check_around(density, humps)
         has_evidence = self.is_proper and bool(self.observed)

@@ -31,6 +31,7 @@ _ROUNDED = 0.1
 _MOST_PROFILED = 30
 _RUNAWAY, _TOWARDS_A_POLE, _FINEST = 45.0, 20.0, 1e-11
 """On a link, from the prior's centre. At a pole some other unknown is also fixed to all its digits."""
+_CLEAR_GAIN = 1.0
 _WIDEST = 1e4
 """In units that have grown with the distance."""
 
@@ -69,8 +70,11 @@ def tail_indexes(density: ModelDensity, frame: Frame, suspects: bool = False) ->
         if suspects or tail.name in improper or (tail.is_endless and of_priors[tail.name] < LIGHT)
     ]
     found = dict.fromkeys(roots, np.inf)
+    of_rows = {name for uses in program.observed_uses.values() for name in uses.unknowns}
     for tail, index in zip(tails, _slopes(density, frame, tails)):
-        is_pole = not tail.is_endless and (index < 0 or tail.has_run_away)
+        # Under a proper prior, only an unknown of the rows' own likelihood can make that unbounded.
+        may_be_pole = not tail.is_endless and tail.name in (*improper, *of_rows)
+        is_pole = may_be_pole and (index < 0 or tail.has_run_away)
         if is_pole or (tail.name in improper and (index <= 0 or tail.has_run_away)):
             raise program.named[tail.name].error(messages.improper(tail.name, tail.is_endless, tail.name in improper))
         if tail.is_endless:
@@ -144,6 +148,9 @@ def _profile(density: ModelDensity, frame: Frame, tails: list[_Tail], distance: 
     is_linked = np.array([density.bounds(name).has_any for name in names[:size]])
     covariance = frame.root @ frame.root.T
     along_ridge = covariance[others, held[:, None]] * ((places - frame.centre[held]) / frame.sds[held] ** 2)[:, None]
-    starts = starts + np.where(is_linked[others] | is_linked[held, None], 0, along_ridge)
+    following = starts + np.where(is_linked[others] | is_linked[held, None], 0, along_ridge)
     units = np.where(is_linked[others], 1.0, frame.sds[others] * growth[:, None])
+    # Or the others may stay, as when one part of a mixture leaves the data to the rest.
+    stays = value(starts, np.arange(count)) > value(following, np.arange(count)) + _CLEAR_GAIN
+    starts, units = np.where(stays[:, None], starts, following), np.where(stays[:, None], frame.sds[others], units)
     return maximize(value, starts, units, gradient=gradient, widest=_WIDEST)
