@@ -54,6 +54,8 @@ def _names(names: list[str]) -> str:
 
 def _steps(route: Route) -> list[str]:
     steps = ["The posterior is prior times likelihood, scaled to a total of 1."]
+    if route.collapsed:
+        steps.append(f"{_names(route.collapsed)} is conjugate to its rows, so it was integrated out and drawn last.")
     if route.summed:
         steps.append(f"It was summed over {counted(route.states, 'value')} of {_names(route.summed)}.")
     if route.integrated:

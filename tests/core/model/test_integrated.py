@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from models import table
 from scipy import special, stats
 
 CLOSED_FORMS = {
@@ -205,3 +206,28 @@ def test_the_joint_mode(bayes, model, modes):
 )
 def test_no_joint_mode(bayes, model):
     assert bayes(f"model '{model}' --map-only").refused("--map-only")
+
+
+@pytest.mark.parametrize("unit", [1, 1e15])
+def test_gamma_rates_are_integrated_out(bayes, unit):
+    g, hours, y = np.array([0, 0, 1, 2, 2]), np.array([2.0, 5, 1, 8, 3]), np.array([1, 6, 0, 30, 9])
+    model = f"a ~ exponential(1); rate[g] ~ gamma(a, {unit}); y ~ poisson(rate[g] * hours)"
+    outcome = bayes(f"model '{model}' --json", table(g=g, hours=hours * unit, y=y))
+
+    shape, log_rate = np.linspace(1e-3, 12, 600)[:, None], np.linspace(-60, 4, 8000)
+    priors = stats.gamma.pdf(np.exp(log_rate), shape) * np.exp(log_rate) * (log_rate[1] - log_rate[0])
+    rows = stats.poisson.pmf(y[:, None], hours[:, None] * np.exp(log_rate))
+    marginals = np.array([priors @ rows[g == label].prod(axis=0) for label in range(3)])
+    weights = np.exp(-shape[:, 0]) * marginals.prod(axis=0)
+    assert outcome.rows["a"]["mean"] == pytest.approx(np.average(shape[:, 0], weights=weights), rel=1e-3)
+    assert outcome.facts["log_evidence"] == pytest.approx(np.log(weights.sum() * 0.02), abs=2e-3)
+    rates = priors @ (rows[2] * np.exp(log_rate)) / marginals[1]
+    assert outcome.rows["rate[1]"]["mean"] * unit == pytest.approx(np.average(rates, weights=weights), rel=0.05)
+
+
+@pytest.mark.parametrize(("chance", "power"), [("p[g]", 1), ("p[g]^2", 2)])
+def test_only_a_chance_itself_is_conjugate(bayes, chance, power):
+    model = f"p[g] ~ beta(2, 1); y ~ binomial(n, {chance})"
+    row = bayes(f"model '{model}' --json", table(g=[0, 0, 1], n=[5, 7, 4], y=[1, 2, 4])).rows["p[0]"]
+    p = np.linspace(0, 1, 2001)
+    assert row["mean"] == pytest.approx(np.average(p, weights=p * stats.binom.pmf(3, 12, p**power)), abs=0.01)

@@ -193,6 +193,8 @@ class CoordinateScope(Scope):
 
     def _unknown(self, statement: Statement) -> Node:
         name = statement.name
+        if name in self._layout.collapsed:
+            return constant(self._layout.collapsed[name].held())
         if name not in self._layout.spans:
             return self._others[name]
         transport = self._transport(statement)

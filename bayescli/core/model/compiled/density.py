@@ -74,6 +74,9 @@ class ModelDensity(LogDensity):
             self._priors[name] = summed(self.scope.placed(name).log_prior(with_jacobians), np.ones(inputs[name].width))
         for name, values in states.items():
             self._priors[name] = self.scope.prior(domains.program.named[name]).log_density_anywhere(values)
+        for name, totals in layout.collapsed.items():
+            gains = totals.log_gain(self.scope.prior(domains.program.named[name]))
+            self._priors[name] = summed(gains, np.ones(len(totals.events)))
         self._likelihoods = [log_likelihood(self.scope, each) for each in observed]
         terms = [*self._priors.values(), *self._likelihoods]
         self._by_state = added(term for term in terms if term.has_states)
@@ -223,6 +226,9 @@ class ModelDensity(LogDensity):
         layout, program = self.layout, self.domains.program
         placed = self.at(points, self._drawn_states(points, random) if layout.states else _FIRST_STATE)
         values = {name: placed.named(name) for name in (*layout.spans, *layout.states)}
+        for name, totals in layout.collapsed.items():
+            given_the_rest = totals.posterior(placed.prior(program.named[name]))
+            values[name] = constant(given_the_rest.draw(random, (len(points), len(totals.events))))
         scope = DrawnScope(self.domains, values, len(points), random)
         reported = program.reported()
         for name in (name for name in program.uses_of if name in reported and name not in values):

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from bayescli.core.model.compiled.collapsed import LabelTotals
 from bayescli.core.model.compiled.scope import Domains
 from bayescli.core.numerics.arrays import Array, consecutive
 
@@ -49,6 +50,8 @@ class ModelLayout:
     """What stands for the spread of a flat prior."""
     conjugate: str = ""
     """The last of the sites, if it is computed exactly instead of fitted."""
+    collapsed: Mapping[str, LabelTotals] = field(default_factory=dict)
+    """An unknown that is integrated out in closed form."""
 
     @property
     def size(self) -> int:

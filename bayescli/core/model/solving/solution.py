@@ -29,6 +29,7 @@ class Route(NamedTuple):
     standardised: list[str]
     simulated: list[str]
     humps: int
+    collapsed: list[str]
 
 
 @dataclass(frozen=True, eq=False)

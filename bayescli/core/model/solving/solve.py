@@ -13,6 +13,7 @@ from bayescli import limits
 from bayescli.core.inference.evidence import Evidence
 from bayescli.core.inference.humps import weighty
 from bayescli.core.inference.settings import SamplerSettings
+from bayescli.core.model.compiled.collapsed import collapsed
 from bayescli.core.model.compiled.density import ModelDensity
 from bayescli.core.model.compiled.inspection import Inspection
 from bayescli.core.model.compiled.layout import ModelLayout, layout_of
@@ -54,6 +55,7 @@ class Solver:
                 raise statement.error(messages.uninformed_and_improper(name))
         self._random = sampling.random()
         self._ranges = Ranges(domains, self.inspection, self._random)
+        self._collapsed = collapsed(domains, self.observed, self.informed, sampling.random())
         self.names = [row for name in self._program.reported() for row in domains.row_names(name)]
 
     @property
@@ -82,7 +84,11 @@ class Solver:
                 return solved
         return self._sampled(needs_evidence)
 
+    def _with_coordinates(self, unknowns: Sequence[str]) -> list[str]:
+        return [name for name in unknowns if name not in self._collapsed]
+
     def _is_small(self, unknowns: Sequence[str]) -> bool:
+        unknowns = self._with_coordinates(unknowns)
         continuous = [name for name in unknowns if not self._program.is_discrete(name)]
         return len(continuous) <= MOST_INTEGRATED and not any(self._program.named[name].index for name in unknowns)
 
@@ -109,7 +115,8 @@ class Solver:
         return replace(layout, states=states, cuts=cuts, magnitudes=magnitudes, flat_unit=unit)
 
     def density(self, unknowns: Sequence[str], centred: bool) -> ModelDensity:
-        return ModelDensity(self.domains, self.observed, self.layout(unknowns, centred))
+        layout = self.layout(self._with_coordinates(unknowns), centred)
+        return ModelDensity(self.domains, self.observed, replace(layout, collapsed=self._collapsed))
 
     def _prepared(self, unknowns: Sequence[str], centred: bool) -> Prepared:
         density = self.density(unknowns, centred)
@@ -166,9 +173,19 @@ class Solver:
     def _route(self, ready: Prepared, is_integrated: bool) -> Route:
         layout = ready.density.layout
         integrated, sampled = (list(layout.spans), []) if is_integrated else ([], list(layout.spans))
-        simulated = [name for name in self._program.unknowns if name not in layout.spans and name not in layout.states]
+        solved = {*layout.spans, *layout.states, *layout.collapsed}
+        simulated = [name for name in self._program.unknowns if name not in solved]
         humps = len(weighty(ready.humps)) if ready.humps else 1
-        return Route(list(layout.states), layout.state_count, integrated, sampled, list(layout.sites), simulated, humps)
+        return Route(
+            list(layout.states),
+            layout.state_count,
+            integrated,
+            sampled,
+            list(layout.sites),
+            simulated,
+            humps,
+            list(layout.collapsed),
+        )
 
 
 def _judged(solution: ModelSolution) -> ModelSolution:
