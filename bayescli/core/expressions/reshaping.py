@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from bayescli.core.expressions.graph import Node, Rule, chained, made
-from bayescli.core.numerics.arrays import Array, log_sum_exp, nan_as_impossible
+from bayescli.core.numerics.arrays import Array, distinct_rows, log_sum_exp, nan_as_impossible
 
 _SMALL_MATRIX = 20_000
 """Up to so many rows times labels, a product with a matrix of 0s and 1s is the quickest way to add up by label."""
@@ -74,12 +74,18 @@ def summed(node: Node, weights: Array) -> Node:
 def summed_by_state(node: Node, weights: Array) -> Node:
     """A log density of the rows, summed with other weights in each state. `weights` has shape (states, rows)."""
     weights = weights if node.width > 1 else weights.sum(axis=1, keepdims=True)
+    # Of two change points, only one moves the first rows, so many states have the same weights.
+    first, kinds = distinct_rows(weights)
+    weights, add_by_kind = weights[first], cache(lambda: adding_by_label(kinds, len(first)))
 
     def value(logs: Array) -> Array:
         totals = (weights @ np.fmax(np.atleast_2d(logs), NEVER).T)[..., None]
-        return np.where(totals > NEVER, totals, -np.inf)
+        return np.where(totals > NEVER, totals, -np.inf).take(kinds, axis=0)
 
-    total = made(Rule("sum", value, lambda adjoint, *_: [(adjoint[..., 0].T @ weights)[None]], False, False), [node], 1)
+    def pull(adjoint: Any, *_: Any) -> list[Array]:
+        return [(add_by_kind()(adjoint[..., 0].T) @ weights)[None]]
+
+    total = made(Rule("sum", value, pull, False, False), [node], 1)
     total.has_states = True
     return total
 

@@ -88,11 +88,24 @@ def state_count(values: Iterable[DiscreteRange]) -> float:
 
 
 def states_of(domains: Domains, values: Mapping[str, DiscreteRange], rows: int) -> dict[str, Array]:
-    """Every combination. `rows` is the most that one statement has, of those that depend on them."""
+    """Every possible combination. `rows` is the most that one statement has, of those that depend on them."""
     if not values:
         return {}
     count = state_count(values.values())
     if count > limits.STATES or count * rows > limits.STATES_TIMES_ROWS:
         name = max(values, key=lambda name: values[name].size())
         raise domains.program.named[name].error(messages.too_many_states(list(values), count, rows))
-    return dict(zip(values, product_points([each.listed() for each in values.values()]).T))
+    states = dict(zip(values, product_points([each.listed() for each in values.values()]).T))
+    is_possible = _allowed_by_each_other(domains, states)
+    return {name: column[is_possible] for name, column in states.items()} if is_possible.any() else states
+
+
+def _allowed_by_each_other(domains: Domains, states: Mapping[str, Array]) -> Array:
+    """As a second change point must follow the first."""
+    program, count = domains.program, len(next(iter(states.values())))
+    scope = DrawnScope(domains, {name: column[:, None] for name, column in states.items()}, count)
+    is_possible = np.ones(count, dtype=bool)
+    for name in states:
+        if (parents := program.uses_of[name].unknowns) and parents <= states.keys():
+            is_possible &= scope.array(scope.prior(program.named[name]).is_possible(scope.named(name)), 1)[:, 0] != 0
+    return is_possible
