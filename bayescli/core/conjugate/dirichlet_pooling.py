@@ -38,7 +38,8 @@ class MultinomialPool:
         self.owners, self.starts = np.unique(self.owner, return_index=True)
 
     def _shapes(self, alpha: Array) -> Array:
-        return np.concatenate([alpha, alpha.sum(axis=-1, keepdims=True)], axis=-1)[..., self.owner]
+        """One for each owner."""
+        return np.concatenate([alpha, alpha.sum(axis=-1, keepdims=True)], axis=-1)
 
     def _by_owner(self, terms: Array) -> Array:
         sums = np.zeros((*terms.shape[:-1], len(self.totals) + 1))
@@ -47,16 +48,20 @@ class MultinomialPool:
 
     def log_likelihood(self, alpha: Array) -> Array:
         shares = np.log(alpha / alpha.sum(axis=-1, keepdims=True))
-        return np.asarray(log_rising_excess(self._shapes(alpha), self.counts) @ self.times + shares @ self.totals)
+        excess = log_rising_excess(self._shapes(alpha)[..., self.owner], self.counts)
+        return np.asarray(excess @ self.times + shares @ self.totals)
 
     def slopes(self, alpha: Array) -> Array:
         """Of each category's terms, and of the sizes', in its own shape."""
-        shapes = self._shapes(alpha)
-        exact = special.digamma(shapes + self.counts) - special.digamma(shapes)
-        return self._by_owner(np.where(shapes < _LARGE_SHAPE, exact, np.log1p(self.counts / (shapes - 0.5))))
+        distinct = self._shapes(alpha)
+        shapes = distinct[..., self.owner]
+        terms = special.digamma(shapes + self.counts) - special.digamma(distinct)[..., self.owner]
+        if (distinct >= _LARGE_SHAPE).any():
+            terms = np.where(shapes < _LARGE_SHAPE, terms, np.log1p(self.counts / (shapes - 0.5)))
+        return self._by_owner(terms)
 
     def _bends(self, alpha: Array) -> Array:
-        shapes = self._shapes(alpha)
+        shapes = self._shapes(alpha)[..., self.owner]
         return self._by_owner(special.zeta(2, shapes + self.counts) - special.zeta(2, shapes))
 
     @quietly

@@ -26,6 +26,19 @@ from bayescli.core.spec import Priors
 from bayescli.core.statistics import Statistics, row_groups
 from bayescli.messages import pooling as messages
 
+_CELL = 0.1
+"""In sds. Merging the priors within a cell this wide moves a probability by about 1e-4."""
+
+
+def _merged(shapes: Array) -> tuple[Array, Array]:
+    """Draws of a beta prior's two shapes, as fewer pairs with weights.
+
+    A step in log(shape) + 2 sqrt(shape) moves a beta by at most as many of its sds, whatever counts are added to it.
+    """
+    _, cells = distinct_rows(np.floor((np.log(shapes) + 2 * np.sqrt(shapes)) / _CELL))
+    sizes = np.bincount(cells)
+    return np.stack([np.bincount(cells, shape) / sizes for shape in shapes.T], axis=1), sizes / len(cells)
+
 
 class SharedShares(Updated):
     @quietly
@@ -41,15 +54,15 @@ class SharedShares(Updated):
         """A row for each group and category, which `finish` makes of the mixture that its share is."""
         counts = self.statistics.values
         alpha = self._alpha.reshape(-1, counts.shape[1])
-        rest, weights = others(alpha), np.full(len(alpha), 1 / len(alpha))
-        pairs = np.stack([counts, others(counts)], axis=2)
+        priors, pairs = (np.stack([each, others(each)], axis=2) for each in (alpha, counts))
 
         def of_category(category: int) -> tuple[Mixture, Array]:
             kept, kinds = distinct_rows(pairs[:, category])
             own, other = pairs[kept, category].T
+            shapes, weights = _merged(priors[:, category])
 
             def components(nodes: Array, rows: Array) -> Marginal:
-                return Beta(alpha[nodes, category, None] + own[rows], rest[nodes, category, None] + other[rows])
+                return Beta(shapes[nodes, :1] + own[rows], shapes[nodes, 1:] + other[rows])
 
             return mix(components, weights, len(kept), sampled=True), kinds
 

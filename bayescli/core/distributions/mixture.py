@@ -15,8 +15,8 @@ _ROUGH_MARKS = np.array([0.08, 0.35, 0.65, 0.92])
 _SUBSTANTIAL = 1e-3
 """A node with less than this share of the greatest weight may be a spike by the grid's doing, so it marks no hump."""
 _MATCHED_QUANTILES = special.ndtr(np.linspace(-3.5, 3.5, 8))
-# Fewer nodes save time only beyond so many components, and so many groups, for each probe.
-_WORTH_A_PROBE, _GROUPS_PER_PROBE = 25_000, 4
+_GROUPS_PER_PROBE = 4
+"""With fewer, the probes cost more than they save."""
 _STRONG_DIRECTION = 30
 """No match leaves out a direction whose singular value, relative to the first, is so many times the tolerance."""
 _DEEP_VALLEY = 2.0
@@ -28,9 +28,11 @@ class _Match(NamedTuple):
 
     tolerance: float
     probes: int
+    fewest_components: int
+    """Up to so many, nodes times groups, the search would cost more than it saves."""
 
 
-_CLOSE, _LOOSE = _Match(1e-6, 12), _Match(3e-4, 3)
+_CLOSE, _LOOSE = _Match(1e-6, 12, 300_000), _Match(3e-4, 3, 2_000)
 
 
 class Mixture(Marginal):
@@ -120,7 +122,7 @@ def mix(
     """
     match = _LOOSE if sampled else _CLOSE
     nodes, everyone = np.arange(len(weights)), np.arange(groups)
-    if len(weights) * groups > _WORTH_A_PROBE * match.probes and groups > _GROUPS_PER_PROBE * match.probes:
+    if len(weights) * groups > match.fewest_components and groups > _GROUPS_PER_PROBE * match.probes:
         # The probes range from the least to the greatest in centre, in spread and in relative spread.
         typical = components(np.array([weights.argmax()]), everyone)
         traits = (typical.mean()[0], typical.sd()[0], typical.sd()[0] / np.abs(typical.mean()[0]))

@@ -53,6 +53,10 @@ def invert_tail(
         close = (np.abs(error) < last_error) & (np.abs(step) <= last_error * room)
         close |= (np.abs(error) < 1) & (np.abs(step) < _EPSILON * np.abs(x))
         middle, stepped = midpoint(low, high), x - step
+        if here.score is None:
+            # Near a floor a tail is about a power, so a long step is taken in the log of the height above it.
+            height = x - floor[index]
+            stepped = np.where(np.abs(step) > height / 2, floor[index] + height * np.exp(-step / height), stepped)
         cornered, failed = (middle == low) | (middle == high), np.isnan(error)
         corner = np.where(low == floor[index], low, high)
         points[index] = np.where(close, stepped, np.where(failed, np.nan, corner))
