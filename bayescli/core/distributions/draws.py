@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from bayescli.core.distributions.heavy_tails import Unpinned, unpinned_moments
-from bayescli.core.distributions.kernel_density import KernelDensity
+from bayescli.core.distributions.kernel_density import kernel_modes
 from bayescli.core.distributions.marginal import Marginal
 from bayescli.core.inference import diagnostics
 from bayescli.core.numerics.arrays import Array, Cached, quietly
@@ -100,10 +100,6 @@ class Draws(Marginal):
         mean, sd = unpinned_moments(self._ordered, *self._moments, self.effective_size(), self._support)
         return Unpinned(mean | (self._pinned <= 1), sd | (self._pinned <= 2))
 
-    @Cached
-    def _kernel_density(self) -> KernelDensity:
-        return KernelDensity(self._ordered, self._moments.sd)
-
     def effective_size(self) -> Array:
         """The smaller of the bulk's and the tails', and at most the number of draws."""
         smaller = np.fmin(self._diagnostics["ess_bulk"], self._diagnostics["ess_tail"])
@@ -148,10 +144,14 @@ class Draws(Marginal):
         return {"lower": draws[rows, start], "upper": draws[rows, start + inside]}
 
     def _log_density(self, x: Array) -> Array:
-        return self._kernel_density.log_density(x)
+        from bayescli.core.distributions.local_density import local_log_density
+
+        points = np.broadcast_to(x, np.broadcast_shapes(x.shape, (len(self),)))
+        columns = map(local_log_density, self._ordered, points.reshape(-1, len(self)).T)
+        return np.stack(list(columns), axis=1).reshape(points.shape)
 
     def mode(self) -> Array:
-        return self._kernel_density.mode()
+        return kernel_modes(self._ordered, self._moments.sd)
 
 
 class LumpyDraws(Draws):
@@ -166,7 +166,7 @@ class LumpyDraws(Draws):
         repeats = position - run_start
         modes: Array = draws[np.arange(len(draws)), repeats.argmax(axis=1)]
         if (wide := repeats.max(axis=1) < _COMMON_SHARE * draws.shape[1]).any():
-            modes[wide] = KernelDensity(draws[wide], self._moments.sd[wide]).mode()
+            modes[wide] = kernel_modes(draws[wide], self._moments.sd[wide])
         return modes
 
 

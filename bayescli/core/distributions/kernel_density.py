@@ -1,4 +1,4 @@
-"""A Gaussian kernel density of draws, reflected at an end that they press against.
+"""The mode of draws: the peak of a Gaussian kernel density, reflected at an end that they press against.
 
     f(x) = mean over draws d of N(x; d, h) + N(x; 2 * end - d, h)
 
@@ -10,7 +10,6 @@ import numpy as np
 
 from bayescli.core.inference.diagnostics import interpolated_quantile
 from bayescli.core.numerics.arrays import Array, quietly
-from bayescli.core.numerics.special import LOG_ROOT_TWO_PI
 
 _SILVERMAN_FACTOR = 0.9
 _NORMAL_QUARTILE_RANGE = 1.34
@@ -29,58 +28,36 @@ _KERNEL = np.exp(-0.5 * (np.arange(-_KERNEL_BINS, _KERNEL_BINS + 1) / _BINS_PER_
 _CROWD, _CROWD_VALUES, _CROWD_RATIO = 15, 5, 0.5
 
 
-class KernelDensity:
+@quietly
+def bandwidths(ordered: Array, sd: Array) -> Array:
     """For rows of sorted draws, with their standard deviations."""
+    lower, upper = interpolated_quantile(ordered, np.array([[0.25], [0.75]]))
+    robust = np.fmin((upper - lower) / _NORMAL_QUARTILE_RANGE, _ALLOWANCE * _spread_of_densest(ordered))
+    spread = np.where(upper > lower, np.fmin(sd, robust), sd)
+    return np.asarray(_SILVERMAN_FACTOR * spread * ordered.shape[1] ** -0.2)
 
-    @quietly
-    def __init__(self, ordered: Array, sd: Array) -> None:
-        self.ordered = ordered
-        lower, self.median, upper = interpolated_quantile(ordered, np.array([[0.25], [0.5], [0.75]]))
-        spread = np.where(upper > lower, np.fmin(sd, (upper - lower) / _NORMAL_QUARTILE_RANGE), sd)
-        spread = np.where(upper > lower, np.fmin(spread, _ALLOWANCE * _spread_of_densest(ordered)), spread)
-        self.bandwidth = _SILVERMAN_FACTOR * spread * ordered.shape[1] ** -0.2
-        self.pressed = [_is_pressed(inwards, self.bandwidth) for inwards in (ordered, ordered[:, ::-1])]
-        """A mask of rows for the lower end, and one for the upper."""
 
-    @quietly
-    def log_density(self, x: Array) -> Array:
-        points = np.broadcast_to(x, np.broadcast_shapes(x.shape, self.bandwidth.shape))
-        heights = [self._height(point) for point in points.reshape(-1, len(self.ordered))]
-        return np.asarray(np.log(np.reshape(heights, points.shape) / self.bandwidth) - LOG_ROOT_TWO_PI)
+@quietly
+def kernel_modes(ordered: Array, sd: Array) -> Array:
+    """The median stands in where the draws have no spread."""
+    modes, widths = interpolated_quantile(ordered, np.array([[0.5]]))[0], bandwidths(ordered, sd)
+    pressed = np.stack([_is_pressed(inwards, widths) for inwards in (ordered, ordered[:, ::-1])], axis=1)
+    for row in np.flatnonzero((widths > 0) & np.isfinite(widths)).tolist():
+        modes[row] = _peak(ordered[row], modes[row], widths[row], ordered[row, [0, -1]][pressed[row]])
+    return np.asarray(modes)
 
-    def _height(self, x: Array) -> Array:
-        def kernel_mean(at: Array, rows: Array | slice) -> Array:
-            distances = (self.ordered[rows] - at[rows, None]) / self.bandwidth[rows, None]
-            return np.asarray(np.exp(-0.5 * distances**2).mean(axis=1))
 
-        height, beyond = kernel_mean(x, slice(None)), np.zeros(len(x), dtype=bool)
-        for rows, inwards in zip(self.pressed, (self.ordered, self.ordered[:, ::-1])):
-            if rows.any():
-                end = inwards[:, 0]
-                height[rows] += kernel_mean(2 * end - x, rows)
-                # The true bound is a little past the last draw: all but surely by less than the crowd's own width.
-                beyond |= rows & ((x - end) / (end - inwards[:, _CROWD - 1]) > 1)
-        return np.where(beyond, 0.0, height)
-
-    @quietly
-    def mode(self) -> Array:
-        modes: Array = self.median.copy()
-        for row in np.flatnonzero((self.bandwidth > 0) & np.isfinite(self.bandwidth)).tolist():
-            modes[row] = self._peak(row)
-        return modes
-
-    def _peak(self, row: int) -> float:
-        """From draws in fine bins, which are numbered from the median's."""
-        draws, median, step = self.ordered[row], self.median[row], self.bandwidth[row] / _BINS_PER_BANDWIDTH
-        first = max(-_FURTHEST_BIN, np.floor((draws[0] - median) / step))
-        last = min(_FURTHEST_BIN, np.ceil((draws[-1] - median) / step))
-        edges = median + step * (np.arange(first - _KERNEL_BINS, last + _KERNEL_BINS + 2) - 0.5)
-        below = draws.searchsorted(edges)
-        for rows, end in zip(self.pressed, (draws[0], draws[-1])):
-            if rows[row]:
-                below -= draws.searchsorted(2 * end - edges)
-        heights = np.convolve(below[1:] - below[:-1], _KERNEL, mode="valid")
-        return float(min(max(median + step * (first + heights.argmax()), draws[0]), draws[-1]))
+def _peak(draws: Array, median: float, bandwidth: float, pressed_ends: Array) -> float:
+    """From draws in fine bins, which are numbered from the median's."""
+    step = bandwidth / _BINS_PER_BANDWIDTH
+    first = max(-_FURTHEST_BIN, np.floor((draws[0] - median) / step))
+    last = min(_FURTHEST_BIN, np.ceil((draws[-1] - median) / step))
+    edges = median + step * (np.arange(first - _KERNEL_BINS, last + _KERNEL_BINS + 2) - 0.5)
+    below = draws.searchsorted(edges)
+    for end in pressed_ends:
+        below -= draws.searchsorted(2 * end - edges)
+    heights = np.convolve(below[1:] - below[:-1], _KERNEL, mode="valid")
+    return float(min(max(median + step * (first + heights.argmax()), draws[0]), draws[-1]))
 
 
 def _spread_of_densest(ordered: Array) -> Array:

@@ -75,3 +75,28 @@ def test_notes_say_what_the_draws_could_not_support(bayes):
     assert "No mean or sd is given for x" in said
     assert "one over the effective sample size" in said
     assert "has no mean" not in said
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+@pytest.mark.parametrize(
+    "law",
+    [stats.gamma(0.2), stats.beta(0.5, 0.5), stats.lognorm(2), stats.invgamma(1), stats.cauchy(), stats.norm(1e6)],
+    ids=lambda law: law.dist.name,
+)
+def test_the_density_follows_poles_steep_rises_and_long_tails(law, sign):
+    points = law.ppf([0.01, 0.025, 0.1, 0.5, 0.9, 0.975, 0.99])
+    found = np.exp(Draws(sign * chains_of(law, 8000, rows=20)).log_density(sign * points[:, None]))
+    assert found.mean(axis=1) == pytest.approx(law.pdf(points), rel=0.1)
+
+
+def test_rounded_draws_have_a_smooth_density():
+    points = np.array([-1.05, 0, 0.05, 1.5])
+    draws = Draws(chains_of(stats.norm(), 20_000).round(1))
+    assert np.exp(draws.log_density(points[:, None]))[:, 0] == pytest.approx(stats.norm.pdf(points), rel=0.06)
+
+
+def test_the_density_parts_two_humps():
+    chains, points = chains_of(stats.norm(), 20_000), np.array([-1, 0, 1, 19, 20])
+    chains[:, 0] += 20
+    expected = 0.75 * stats.norm.pdf(points) + 0.25 * stats.norm.pdf(points, 20)
+    assert np.exp(Draws(chains).log_density(points[:, None]))[:, 0] == pytest.approx(expected, rel=0.1)
