@@ -39,7 +39,8 @@ _ROUNDING = 1e-12
 class Mean(Metric):
     def __init__(self, fit: ConjugateFit, pool_rows: bool = False, stated_model: bool = False) -> None:
         self.fit, self._pool_rows = fit, pool_rows
-        self._heeds_skew = not stated_model and _negative_share(fit) < _FEW_REFUNDS
+        self._are_summaries = _may_be_amounts(fit) and _are_positive_summaries(fit.statistics)
+        self._heeds_skew = not stated_model and (self._are_summaries or _negative_share(fit) < _FEW_REFUNDS)
         self.model, self.keys, self.sizes = fit.family.name, fit.statistics.keys, fit.family.sizes(fit.statistics)
         check_covered(fit.statistics, self.sizes)
         if pool_rows and has_amounts(fit.statistics):
@@ -49,7 +50,7 @@ class Mean(Metric):
         fit, family, sizes = self.fit, self.fit.family, self.sizes[rows]
         statistics = fit.statistics.with_values(names, fit.statistics.values[rows])
         widened = self._widening(statistics)
-        skewed = skew_factors(statistics) if self._heeds_skew else None
+        skewed = skew_factors(statistics, self._are_summaries) if self._heeds_skew else None
         adjusted = adjustment(statistics)
         effective = self._effective(statistics, widened, skewed, adjusted)
         updated = family.compared(fit.priors, effective, sampling, fit.has_default_prior())
@@ -82,9 +83,18 @@ class Mean(Metric):
         return effective
 
 
+def _may_be_amounts(fit: ConjugateFit) -> bool:
+    return fit.family.name == "normal" and fit.has_default_prior()
+
+
+def _are_positive_summaries(statistics: Statistics) -> bool:
+    """Means that are all positive, of values whose signs were not seen."""
+    return not statistics.only(SIGN_COLUMNS).values.any() and bool((statistics["mean"] >= 0).all())
+
+
 def _negative_share(fit: ConjugateFit) -> float:
     """Of the values that are not zero, those that may be negative. It is 1 for other data, and under a stated prior."""
-    if fit.family.name != "normal" or not fit.has_default_prior():
+    if not _may_be_amounts(fit):
         return 1.0
     count, zeros, positives = fit.statistics.only(("count", *SIGN_COLUMNS)).values.sum(axis=0)
     negatives = count - zeros - positives

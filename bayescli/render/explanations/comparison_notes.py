@@ -97,7 +97,7 @@ def of_comparison(comparison: Comparison, metric: str, questions: Questions) -> 
         )
     if arms.skew_factors is not None:
         notes.append(
-            f"The values are skewed, so {listing(compress(comparison.posterior.names, arms.skew_factors > 1))}, with "
+            f"The values seem skewed, so {listing(compress(comparison.posterior.names, arms.skew_factors > 1))}, with "
             "few of them, takes the relative spread of all the arms. --model normal turns this off."
         )
     if arms.adjustment:
