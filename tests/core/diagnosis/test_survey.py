@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from rates import SHARES, ends, rate
-from scipy import special, stats
+from scipy import integrate, special, stats
 
 EDGE = 40.0
 
@@ -100,3 +100,18 @@ def test_a_huge_survey_with_rates_that_press_against_1(bayes, tested, sensitivit
     weight = ((prevalence > 0) & (prevalence < 1)) / np.abs(hit - alarm)
     assert [weight @ (prevalence < end) / weight.sum() for end in ends(row)] == pytest.approx(SHARES, abs=0.003)
     assert row["mean"] == pytest.approx(weight @ prevalence / weight.sum(), abs=0.01 * row["sd"])
+
+
+@pytest.mark.parametrize("shape", [0.003, 0.01, 0.03])
+def test_a_prior_of_small_shape_keeps_six_digits(bayes, shape):
+    def mass(low, high):
+        """Under beta(shape, 1), the prevalence to the power of the shape is uniform."""
+
+        def likelihood(power):
+            return stats.binom.pmf(30, 3330, 0.005 + 0.845 * power ** (1 / shape))
+
+        return integrate.quad(likelihood, low**shape, high**shape, points=[1e-6**shape], epsabs=0, epsrel=1e-9)[0]
+
+    command = f"diagnose --survey 30/3330 --sens 0.85 --spec 0.995 --prior beta:{shape},1 --below 0.002 --json"
+    below, above = mass(0, 0.002), mass(0.002, 0.05)
+    assert bayes(command).rows["prevalence"]["p_below"] == pytest.approx(below / (below + above), abs=1e-6)
