@@ -9,28 +9,21 @@ from typing import NamedTuple
 import numpy as np
 
 from bayescli import limits
-from bayescli.core.conjugate.family import ArmDraws
-from bayescli.core.distributions.draws import Draws
 from bayescli.core.distributions.exceeding import landmarks
 from bayescli.core.distributions.marginal import Marginal
 from bayescli.core.distributions.transformed import Unbounded
-from bayescli.core.experiments.contest import ContestTerms, contest, contest_of_draws, gaps, gaps_of_draws, resolved
+from bayescli.core.experiments.contest import ContestTerms, contest, gaps
 from bayescli.core.experiments.metric import Arms, Metric
+from bayescli.core.experiments.sampled import gaps_of_draws, sampled_contest
 from bayescli.core.experiments.split import Split, shares_by_name, split_of
 from bayescli.core.groups import Unanswered, each_group, for_group
 from bayescli.core.inference.settings import SamplerSettings
 from bayescli.core.numerics.arrays import Array, quietly
-from bayescli.core.posterior import EXACT_DRAWS, Posterior, Questions
+from bayescli.core.posterior import Posterior, Questions
 from bayescli.core.statistics import KEY_SEPARATOR, UNGROUPED, group_labels
 from bayescli.errors import BayesError
-from bayescli.messages import draws as draw_messages
 from bayescli.messages import experiments as messages
 
-# Where a model is sampled: so many draws fix a probability to about 0.001, unless the arms are too many for memory.
-_USUAL_DRAWS, _NUMBERS_IN_ALL = 400_000, 4_000_000
-_DIAGNOSED_DRAWS = 20_000
-"""Diagnosing every draw would take longer than making them."""
-_DRAWS_PER_EFFECTIVE = 2
 _CLEAR_LEAD = 0.51
 """A leader under this is as good as tied, whatever the data and the prior each say."""
 _CONTROLS = ("control", "baseline", "old", "before", "main", "master", "stable", "placebo", "original")
@@ -154,34 +147,10 @@ def _contested(
         notes=[],
     )
     if not isinstance(arms.joint, Marginal):
-        return _by_draws(posterior, arms.joint, terms, questions, sampling, all_arms)
+        return sampled_contest(posterior, arms.joint, terms, questions, sampling, all_arms)
     if (arms.joint.support()[1] == np.inf) and (arms.joint.sd() < _FINEST_SD * np.abs(arms.joint.mean())).any():
         raise BayesError(messages.TOO_EXACT)
     return replace(posterior, method="quadrature"), contest(arms.joint, terms, questions)
-
-
-def _by_draws(
-    arms: Posterior, draw: ArmDraws, terms: ContestTerms, questions: Questions, sampling: SamplerSettings, all_arms: int
-) -> tuple[Posterior, dict[str, Array]]:
-    """`all_arms` counts those of every segment, whose draws are all kept."""
-    rows, width, wanted = len(arms.names), EXACT_DRAWS[0], _DRAWS_PER_EFFECTIVE * sampling.ess
-    length = max(min(_NUMBERS_IN_ALL // all_arms, _USUAL_DRAWS), wanted) // width
-    limits.check(rows * width * length, limits.KEPT_NUMBERS, "draws")
-    draws = draw(sampling.random(), width * length)
-    chains = draws.T.reshape(rows, width, length)
-    if isinstance(arms.parts[0], Draws):
-        diagnosed, known = arms.parts[0], {}
-    else:
-        diagnosed = Draws(chains[..., : max(_DIAGNOSED_DRAWS, wanted) // width])
-        known = diagnosed.diagnostics()
-    shares = contest_of_draws(draws, terms, questions)
-    probabilities = resolved(shares, terms, min(float(diagnosed.effective_size().min()), len(draws)))
-    moved = np.any([np.abs(probabilities[name] - shares[name]) > 0 for name in probabilities], axis=0)
-    notes = [messages.sampled(len(draws))]
-    if moved.any():
-        notes.append(draw_messages.unresolved([arms.names[row] for row in np.flatnonzero(moved).tolist()]))
-    arms = replace(arms, columns=arms.columns | known, notes=notes, method="sampled", draws=lambda _: chains)
-    return arms, shares | probabilities
 
 
 def _facts(arms: Arms, split: Split | None, tests_equality: bool) -> dict[str, float | None]:

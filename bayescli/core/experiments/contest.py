@@ -11,7 +11,6 @@ from typing import NamedTuple
 import numpy as np
 
 from bayescli.core.distributions.categories import others
-from bayescli.core.distributions.draws import Draws, resolvable
 from bayescli.core.distributions.exceeding import has_light_tails, landmarks
 from bayescli.core.distributions.marginal import Marginal
 from bayescli.core.distributions.transformed import Unbounded
@@ -73,7 +72,7 @@ def contest(arms: Marginal, terms: ContestTerms, questions: Questions) -> dict[s
         columns["expected_loss"] = np.full(len(arms), np.nan)
     lift, difference = (gaps(free, marks, terms.control, relative) for relative in (True, False))
     negative = bool(arms.quantile(0.5)[terms.control] < 0)
-    return _against_control(columns, lift, difference, terms, questions, negative)
+    return against_control(columns, lift, difference, terms, questions, negative)
 
 
 def gaps(free: Unbounded, marks: Array, control: int, relative: bool) -> Gap:
@@ -83,13 +82,6 @@ def gaps(free: Unbounded, marks: Array, control: int, relative: bool) -> Gap:
     return Gap(free.bounded.take(rest), free.take(base), free.link.forward(marks[:, rest]), marks[:, base], relative)
 
 
-@quietly
-def gaps_of_draws(arms: Array, control: int, relative: bool) -> Draws:
-    """The same from joint draws, of shape (arms, draws)."""
-    rest, base = np.delete(arms, control, axis=0)[:, None], arms[control]
-    return Draws(np.where(rest == base, 0, rest / base - 1) if relative else rest - base)
-
-
 def _integrals(free: Unbounded, marks: Array, terms: ContestTerms) -> dict[str, Array]:
     u, weights = gauss_panels(_shared_breaks(marks))
 
@@ -97,7 +89,8 @@ def _integrals(free: Unbounded, marks: Array, terms: ContestTerms) -> dict[str, 
         # Outside an arm's landmarks its tails are 0 or 1, which saves most of the work with many arms.
         near = (u[span, None] >= marks[0]) & (u[span, None] <= marks[-1])
         nodes, owners = np.nonzero(near)
-        values = np.stack([(u[span, None] > marks[-1]) != terms.minimize, np.zeros(near.shape)])
+        is_worse = (u[span, None] > marks[-1]) != terms.minimize
+        values = np.stack([is_worse, np.zeros(near.shape)])
         part, points = free.take(owners), u[span][nodes]
         values[:, near] = part.tail(points, terms.minimize), np.exp(part.log_density(points))
         return values
@@ -123,21 +116,24 @@ def _rare_chances(free: Unbounded, marks: Array, rare: Array, terms: ContestTerm
     retreat = _with_far_tail(free.take(rivals), marks[:, rivals], upper=terms.minimize)
     u, weights = gauss_panels(_shared_breaks(np.hstack([reach, retreat])), _NODES_FOR_RARE)
 
-    # Only where every rival might be worse is there any chance to be best; far above its own range, an arm surely is.
+    # Beyond a loser's reach it has no mass.
+    nodes, owners = np.nonzero((u[:, None] >= reach[0]) & (u[:, None] <= reach[-1]))
+    mass = np.zeros((len(u), len(losers)))
+    mass[nodes, owners] = weights[nodes] * np.exp(free.take(losers[owners]).log_density(u[nodes]))
+
+    # Times `sign`, higher is better. An arm can be best only where every leader might be worse.
     sign = -1 if terms.minimize else 1
-    possible = sign * u >= (sign * retreat[:, :-1]).min(axis=0).max()
-    nodes, owners = np.nonzero(possible[:, None] & (sign * u[:, None] <= (sign * marks).max(axis=0)))
+    leaders = retreat[:, :-1]
+    can_be_best = (sign * u >= (sign * leaders).min(axis=0).max())[:, None]
+    # Beyond its best landmark an arm is surely worse, so the log of that chance stays 0.
+    nodes, owners = np.nonzero(can_be_best & (sign * u[:, None] <= (sign * marks).max(axis=0)))
     log_worse = np.zeros((len(u), len(free)))
 
     def fill(span: slice) -> None:
         log_worse[nodes[span], owners[span]] = np.log(free.take(owners[span]).tail(u[nodes[span]], terms.minimize))
 
     in_parallel(fill, spans(len(nodes), _RARE_TAILS_AT_ONCE))
-    others_worse = possible[:, None] * np.exp(others(log_worse)[:, losers])
-
-    nodes, owners = np.nonzero((u[:, None] >= reach[0]) & (u[:, None] <= reach[-1]))
-    mass = np.zeros((len(u), len(losers)))
-    mass[nodes, owners] = weights[nodes] * np.exp(free.take(losers[owners]).log_density(u[nodes]))
+    others_worse = can_be_best * np.exp(others(log_worse)[:, losers])
     control_worse = free.take(np.array([terms.control])).tail(u, terms.minimize)
     return {"p_best": (mass * others_worse).sum(axis=0), "p_beats_control": control_worse @ mass}
 
@@ -151,43 +147,19 @@ def _with_far_tail(free: Unbounded, marks: Array, upper: bool) -> Array:
 
 def _shared_breaks(marks: Array) -> Array:
     """Every arm's landmarks, less those that no arm needs because another lies close by."""
-    gaps = np.diff(marks, axis=0)
-    nearest = np.minimum(np.vstack([gaps[:1], gaps]), np.vstack([gaps, gaps[-1:]])).ravel()
+    widths = np.diff(marks, axis=0)
+    nearest = np.minimum(np.vstack([widths[:1], widths]), np.vstack([widths, widths[-1:]])).ravel()
     order = np.argsort(marks.ravel())
     breaks = [-np.inf]
-    for mark, gap in zip(marks.ravel()[order].tolist(), nearest[order].tolist()):
-        if mark - breaks[-1] > _CLOSE_ENOUGH * gap:
+    for mark, width in zip(marks.ravel()[order].tolist(), nearest[order].tolist()):
+        if mark - breaks[-1] > _CLOSE_ENOUGH * width:
             breaks.append(mark)
-    if gaps.max() > _BEND[1] - _BEND[0] and np.abs(marks).max() < _FURTHEST_BENT:
+    if widths.max() > _BEND[1] - _BEND[0] and np.abs(marks).max() < _FURTHEST_BENT:
         breaks += _BEND[(marks.min() < _BEND) & (marks.max() > _BEND)].tolist()
     return distinct(np.r_[breaks[1:], marks.max()])
 
 
-@quietly
-def contest_of_draws(draws: Array, terms: ContestTerms, questions: Questions) -> dict[str, Array]:
-    """The same from joint draws, of shape (draws, arms). Arms that tie share the win."""
-    arms = np.ascontiguousarray(draws.T)
-    scores = -arms if terms.minimize else arms
-    losses = scores.max(axis=0) - scores
-    columns = {
-        "p_best": ((losses == 0) / (losses == 0).sum(axis=0)).mean(axis=1),
-        "expected_loss": losses.mean(axis=1),
-        "p_beats_control": (1 + np.sign(scores - scores[terms.control]).mean(axis=1)) / 2,
-    }
-    lift, difference = (gaps_of_draws(arms, terms.control, relative) for relative in (True, False))
-    return _against_control(columns, lift, difference, terms, questions, bool(np.median(arms[terms.control]) < 0))
-
-
-def resolved(columns: dict[str, Array], terms: ContestTerms, effective_size: float) -> dict[str, Array]:
-    """The probabilities of `contest_of_draws`, kept as far from 0 and 1 as so many effective draws require."""
-    certain = {"p_best": False, "p_beats_control": False}
-    if terms.min_lift is not None:
-        # No positive arm can be lower than the control by all of it.
-        certain["p_min_lift"] = (-terms.min_lift if terms.minimize else terms.min_lift) <= -1
-    return {name: resolvable(columns[name], effective_size, sure) for name, sure in certain.items()}
-
-
-def _against_control(
+def against_control(
     columns: dict[str, Array],
     lift: Marginal,
     difference: Marginal,
@@ -195,6 +167,8 @@ def _against_control(
     questions: Questions,
     negative: bool,
 ) -> dict[str, Array]:
+    """Adds the lift and the difference. `negative` says whether the control is below zero."""
+
     def answers(job: tuple[str, Marginal]) -> dict[str, Array]:
         name, marginal = job
         ends = interval(marginal, questions)

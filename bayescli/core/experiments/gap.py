@@ -38,7 +38,12 @@ class Gap(Marginal):
     sd = mean
 
     def support(self) -> tuple[float, float]:
-        return -1.0 if self.relative and self.link.support[0] == 0 else -np.inf, np.inf
+        is_ratio_of_positives = self.relative and self.link.support[0] == 0
+        return -1.0 if is_ratio_of_positives else -np.inf, np.inf
+
+    def _arm_at(self, base: Array, x: Array) -> Array:
+        """The arm's value that is this gap from the control's."""
+        return np.asarray(base * (1 + x) if self.relative else base + x)
 
     def _nodes(self, x: Array) -> tuple[Array, Array]:
         """The control's values on the link's scale, and their weights, on panels that also break at the arm's bends."""
@@ -54,7 +59,7 @@ class Gap(Marginal):
     def _tail(self, x: Array, upper: bool) -> Array:
         u, weights = self._nodes(x)
         base = self.link.forward(u)
-        tails = self.arms.cdf(base * (1 + x) if self.relative else base + x)
+        tails = self.arms.cdf(self._arm_at(base, x))
         if self.relative and (deep := self.control.is_deep(u)).any():
             # A control too small for a double still has a ratio to the arm, which is a shift of its log.
             tails = np.where(deep, Unbounded(self.arms).cdf(u + np.log1p(x)), tails)
@@ -67,7 +72,7 @@ class Gap(Marginal):
             return np.stack([self._log_density(row) for row in x])
         u, weights = self._nodes(x)
         base = self.link.forward(u)
-        heights = np.exp(self.arms.log_density(base * (1 + x) if self.relative else base + x))
+        heights = np.exp(self.arms.log_density(self._arm_at(base, x)))
         heights = np.nan_to_num(heights * (np.abs(base) if self.relative else 1), posinf=0)
         return np.asarray(np.log((weights * heights).sum(axis=0)))
 

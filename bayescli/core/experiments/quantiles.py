@@ -76,9 +76,9 @@ class Quantile(Metric):
         return _Ranked(values[order], np.cumsum(weights[order]))
 
     def arms(self, rows: Array, names: list[str], sampling: SamplerSettings) -> Arms:
-        level, sizes = self.level, self.sizes[rows]
-        if sizes.min() < fewest_values(level):
-            raise BayesError(messages.too_few_for_quantile(names[sizes.argmin()], sizes.min(), fewest_values(level)))
+        level, sizes, fewest = self.level, self.sizes[rows], fewest_values(self.level)
+        if sizes.min() < fewest:
+            raise BayesError(messages.too_few_for_quantile(names[sizes.argmin()], sizes.min(), fewest))
         ranked = [self._ranked(self.keys[row]) for row in rows]
 
         def draw(random: np.random.Generator, count: int) -> Array:
