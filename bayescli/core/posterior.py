@@ -124,6 +124,12 @@ class Posterior:
             facts = facts | {name: float(values[0])}
         return replace(self, columns=columns, facts=facts, group_facts=(*self.group_facts, name))
 
+    def group_values(self, name: str, groups: int, absent: float = np.nan) -> Array:
+        """The reverse of `with_group_values`."""
+        if name in self.columns:
+            return self.columns[name][:: len(self.names) // groups]
+        return np.full(groups, self.facts.get(name, absent), dtype=float)
+
     def marginal(self, row: int) -> Marginal:
         position = row if self.order is None else int(self.order[row])
         for part in self.parts:
@@ -227,13 +233,8 @@ def _answers(marginal: Marginal, questions: Questions, find_mode: bool) -> Answe
         columns["map"] = marginal.mode()
     columns |= interval(marginal, questions)
     if marginal.resolution:
-        # A centre that differs from zero by less than the method's error is zero, not 3e-17.
-        dust = marginal.resolution * np.minimum(-columns["lower"], columns["upper"])
-        centres = (name for name in ("mean", "median", "map") if name in columns)
-        columns |= {name: np.where(np.abs(columns[name]) < dust, 0.0, columns[name]) for name in centres}
-        # A table never rounds to 1, so it would show every digit of 0.99999999997.
-        dust = marginal.resolution * np.minimum(1 - columns["lower"], np.abs(columns["upper"] - 1))
-        columns = {name: np.where(np.abs(column - 1) < dust, 1.0, column) for name, column in columns.items()}
+        columns = _without_dust(columns, marginal.resolution)
+
     unresolved = np.zeros(len(marginal), dtype=bool)
     for name, (probability, low, high) in _events(marginal, questions).items():
         columns[name] = marginal.reportable(probability, low, high)
@@ -243,6 +244,15 @@ def _answers(marginal: Marginal, questions: Questions, find_mode: bool) -> Answe
     if questions.at is not None:
         columns["density"] = np.exp(marginal.log_density(questions.at))
     return Answers(columns | marginal.diagnostics(), marginal.withheld() | {"probability": unresolved})
+
+
+def _without_dust(columns: dict[str, Array], resolution: float) -> dict[str, Array]:
+    """What differs from 0 or 1 by less than the method's error is that, and not 3e-17 or 0.99999999997."""
+    lower, upper = columns["lower"], columns["upper"]
+    near_zero, near_one = resolution * np.minimum(-lower, upper), resolution * np.minimum(1 - lower, np.abs(upper - 1))
+    centres = (name for name in ("mean", "median", "map") if name in columns)
+    columns = columns | {name: np.where(np.abs(columns[name]) < near_zero, 0.0, columns[name]) for name in centres}
+    return {name: np.where(np.abs(column - 1) < near_one, 1.0, column) for name, column in columns.items()}
 
 
 def _events(marginal: Marginal, questions: Questions) -> dict[str, tuple[Array, float, float]]:

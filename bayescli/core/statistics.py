@@ -140,9 +140,8 @@ class Statistics:
 
     def beside(self, other: Statistics) -> Statistics:
         """With further columns of the same groups."""
-        moments, products = other._layout_at(
-            dict(enumerate(range(len(self.columns), len(self.columns + other.columns))))
-        )
+        places = {column: len(self.columns) + column for column in range(len(other.columns))}
+        moments, products = other._layout_at(places)
         values = np.hstack([self.values, other.values])
         return Statistics(
             self.keys, self.columns + other.columns, values, self.moments + moments, self.products + products
@@ -174,10 +173,8 @@ class Statistics:
             self.values = np.pad(self.values, [(0, new - old) for new, old in zip(shape, self.values.shape)])
         if other.moments:
             moments, products = other._layout_at(dict(enumerate(columns.tolist())))
-            self.moments, self.products = (
-                tuple(sorted({*self.moments, *moments})),
-                tuple(sorted({*self.products, *products})),
-            )
+            self.moments = tuple(sorted({*self.moments, *moments}))
+            self.products = tuple(sorted({*self.products, *products}))
         cells = np.ix_(rows, columns)
         self.values[cells] = other._merged(self.values[cells], other.values)
 

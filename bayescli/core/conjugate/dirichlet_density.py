@@ -49,19 +49,18 @@ class SharedPriorDensity(LogDensity):
 
     @quietly
     def gradient(self, points: Array) -> Array:
-        def by_logs(at: Array, weights: tuple[Array, Array, Array]) -> tuple[Array, Array]:
-            log_mean, effective, drift = weights
-            alpha = np.exp(at[:, :1] + log_mean)
-            slopes = self._pool.slopes(alpha)
-            push = alpha * slopes[:, :-1] + 1
-            held = push.sum(axis=1, keepdims=True) + effective.sum(axis=1, keepdims=True) * drift
-            return push - np.exp(log_mean) * held, (alpha * (slopes[:, :-1] + slopes[:, -1:])).sum(axis=1)
+        log_mean, effective, drift = self._weights(points)
+        alpha, total = np.exp(points[:, :1] + log_mean), effective.sum(axis=1)
+        slopes = self._pool.slopes(alpha)
+        of_categories, of_sizes = slopes[:, :-1], slopes[:, -1:]
+        by_strength = (alpha * (of_categories + of_sizes)).sum(axis=1)
+        # Through the softmax, a weight raises its own share and lowers each share in proportion.
+        by_log_mean = alpha * of_categories + 1
+        by_weights = by_log_mean - np.exp(log_mean) * (by_log_mean.sum(axis=1, keepdims=True) + total[:, None] * drift)
 
-        weights, nudged = self._weights(points), points + _DIFFERENCE * np.eye(1, self.size)
-        (_, effective, drift), (by_weights, by_strength) = weights, by_logs(points, weights)
         # The strength also moves the effective counts, and with them the weights and their Jacobian.
+        nudged = points + _DIFFERENCE * np.eye(1, self.size)
         growth = np.log(self._weights(nudged)[1] / effective) / _DIFFERENCE
-        total = effective.sum(axis=1)
         moved = (by_weights * (1 - points[:, 1:] / np.sqrt(effective) / 2) - 1 / 2) * growth
         of_total = (effective * growth).sum(axis=1) * (1 / total / 2 + drift[:, 0] - drift[:, 0] ** 2 / 2)
         return np.column_stack([by_strength - 1 / 2 + moved.sum(axis=1) + of_total, by_weights / np.sqrt(effective)])

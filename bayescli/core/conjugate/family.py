@@ -143,10 +143,10 @@ class Updated(ABC):
     def tested(self, null: Spec) -> Posterior:
         """The posterior, with each group's Bayes factor for the prior against one point."""
         posterior = self.posterior()
-        evidence = posterior.columns.get("log_evidence", np.array([posterior.facts.get("log_evidence")], dtype=float))
+        evidence = posterior.group_values("log_evidence", len(self.statistics.keys))
         if np.isnan(evidence).all():
             raise BayesError(messages.NEEDS_EVIDENCE)
-        factors = self._log_bayes_factor(null, evidence[:: len(evidence) // len(self.statistics.keys)])
+        factors = self._log_bayes_factor(null, evidence)
         return posterior.with_group_values("log10_bayes_factor", factors / np.log(10))
 
     def log_factor_against_equal(self) -> float:

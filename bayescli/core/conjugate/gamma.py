@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
-from bayescli import limits
 from bayescli.core.conjugate.count_model import Pair
 from bayescli.core.conjugate.family import EMPIRICAL, HIERARCHICAL
 from bayescli.core.conjugate.two_counts import TwoCountFamily
@@ -77,9 +76,9 @@ class GammaFamily(TwoCountFamily):
         return NegativeBinomial(size, first, second)
 
     def simulate(self, rates: Array, size: float, random: np.random.Generator) -> Array:
-        # numpy refuses huge means. Past the counts that a double holds, the noise is a hundred-millionth of the mean.
-        means = rates * size
-        return np.where(means < limits.COUNT, random.poisson(np.minimum(means, limits.COUNT)), means)
+        from bayescli.core.densities.linked import poisson_draw
+
+        return poisson_draw(random, None, rates * size)
 
     def pool(self, statistics: Statistics) -> Pool:
         from bayescli.core.conjugate.pooling import PoissonPool

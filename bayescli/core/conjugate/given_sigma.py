@@ -47,10 +47,11 @@ class GivenSigma:
         self.spread = np.sqrt(self.squares / (self.count - 1))
         self.prior = priors[""]
         self.noise = priors.get("sigma", LOG_FLAT if self.prior == FLAT else AUTO)
-        self.centre: Array | float
-        self.width: Array | float
-        self.centre, self.width = np.array(self.prior.parameters) if self.prior.parameters else (self.mean, np.inf)
-        if self.prior == AUTO:
+        self.centre: Array | float = self.mean
+        self.width: Array | float = np.inf
+        if self.prior.parameters:
+            self.centre, self.width = np.array(self.prior.parameters)
+        elif self.prior == AUTO:
             self.width = AUTO_WIDTH * np.maximum(self.spread, least_spread)
         self._is_t = self.prior == FLAT and self.noise in (LOG_FLAT, FLAT)
         self._df = self.count - (2 if self.noise == FLAT else 1)

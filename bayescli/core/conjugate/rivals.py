@@ -8,21 +8,20 @@ from bayescli.core.after.fingerprint import Fingerprint, digest_of
 from bayescli.core.after.weighing import Rival
 from bayescli.core.conjugate.fit import ConjugateFit
 from bayescli.core.inference.settings import SamplerSettings
-from bayescli.core.numerics.arrays import Array
 from bayescli.core.spec import AUTO
 
 
 def update_rivals(fit: ConjugateFit, sampling: SamplerSettings) -> dict[str, Rival]:
     updated = fit.solved(sampling)
     posterior, statistics = updated.posterior(), updated.statistics
-
-    def of_groups(fact: str, otherwise: float) -> Array:
-        shared = np.full(len(posterior.names), posterior.facts.get(fact, otherwise), dtype=float)
-        return posterior.columns.get(fact, shared)[:: len(posterior.names) // len(statistics.keys)]
-
-    # A prior that was fitted to the data would be judged by them twice.
-    evidence = np.full(len(statistics.keys), np.nan) if fit.learns_prior() else of_groups("log_evidence", np.nan)
-    errors = np.zeros(len(evidence)) if fit.learns_prior() else of_groups("log_evidence_se", 0)
+    groups = len(statistics.keys)
+    evidence, errors = (
+        posterior.group_values("log_evidence", groups),
+        posterior.group_values("log_evidence_se", groups, 0),
+    )
+    if fit.learns_prior():
+        # A prior that was fitted to the data would be judged by them twice.
+        evidence, errors = np.full(groups, np.nan), np.zeros(groups)
     defaults = updated.implied_priors()
     if fit.has_default_prior() or fit.priors[""] == AUTO:
         defaults[posterior.names[0]] = str(fit.priors[""])

@@ -89,10 +89,10 @@ class AddedCounts(Updated):
             facts={"prior": str(self.prior)},
             draws=self._draws,
         )
-        if min(self.prior.parameters) <= 0:
-            return self._misfit.added_to(with_evidence(posterior, None))
-        first, second = counts[kept].T
-        evidence = family.log_evidence(first, second, self.prior.parameters)[order]
+        evidence = None
+        if min(self.prior.parameters) > 0:
+            first, second = counts[kept].T
+            evidence = family.log_evidence(first, second, self.prior.parameters)[order]
         return self._misfit.added_to(with_evidence(posterior, evidence))
 
     def tested(self, null: Spec) -> Posterior:
@@ -126,7 +126,8 @@ class AddedCounts(Updated):
         if min(prior) <= 0:
             raise BayesError(messages.NEEDS_EVIDENCE)
         together = each.sum(axis=1, keepdims=True)
-        rate = (float(family.marginal(*together + np.c_[[*prior]]).mean()[0]),)
+        shared = family.marginal(together[0] + prior[0], together[1] + prior[1])
+        rate = (float(shared.mean()[0]),)
 
         def against_rate(first: Array, second: Array) -> float:
             return float((family.log_evidence(first, second, prior) - family.log_likelihood(first, second, rate)).sum())

@@ -6,6 +6,7 @@ import numpy as np
 from scipy import special
 
 from bayescli.core.diagnosis.theorem import Rate, Test
+from bayescli.core.distributions.categories import draw_log_gammas
 from bayescli.core.distributions.draws import Draws
 from bayescli.core.inference.run import independent_draws
 from bayescli.core.inference.settings import SamplerSettings
@@ -29,8 +30,7 @@ def uncertain_diagnosis(
         if rate.counts is None:
             return np.log([[rate.yes], [rate.no]])
         # A beta is a gamma over the sum of two. Logs keep the digits of both the rate and its complement.
-        shapes = np.array(rate.counts)[:, None] + 1
-        logs = np.log(random.gamma(shapes + 1, size=(2, count))) - random.exponential(size=(2, count)) / shapes
+        logs = draw_log_gammas(np.broadcast_to(np.array(rate.counts)[:, None] + 1, (2, count)), random)
         return np.asarray(logs - np.logaddexp(*logs))
 
     def draw(count: int) -> Array:
@@ -43,7 +43,7 @@ def uncertain_diagnosis(
 
     sample = independent_draws(draw, sampling, _DRAWS)
     converged = sample.converged or bool(np.ptp(sample.chains[0]) == 0)
-    parts = [Draws(sample.chains, known=sample.diagnostics, support=(0, 1))]
+    chances = Draws(sample.chains, known=sample.diagnostics, support=(0, 1))
     return Posterior(
-        ["diseased", "healthy"], [*parts], method="sampled", converged=converged, draws=lambda _: sample.chains
+        ["diseased", "healthy"], [chances], method="sampled", converged=converged, draws=lambda _: sample.chains
     )

@@ -34,11 +34,13 @@ def joint_mode(alpha: Array) -> Array:
     return np.where(bounded, excess / excess.sum(axis=-1, keepdims=True), np.nan)
 
 
-def draw_shares(alpha: Array, random: np.random.Generator) -> Array:
-    """A draw from each Dirichlet, as gammas over their sum.
+def draw_log_gammas(shapes: Array, random: np.random.Generator) -> Array:
+    """A gamma of small shape underflows, so it is drawn in logs, as G(shape + 1) U^(1 / shape) (Stuart 1962)."""
+    return np.asarray(np.log(random.gamma(shapes + 1)) - random.exponential(size=shapes.shape) / shapes)
 
-    A gamma of small shape underflows, so it is drawn in logs, as G(shape + 1) U^(1 / shape) (Stuart 1962).
-    """
-    logs = np.log(random.gamma(alpha + 1)) - random.exponential(size=alpha.shape) / alpha
+
+def draw_shares(alpha: Array, random: np.random.Generator) -> Array:
+    """A draw from each Dirichlet, as gammas over their sum."""
+    logs = draw_log_gammas(alpha, random)
     weights = np.exp(logs - logs.max(axis=-1, keepdims=True))
     return np.asarray(weights / weights.sum(axis=-1, keepdims=True))

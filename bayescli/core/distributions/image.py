@@ -5,6 +5,7 @@ X's range is cut into thin cells, more finely where f jumps or bends, and f is t
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -22,7 +23,7 @@ _SPLITS, _PARTS, _MOST_SPLIT = 9, 16, 200
 _BENT = 0.05
 """A cell is split if f at its middle is off the straight line by this share of the rise."""
 _NO_MASS = 1e-9
-_LIGHTEST_SPLIT = 1e-13
+_LIGHTEST_SPLIT = _ROUNDING = 1e-13
 _MOMENT_ERROR, _EDGE_SHARE = 1e-4, 1e-7
 """A moment is given if its relative error is under the first, and the outermost hold under the second."""
 _MOST_TURNS = 300
@@ -53,15 +54,14 @@ def image_of(variable: Tabulated, function: Callable[[Array], Array], has_steps:
 
 def _cells(variable: Tabulated, function: Callable[[Array], Array], count: int) -> _Cells:
     last = variable.node_count() - 1
-    edges = np.linspace(0, last, last * -(-count // last) + 1)
+    edges = np.linspace(0, last, last * math.ceil(count / last) + 1)
     for _ in range(_SPLITS):
         positions = np.interp(np.arange(2 * len(edges) - 1) / 2, np.arange(len(edges)), edges)
         values = np.clip(function(variable.linked_at(positions)), -ENDLESS, ENDLESS)
         masses = variable.mass_between(positions[:-1], positions[1:])
         starts, middles, ends = values[:-1:2], values[1::2], values[2::2]
-        is_bent = (
-            np.abs(middles - (starts + ends) / 2) > _BENT * np.abs(ends - starts) + np.abs(middles) * _LIGHTEST_SPLIT
-        )
+        allowed = _BENT * np.abs(ends - starts) + _ROUNDING * np.abs(middles)
+        is_bent = np.abs(middles - (starts + ends) / 2) > allowed
         weights = (masses[::2] + masses[1::2]) * (is_bent | (np.isnan(starts) != np.isnan(ends)))
         split = np.argsort(-weights)[: min(_MOST_SPLIT, int((weights > _LIGHTEST_SPLIT).sum()))]
         if not split.size:
@@ -105,9 +105,11 @@ def _binned(starts: Array, ends: Array, masses: Array) -> tuple[Array, Array] | 
     lows[is_level] = np.nextafter(lows[is_level], -np.inf)
     edges = distinct(np.r_[lows, highs])
     first, last = np.searchsorted(edges, lows), np.searchsorted(edges, highs)
-    if (last - first).sum() > _MOST_TURNS * len(masses):
+    covered = last - first
+    if covered.sum() > _MOST_TURNS * len(masses):
         return None
-    cells = np.repeat(np.arange(len(masses)), last - first)
-    bins = first[cells] + np.arange(len(cells)) - (np.cumsum(last - first) - (last - first))[cells]
+    # One entry for each bin that each cell covers.
+    cells = np.repeat(np.arange(len(masses)), covered)
+    bins = first[cells] + np.arange(len(cells)) - (np.cumsum(covered) - covered)[cells]
     shares = np.diff(edges)[bins] / (highs - lows)[cells]
     return edges, np.bincount(bins, masses[cells] * shares, len(edges) - 1)

@@ -163,8 +163,8 @@ class Marginal(ABC):
 
     def landmarks(self) -> tuple[Array, Array]:
         """The `marks` and `widths` of an Outline."""
-        marks = self.quantile(_MARKED_QUANTILES[:, None])
-        return marks, np.broadcast_to((marks[4] - marks[2]) / 2, marks.shape)
+        marks, middle = self.quantile(_MARKED_QUANTILES[:, None]), len(_MARKED_QUANTILES) // 2
+        return marks, np.broadcast_to((marks[middle + 1] - marks[middle - 1]) / 2, marks.shape)
 
     def outline(self) -> Outline:
         low, high = (np.broadcast_to(end, len(self)) for end in self.support())

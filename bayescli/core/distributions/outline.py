@@ -21,7 +21,7 @@ _LEAST_DIP = 0.01
 _SUBDIVISIONS = np.array([0, 0.05, 0.2, 0.5, 0.8, 0.95])
 _SLIGHT_PIECE = 0.01
 """A piece with less than this share of the mass outside the region is dropped: it would only mislead as an end."""
-_LOG_TOLERANCE = 1e-10
+_LOG_TOLERANCE, _SHARE_TOLERANCE = 1e-10, 1e-15
 _HUGE = 1e300
 """Stands for an infinite log density, so that differences stay defined."""
 
@@ -129,7 +129,7 @@ def two_piece_region(
             z = peak[slopes] + share * (foot - peak)[slopes]
             return np.asarray(outline.heights(z, owners[slopes]) - thresholds[slopes])
 
-        share = bracketed_root(excess, np.zeros(len(peak)), np.ones(len(peak)), over, under, tolerance=1e-15)
+        share = bracketed_root(excess, np.zeros(len(peak)), np.ones(len(peak)), over, under, _SHARE_TOLERANCE)
         return np.select([over <= 0, under >= 0], [peak, foot], peak + share * (foot - peak)).reshape(4, -1)
 
     def masses(threshold: Array, index: Array) -> Array:

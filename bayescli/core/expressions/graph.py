@@ -97,7 +97,11 @@ def chained(adjoint: Any, slope: Any) -> Any:
 
 def rule_of(name: str, operation: Operation) -> Rule:
     if from_value := operation.slope_from_value:
-        return Rule(name, operation.value, lambda a, value, *_: [chained(a, from_value(value))], True, False, True)
+
+        def pull_by_value(adjoint: Any, value: Array, *_: Any) -> list[Any]:
+            return [chained(adjoint, from_value(value))]
+
+        return Rule(name, operation.value, pull_by_value, reads_parts=False, reads_value=True)
 
     def pull(adjoint: Any, value: Array, values: list[Array], which: list[int]) -> list[Any]:
         return [chained(adjoint, operation.partials[part](*values)) for part in which]

@@ -8,13 +8,18 @@ from typing import Any
 
 import numpy as np
 
-from bayescli.core.expressions.graph import Node, Rule, chained, made
+from bayescli.core.expressions.graph import Node, Pull, Rule, chained, made
 from bayescli.core.numerics.arrays import Array, distinct_rows, log_sum_exp, nan_as_impossible
 
 _SMALL_MATRIX = 20_000
 """Up to so many rows times labels, a product with a matrix of 0s and 1s is the quickest way to add up by label."""
 NEVER = -1e200
 """Stands for the log of zero in a product of matrices, where 0 times infinity would spoil the other terms."""
+
+
+def _linear(name: str, value: Callable[..., Array], pull: Pull) -> Rule:
+    """A change of shape whose slope is the same everywhere."""
+    return Rule(name, value, pull, is_elementwise=False, reads_parts=False)
 
 
 def widened(values: Any, width: int) -> Array:
@@ -49,7 +54,7 @@ def gathered(node: Node, codes: Array) -> Node:
     def pull(adjoint: Any, *_: Any) -> list[Array]:
         return [adder()(widened(adjoint, len(codes)))]
 
-    return made(Rule("gather", lambda values: values.take(codes, -1), pull, False, False), [node], len(codes))
+    return made(_linear("gather", lambda values: values.take(codes, -1), pull), [node], len(codes))
 
 
 def scattered(node: Node, codes: Array, labels: int) -> Node:
@@ -60,7 +65,7 @@ def scattered(node: Node, codes: Array, labels: int) -> Node:
         shares = widened(adjoint, labels).take(codes, -1)
         return [shares if node.width > 1 else shares.sum(axis=-1, keepdims=True)]
 
-    return made(Rule("scatter", lambda values: add(widened(values, len(codes))), pull, False, False), [node], labels)
+    return made(_linear("scatter", lambda values: add(widened(values, len(codes))), pull), [node], labels)
 
 
 def summed(node: Node, weights: Array) -> Node:
@@ -68,7 +73,7 @@ def summed(node: Node, weights: Array) -> Node:
     if node.width == 1:
         return node * float(weights.sum())
     column, slope = weights[:, None], 1.0 if (weights == 1).all() else weights
-    return made(Rule("sum", lambda values: values @ column, lambda a, *_: [chained(a, slope)], False, False), [node], 1)
+    return made(_linear("sum", lambda values: values @ column, lambda a, *_: [chained(a, slope)]), [node], 1)
 
 
 def summed_by_state(node: Node, weights: Array) -> Node:
@@ -85,7 +90,7 @@ def summed_by_state(node: Node, weights: Array) -> Node:
     def pull(adjoint: Any, *_: Any) -> list[Array]:
         return [(add_by_kind()(adjoint[..., 0].T) @ weights)[None]]
 
-    total = made(Rule("sum", value, pull, False, False), [node], 1)
+    total = made(_linear("sum", value, pull), [node], 1)
     total.has_states = True
     return total
 
@@ -98,7 +103,13 @@ def over_states(node: Node) -> Node:
     def pull(adjoint: Any, total: Array, values: list[Array], _: list[int]) -> list[Array]:
         return [adjoint * np.exp(nan_as_impossible(values[0]) - total)]
 
-    rule = Rule("states", lambda logs: log_sum_exp(nan_as_impossible(logs), axis=0), pull, False, True, True)
+    rule = Rule(
+        "states",
+        lambda logs: log_sum_exp(nan_as_impossible(logs), axis=0),
+        pull,
+        is_elementwise=False,
+        reads_value=True,
+    )
     total = made(rule, [node], 1)
     total.has_states = False
     return total
@@ -115,4 +126,4 @@ def combined(coefficients: Sequence[Node], columns: Array) -> Node:
         shares = widened(adjoint, width) @ columns.T
         return [shares[..., part : part + 1] for part in which]
 
-    return made(Rule("combination", value, pull, False, False), coefficients, width)
+    return made(_linear("combination", value, pull), coefficients, width)

@@ -34,6 +34,11 @@ def _log_distance(deviance: Callable[[Array, Array], Array], sd: Array, sign: in
     return np.asarray(sign * np.exp(rising_root(excess, np.log(target * sd), _FIRST_STRIDE, _FURTHEST_END)))
 
 
+def _growth(own: Array, other: Array, shift: Array) -> Array:
+    """A share over its estimate, less one, after its odds are multiplied by exp(shift)."""
+    return np.asarray(np.expm1(shift) * other / (other + own * np.exp(shift)))
+
+
 @quietly
 def shares(counts: Array, level: float) -> Estimate:
     """Counts have shape (groups, categories). Each share's profile is a binomial's."""
@@ -46,8 +51,7 @@ def shares(counts: Array, level: float) -> Estimate:
     k, f, n = successes[inner], failures[inner], trials[inner]
 
     def deviance(shift: Array, i: Array) -> Array:
-        # Each share over its estimate, less one, after the odds are multiplied by exp(shift).
-        gain, loss = (np.expm1(s) * b / (b + a * np.exp(s)) for s, a, b in ((shift, k[i], f[i]), (-shift, f[i], k[i])))
+        gain, loss = _growth(k[i], f[i], shift), _growth(f[i], k[i], -shift)
         return np.asarray(2 * (k[i] * log_gap(gain) + f[i] * log_gap(loss)))
 
     # Where all the trials ended alike, the deviance is -2 n log(chance of that outcome).

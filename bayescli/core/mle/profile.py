@@ -17,7 +17,7 @@ from bayescli.core.numerics.roots import rising_root
 _STENCIL = Stencil.fourth_order(3e-3, tolerance=1e-6)
 _WIDE_STENCIL = Stencil.fourth_order(0.05, tolerance=1e-3)
 """For a peak so narrow that the rounding of its coordinates shows in finer differences."""
-_FIRST_STRIDE = 0.1
+_FIRST_STRIDE, _END_TOLERANCE = 0.1, 1e-10
 _FURTHEST_END = np.log(1e3)
 """The log of the factor by which an end may differ from a normal likelihood's; beyond that, it is infinite."""
 # The refitted parameter is sought in units of its standard error given the other.
@@ -47,10 +47,10 @@ def find_summit(function: LogLikelihood, start: Array, units: Array, events: Arr
     def tempered(points: Array, groups: Array) -> Array:
         return np.asarray(function(points[:, 0], points[:, 1], groups) / temperature[groups])
 
-    peaks = maximize(tempered, start.T, (units / np.sqrt(temperature)).T, _STENCIL)
+    starts, lengths = start.T, (units / np.sqrt(temperature)).T
+    peaks = maximize(tempered, starts, lengths, _STENCIL)
     if (lost := np.flatnonzero(~peaks.settled)).size:
-        lengths = (units / np.sqrt(temperature)).T[lost]
-        again = maximize(lambda points, index: tempered(points, lost[index]), start.T[lost], lengths, _WIDE_STENCIL)
+        again = maximize(lambda points, i: tempered(points, lost[i]), starts[lost], lengths[lost], _WIDE_STENCIL)
         for field, found in zip(peaks, again):
             field[lost] = found
     return Summit(np.where(peaks.settled, peaks.points.T, np.nan), peaks.covariances() / temperature[:, None, None])
@@ -110,5 +110,7 @@ def profile_ends(function: LogLikelihood, summit: Summit, level: float) -> Array
         bends[index] = np.where(fall < 2 * target**2, bend, bends[index])
         return np.asarray(np.log(np.sqrt(2 * np.clip(fall, *_FALL_LIMITS)) / target))
 
-    log_distance = rising_root(excess, np.full(len(groups), np.log(target)), _FIRST_STRIDE, _FURTHEST_END, 1e-10)
+    log_distance = rising_root(
+        excess, np.full(len(groups), np.log(target)), _FIRST_STRIDE, _FURTHEST_END, _END_TOLERANCE
+    )
     return np.asarray(profiles.centre + sign * np.exp(log_distance) * profiles.se).reshape(2, 2, count)

@@ -37,7 +37,7 @@ class ValueSample:
 
     def __init__(self, transforms: Iterable[str], keep: bool) -> None:
         self.transforms, self.keep = list(dict.fromkeys(["x", *transforms])), keep
-        self.statistics = Statistics([], [], np.empty(0))
+        self.statistics = Statistics.none()
         self._kept: list[tuple[list[str], Array]] = []
         self.low, self.high, self.whole = np.inf, -np.inf, True
 
@@ -45,17 +45,14 @@ class ValueSample:
     def add(self, rows: Rows, values: Array, events: Array | None = None, exposure: Array | None = None) -> None:
         self.low, self.high = min(self.low, values.min()), max(self.high, values.max())
         self.whole &= bool((values == np.floor(values)).all())
-        columns = [column for name in self.transforms for column in self._moments(name, rows, values)]
-        names = [f"{name} {part}" for name in self.transforms for part in ("count", "mean", "squares")]
-        columns += [
-            columns[0] if events is None else rows.total(events),
-            columns[0] if exposure is None else rows.total(exposure),
-        ]
-        columns += [0 * columns[0] if exposure is None else rows.total(special.xlogy(values, exposure))]
-        moments = range(0, len(names), 3)
-        self.statistics.add(
-            Statistics(rows.keys, [*names, "events", "exposure", "offset"], np.stack(columns, 1), moments)
-        )
+        columns: dict[str, Array] = {}
+        for name in self.transforms:
+            columns |= zip((f"{name} count", f"{name} mean", f"{name} squares"), self._moments(name, rows, values))
+        count, moments = columns["x count"], range(0, len(columns), 3)
+        columns["events"] = count if events is None else rows.total(events)
+        columns["exposure"] = count if exposure is None else rows.total(exposure)
+        columns["offset"] = 0 * count if exposure is None else rows.total(special.xlogy(values, exposure))
+        self.statistics.add(Statistics(rows.keys, list(columns), np.stack([*columns.values()], axis=1), moments))
         if self.keep:
             parts = (0 if rows.codes is None else rows.codes, 1 if events is None else events, values)
             table = np.stack(np.broadcast_arrays(*parts, 1 if rows.weights is None else rows.weights))
@@ -139,11 +136,9 @@ class ValueSample:
 
         The term must be smooth in the transform `scale`, if one is given; close values are then merged.
         """
-        rows = (
-            _binned(self.rows, scale)
-            if scale and self.rows.shape[1] > _VALUES_PER_BIN * _BINS * len(self.size)
-            else self.rows
-        )
+        rows = self.rows
+        if scale and rows.shape[1] > _VALUES_PER_BIN * _BINS * len(self.size):
+            rows = _binned(rows, scale)
         lengths = np.bincount(rows[0].astype(int), minlength=len(self.size))
         starts = np.cumsum(lengths) - lengths
 

@@ -25,6 +25,8 @@ _NEGLIGIBLE = 30.0
 _WEIGHTLESS = 25.0
 """The fall at which a node is left out of averages over the grid."""
 _FIRST_STEP, _FIRST_RADIUS = 0.5, 3.0
+_SLACK = 0.1
+"""Keeps a last tick that rounding would drop."""
 _COARSE_TOLERANCE = 1e-4
 """For the grid with every second node left out. Halving the step about squares the error."""
 _JUMP_ORDER = 6
@@ -109,7 +111,7 @@ class Lattice:
         self.ticks = []
         for axis, centre in zip(self.axes, centres.T):
             humps = axis.t_at(centre)
-            self.ticks.append(np.arange(humps.min() - _FIRST_RADIUS, humps.max() + _FIRST_RADIUS + 0.1, _FIRST_STEP))
+            self.ticks.append(np.arange(humps.min() - _FIRST_RADIUS, humps.max() + _FIRST_RADIUS + _SLACK, _FIRST_STEP))
         self.logs = self._log_masses(self.ticks)
 
     def _log_masses(self, ticks: list[Array]) -> Array:
