@@ -9,7 +9,8 @@ from bayescli.core.conjugate.dirichlet import AddedCategories
 from bayescli.core.conjugate.family import EMPIRICAL, Updated
 from bayescli.core.conjugate.gaps import WithGaps
 from bayescli.core.conjugate.hierarchy import Hierarchy
-from bayescli.core.conjugate.normal import ConjugateMean, MeanAndSpread
+from bayescli.core.conjugate.mean_and_spread import MeanAndSpread
+from bayescli.core.conjugate.normal import ConjugateMean
 from bayescli.core.conjugate.revenue import ShareTimesAmount
 from bayescli.core.conjugate.shared_shares import SharedShares
 from bayescli.core.conjugate.two_counts import AddedCounts
