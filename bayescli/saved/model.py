@@ -38,6 +38,7 @@ def encode(fit: ModelFit) -> State:
         "columns": fit.program.columns,
         "target": fit.target,
         "by": fit.by,
+        "count": fit.count_column,
         "groups": groups,
     }
 
@@ -50,9 +51,8 @@ def decode(state: State) -> ModelFit:
     }
     if all(isinstance(group, Unanswered) for group in groups.values()):
         raise ValueError("no group has an answer")
-    return ModelFit(
-        statements, program_of(statements, texts(state["columns"])), state["target"], texts(state["by"]), groups
-    )
+    program, count = program_of(statements, texts(state["columns"])), state.get("count")
+    return ModelFit(statements, program, state["target"], texts(state["by"]), groups, str(count) if count else None)
 
 
 def _clipped(values: Any) -> Any:

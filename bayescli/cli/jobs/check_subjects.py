@@ -108,15 +108,15 @@ def _of_model(options: Check, saved: Saved, files: list[str], sampling: SamplerS
     from bayescli.core.model.after.replicates import model_replicator, sampled_rows
     from bayescli.core.model.compiled.scope import Domains
     from bayescli.core.model.fit import target_of
-    from bayescli.read.shapes.model_rows import data_of
+    from bayescli.read.shapes.model_rows import data_of, lay_out_as_fitted
     from bayescli.read.tables.table import Table
 
     fit, table = MODEL.read(saved), None
     program, solved = fit.program, answered(dict(fit.groups))
     target = target_of(program, options.target or fit.target)
     if any(name in program.columns for name in (*program.numbers, *program.labels)):
-        reading = reading_of(options)
-        table = Table(_named(files, options), reading._replace(by=reading.by or tuple(fit.by)), program.columns)
+        table = Table(_named(files, options), reading_of(options), program.columns)
+        lay_out_as_fitted(table, fit.by, fit.count_column)
     elif files:
         raise BayesError(f"this model's observations are in its statements, so {files[0]} has no use here")
     domains = {key: Domains(program, rows) for key, rows in data_of(program, table).items()}

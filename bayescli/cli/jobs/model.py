@@ -33,9 +33,8 @@ def run(options: Model) -> Iterator[Result]:
     if options.target or request.loo:
         target_of(program, options.target)
     data = data_of(program, table)
-    fit = solve_groups(
-        ModelFit(statements, program, options.target, table.by if table else [], {}), data, sampling, request
-    )
+    unsolved = ModelFit(statements, program, options.target, table.by if table else [], {}, options.count)
+    fit = solve_groups(unsolved, data, sampling, request)
     result = result_of_model("model", fit, questions, sampling, data)
     yield note_reading(explaining_null(result, options.null), table, uses=False)
 

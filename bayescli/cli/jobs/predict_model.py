@@ -14,7 +14,7 @@ from bayescli.core.model.language.statement import ROW
 from bayescli.core.posterior import Posterior, end_to_end
 from bayescli.core.statistics import UNGROUPED, group_labels
 from bayescli.errors import BayesError
-from bayescli.read.shapes.model_rows import rows_by_group
+from bayescli.read.shapes.model_rows import lay_out_as_fitted, rows_by_group
 from bayescli.read.tables.new_rows import NEW_LABEL, NewRowsTable
 from bayescli.saved.document import Saved
 from bayescli.saved.kinds import MODEL
@@ -69,7 +69,9 @@ def _table(
     reading = reading_of(options, counted)
     if reading.by and len(reading.by) != len(fit.by):
         raise BayesError("give --by only for the columns that the fit was grouped by")
-    return NewRowsTable(words, reading._replace(by=reading.by or tuple(fit.by)), fit.program.columns)
+    table = NewRowsTable(words, reading, fit.program.columns)
+    lay_out_as_fitted(table, fit.by, fit.count_column if counted else None)
+    return table
 
 
 def _without_rows(indexes: list[str]) -> ModelData:

@@ -57,6 +57,7 @@ class ModelFit(NamedTuple):
     target: str | None
     by: list[str]
     groups: Mapping[str, SolvedGroup | Unanswered]
+    count_column: str | None = None
 
 
 def program_of(statements: Sequence[Statement], columns: Sequence[str]) -> Program:

@@ -19,6 +19,13 @@ from bayescli.read.tables.table import Table
 _LABEL = "label "
 
 
+def lay_out_as_fitted(table: Table, by: Sequence[str], count_column: str | None) -> None:
+    """Group and count the rows as the fit's were, unless the call says how. New rows need not be counted."""
+    reading = table.reading
+    counted_by = count_column if count_column and table.has(count_column) else None
+    table.group(reading._replace(by=reading.by or tuple(by), count_column=reading.count_column or counted_by))
+
+
 def data_of(program: Program, table: Table | None) -> dict[str, ModelData]:
     """For each --by group."""
     everything = [*program.uses_of.values(), *program.observed_uses.values()]

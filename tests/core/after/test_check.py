@@ -123,3 +123,10 @@ def test_refusals(bayes, tmp_path):
     assert bayes("check f.json").refused("keeps no rows")
     assert bayes("check f.json 3/10").refused("grouped")
     assert bayes("check f.json C=3/10").refused("C")
+
+
+def test_a_models_rows_are_counted_as_they_were_for_the_fit(check, bayes):
+    fit = "model 'a ~ normal(0, 3); b ~ normal(0, 0.001); y ~ poisson(exp(a + b * x) * size * (1 + x))' --count w"
+    result = check(fit, y=[1, 30], x=[0, 0], size=[1, 30], w=[99, 1])
+    assert (result.facts["n"], result.rows["mean"]["observed"]) == (100, pytest.approx(1.29))
+    assert bayes("predict f.json d.csv --contrast x=0,1 --json").rows["contrast"]["mean"] == pytest.approx(1.29, 0.03)
