@@ -1,5 +1,7 @@
 """`predict` for a saved model."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from bayescli.cli.commands.predict import Predict
@@ -9,7 +11,7 @@ from bayescli.cli.terminal import input_is_offered
 from bayescli.core.groups import answered, for_group
 from bayescli.core.model.after.prediction import NeededColumns, RowPrediction, indexes_behind, needed_columns
 from bayescli.core.model.data import LabelColumn, ModelData
-from bayescli.core.model.fit import ModelFit, target_of
+from bayescli.core.model.fit import ModelFit, SolvedGroup, target_of
 from bayescli.core.model.language.statement import ROW
 from bayescli.core.posterior import Posterior, end_to_end
 from bayescli.core.statistics import UNGROUPED, group_labels
@@ -54,8 +56,13 @@ def model_predictor(options: Predict, saved: Saved, words: list[str], piped: boo
         lambda: {key: prediction.average() for key, prediction in predictions(mean_only=True).items()},
         all(group.solution.converged for group in groups.values()),
         "ess" in vars(options),
+        {name: _fitted_labels(groups.values(), name) for name in indexes if name != ROW},
         notes,
     )
+
+
+def _fitted_labels(groups: Iterable[SolvedGroup], column: str) -> set[str]:
+    return {label for group in groups for label in group.labels.get(column, ())}
 
 
 def _table(

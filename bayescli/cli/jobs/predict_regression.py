@@ -45,9 +45,18 @@ def regression_predictor(
         lambda: model.average_response(_new_rows(options, model, table, mean_only=True), sampling),
         all(sampled.posterior.converged for sampled in model.sampled.values()),
         any(sampling.ess > sampled.ess for sampled in model.sampled.values()),
+        _fitted_labels(model),
         notes,
         model.warnings,
     )
+
+
+def _fitted_labels(model: RegressionFit) -> dict[str, set[str]]:
+    return {
+        grouping.name: {label for sums in model.sums.values() for label in sums.levels[index].keys}
+        for index, grouping in enumerate(model.formula.groupings)
+        if len(grouping.columns) == 1
+    }
 
 
 def _refuse_unsuited(options: Predict, model: RegressionFit) -> None:
@@ -67,8 +76,11 @@ def _table(options: Predict, model: RegressionFit, holder: str, words: list[str]
     table = NewRowsTable(words, reading_of(options, counted), mentioned)
     memory.give_back_columns(table)
     table.group(reading_of(options, counted))
-    if bool(options.by) == (UNGROUPED in model.sums):
-        raise BayesError("give --by if, and only if, the fit was made with --by")
+    if options.by and UNGROUPED in model.sums:
+        raise BayesError("the fit was made without --by, so it has no use here")
+    if not options.by and UNGROUPED not in model.sums:
+        columns = listing(model.measured.settings.get("by", [])) or "its column, named by --by"
+        raise BayesError(f"the fit was made with --by, so each new row needs {columns}")
     return table
 
 

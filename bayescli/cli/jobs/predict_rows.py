@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 
 from bayescli.cli.commands.predict import Predict
-from bayescli.cli.jobs.predict_source import RowPredictor
+from bayescli.cli.jobs.predict_source import RowPredictor, unseen_groups
 from bayescli.cli.jobs.results import hold_to_effective_size, note_reading, overlaid, result_of
 from bayescli.cli.jobs.settings import questions_of, sampling_of
 from bayescli.cli.terminal import input_is_offered
@@ -48,8 +48,9 @@ def _each_row(options: Predict, predictor: RowPredictor) -> tuple[Result, Poster
     result = result_of("predict", posterior, questions_of(options), sampling_of(options))
     what = "the expected response" if options.mean_only else "a new response"
     result.lead = {"rows": f"{what} for {counted(len(result.names), 'row')}"}
-    result.quantity = predictor.response
     result.explanation = partial(explain_rows, result.names, result.columns["median"], options.mean_only)
+    result.notes += unseen_groups(predictor)
+    overlaid(result, posterior, predictor.response)
     if predictor.table:
         _show_predictors(result, predictor.table)
     return result, posterior
@@ -79,15 +80,17 @@ def _contrasted(options: Predict, predictor: RowPredictor, column: str, values: 
     if not predictor.table:
         raise BayesError(f"the prediction uses no column, so it has no contrast in '{column}'")
     options.waive("mean_only")  # a contrast is of means anyway
-    averages = []
+    averages, notes = [], []
     for value in values:
         predictor.table.supply(column, value)
         averages.append(predictor.average())
+        notes += unseen_groups(predictor)
     before, after = averages
     if not before:
         raise BayesError("a contrast is averaged over rows, and there are none")
     posterior = contrast_of(before, after, predictor.converged)
     result = result_of("predict", posterior, questions_of(options), sampling_of(options))
+    result.notes += dict.fromkeys(notes)
     rows = counted(predictor.table.rows, "row")
     result.lead = {
         "contrast": f"mean {predictor.response} at {column} = {values[1]}, less that at {values[0]}, over {rows}"

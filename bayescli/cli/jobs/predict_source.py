@@ -1,6 +1,6 @@
 """What `predict` needs of a saved fit that predicts from new rows."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 from bayescli.core.numerics.arrays import Array
@@ -20,8 +20,20 @@ class RowPredictor(NamedTuple):
     converged: bool
     lacks_draws: bool
     """A larger effective size is asked for than the saved draws were made for."""
+    fitted_labels: Mapping[str, set[str]]
+    """Of each column of groups."""
     notes: Sequence[str] = ()
     warnings: Sequence[str] = ()
+
+
+def unseen_groups(predictor: RowPredictor) -> list[str]:
+    """Notes on the rows that were last read. A mistyped label would otherwise pass for a new group unremarked."""
+    notes = []
+    for column, fitted in predictor.fitted_labels.items():
+        given = predictor.table.labels_in(column) if predictor.table else []
+        if unseen := [label for label in given if label not in fitted]:
+            notes.append(f"The fit has not seen {listing(unseen)} in {column}, so each is taken as a new group.")
+    return notes
 
 
 def refuse_piped_rows(is_piped: bool, words: list[str]) -> None:

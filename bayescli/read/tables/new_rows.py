@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 import numpy as np
 
 from bayescli import limits
-from bayescli.core.numerics.arrays import Array
+from bayescli.core.numerics.arrays import Array, distinct
 from bayescli.errors import BayesError, suggestion
 from bayescli.read.arguments.numbers import number
 from bayescli.read.settings import Reading
@@ -36,6 +36,7 @@ class NewRowsTable(Table):
         self._supplied: dict[str, str] = {}
         self._fields: dict[str, Field] = {}
         self._kept: list[Batch] | None = None
+        self._typed = {column_key(name): value for name, _, value in (word.partition("=") for word in typed)}
         if typed:
             super().__init__([_as_file(typed)], reading._replace(header=True, delimiter=","), mentioned)
         else:
@@ -61,6 +62,7 @@ class NewRowsTable(Table):
         supplied = {role: field for role, field in fields.items() if self._is_supplied(field.column)}
         if self._kept is None:
             self._refuse_unused([field.column for field in fields.values()])
+            self._refuse_lists(fields.values())
             self._fields, self._kept = {role: field for role, field in fields.items() if role not in supplied}, []
             for batch in super().batches(self._fields):
                 kept = self.rows * (len(fields) + _SUMMARY_COLUMNS)
@@ -75,6 +77,25 @@ class NewRowsTable(Table):
         if strays := [name for name in named if column_key(name) not in known]:
             cure = suggestion(strays[0], used) if used else "it needs none"
             raise BayesError(f"the prediction does not use a column '{strays[0]}'; {cure}")
+
+    def _refuse_lists(self, fields: Iterable[Field]) -> None:
+        """In --contrast a comma parts two values, so dose=1,5 is no sure 1.5."""
+        for field in fields:
+            value = self._typed.get(column_key(field.column), "")
+            if "," in value and field.kind not in _TEXT_KINDS and not (self.reading.decimal or self.reading.thousands):
+                raise BayesError(
+                    f"{field.column} needs one number without a comma, not {quoted(value)}; "
+                    "for several rows give a file, and for a difference --contrast"
+                )
+
+    def labels_in(self, column: str) -> list[str]:
+        """Those that were read or supplied, but not those made up for new groups."""
+        if self._is_supplied(column):
+            value = self._supplied[column_key(column)]
+            return [] if value == NEW_LABEL else [plain_level(label(value))]
+        roles = [role for role, field in self._fields.items() if column_key(field.column) == column_key(column)]
+        coded = [batch.labels[role] for batch in self._kept or () for role in roles if role in batch.labels]
+        return list(dict.fromkeys(values[code] for codes, values in coded for code in distinct(codes).tolist()))
 
     def _filled(self, batch: Batch, fields: dict[str, Field]) -> Batch:
         numbers, labels = dict(batch.numbers), dict(batch.labels)
@@ -111,4 +132,4 @@ def _as_file(words: list[str]) -> Source:
         raise BayesError("arguments make one new row, as COL=VALUE with each column once; for several give a file")
     text = io.StringIO()
     csv.writer(text, quoting=csv.QUOTE_ALL, lineterminator="\n").writerows([names, values])
-    return Source("the arguments", content=text.getvalue().encode())
+    return Source("the command line", content=text.getvalue().encode())

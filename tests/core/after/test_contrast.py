@@ -51,3 +51,14 @@ def test_a_contrast_averages_over_the_rows_as_often_as_they_occurred(bayes, tmp_
     expected = np.average(gaps, axis=0, weights=[100, 20])
     contrast = bayes("predict f.json d.csv --contrast arm=a,b --json").rows["contrast"]
     assert (contrast["mean"], contrast["sd"]) == pytest.approx((expected.mean(), expected.std()), abs=0.003)
+
+
+def test_a_label_that_the_fit_has_not_seen_is_named(bayes, fitted):
+    assert bayes("predict f.json hours=5 school=oak --json").json["notes"] == []
+    for rows in ("hours=5 school=Oak", f"{PUPILS} --contrast school=Oak,ash"):
+        assert "not seen Oak in school" in bayes(f"predict f.json {rows} --json").json["notes"][0]
+
+
+def test_a_typed_comma_is_no_decimal_mark_unless_declared(bayes, fitted):
+    assert bayes("predict f.json hours=1,5").refused("without a comma")
+    assert bayes("predict f.json hours=1,5 --decimal , --json").rows["1"]["hours"] == 1.5
