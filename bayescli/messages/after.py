@@ -56,12 +56,19 @@ def other_observations(first: str, second: str, difference: str) -> str:
     return f"{first} and {second} are not on the same observations: {difference}; fit both to the same ones"
 
 
+def other_columns(columns: dict[str, str]) -> str:
+    named = listing(f"{name} of {column}" for name, column in columns.items())
+    return f"the results are of different columns ({named}); be sure that those hold the same observations"
+
+
 def without_evidence(names: list[str]) -> str:
     return f"There is no evidence for {listing(names)}: it takes proper priors that were not fitted to the data."
 
 
 def without_scores(names: list[str]) -> str:
-    return f"There are no leave-one-out scores for {listing(names)}; fit with --loo."
+    return (
+        f"There are no leave-one-out scores for {listing(names)}: they take a fit with --loo that finds them reliable."
+    )
 
 
 def nothing_to_weigh(of_evidence: str, of_scores: list[str]) -> str:

@@ -6,7 +6,7 @@ import numpy as np
 
 from bayescli.cli.commands.weigh import Weigh
 from bayescli.cli.jobs.results import stacked
-from bayescli.core.after.weighing import Rival, weighed
+from bayescli.core.after.weighing import Rival, columns_in_doubt, weighed
 from bayescli.core.groups import answered, each_group
 from bayescli.core.inference.settings import SamplerSettings
 from bayescli.core.numerics.arrays import Array
@@ -61,6 +61,7 @@ def _result(rivals: dict[str, Rival], odds: Array) -> Result:
     result.verdict, result.explanation = weighing_verdict(found), partial(explain_weighing, found, rivals)
     of_evidence = () if found.by_evidence else ("log_evidence", "probability", "log10_bayes_factor")
     result.view = View(hidden=("best", "best_by", "log_evidence_se", *of_evidence), spare=(("log_evidence",), ()))
+    result.warnings += columns_in_doubt(rivals)
     if unsettled := [name for name, own in rivals.items() if not own.converged]:
         result.converged = False
         result.warnings.append(f"the sampler did not converge for {listing(unsettled)}, so this is unreliable")
@@ -108,7 +109,12 @@ def _of_regression(saved: Saved) -> Rivals:
 
 
 def _of_model(saved: Saved) -> Rivals:
-    groups = dict(MODEL.read(saved).groups)
+    from bayescli.core.model.language.checks import observed_columns
+
+    fit = MODEL.read(saved)
+    groups, program = dict(fit.groups), fit.program
+    columns = [name for each in program.observations for name in observed_columns(program, each)[:1]]
+    column = columns[0] if len(columns) == 1 else ""
     found: Rivals = dict.fromkeys(groups)
     for key, group in answered(groups).items():
         solution, observations, left_out = group.solution, group.observations, group.left_out
@@ -116,7 +122,7 @@ def _of_model(saved: Saved) -> Rivals:
             raise _unweighable(saved)
         facts = solution.facts.get("log_evidence"), solution.facts.get("log_evidence_se", 0)
         evidence, error = np.array(facts, dtype=float).tolist()
-        found[key] = Rival(observations, evidence, error, left_out, converged=solution.converged)
+        found[key] = Rival(observations, evidence, error, left_out, converged=solution.converged, column=column)
     return found
 
 

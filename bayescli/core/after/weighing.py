@@ -20,9 +20,10 @@ from bayescli.errors import BayesError
 from bayescli.messages import after as messages
 
 _DECISIVE_ERRORS = 2
-"""A difference in leave-one-out under so many of its standard errors may well be chance."""
+"""A difference under so many of its standard errors may well be chance."""
 _SMALL_DIFFERENCE = 4
 """Models that differ by less predict much alike, and the error of their difference is itself unreliable."""
+_ROUNDING = 1e-12  # of a log evidence, between two routes to one model
 
 
 class Rival(NamedTuple):
@@ -34,6 +35,8 @@ class Rival(NamedTuple):
     defaults: frozenset[tuple[str, str]] = frozenset()
     """Each unknown that has a default prior, with that prior."""
     converged: bool = True
+    column: str = ""
+    """That of the observations, if they are of one."""
 
 
 class WeighedModels(NamedTuple):
@@ -44,6 +47,12 @@ class WeighedModels(NamedTuple):
     by_evidence: bool
     best_predictor: int | None
     notes: list[str]
+
+    def is_tied_with_best(self, row: int) -> bool:
+        """Whether their evidences differ by no more than the error in computing them."""
+        evidence, errors = self.columns["log_evidence"], self.columns.get("log_evidence_se")
+        error = 0 if errors is None else np.hypot(errors[self.best], errors[row])
+        return bool(evidence[self.best] - evidence[row] <= _DECISIVE_ERRORS * error)
 
     def predicts_as_well(self) -> list[str]:
         """The models that leave-one-out cannot tell from the one that predicts best."""
@@ -64,6 +73,7 @@ def weighed(rivals: Mapping[str, Rival], odds: Array) -> WeighedModels:
     columns = {"log_evidence": evidence} | dict.fromkeys(("probability", "log10_bayes_factor"), np.nan * evidence)
     best = None
     if by_evidence:
+        evidence[np.isclose(evidence, evidence.max(), rtol=_ROUNDING, atol=0)] = evidence.max()
         best, joint = int(evidence.argmax()), evidence + np.log(priors)
         columns["probability"] = np.exp(joint - special.logsumexp(joint))
         columns["log10_bayes_factor"] = (evidence - evidence[best]) / np.log(10)
@@ -102,6 +112,12 @@ def _are_the_same_trials(first: Fingerprint, second: Fingerprint) -> bool:
     }
     is_plain = first.size in (1, first.trials.total) or second.size in (1, second.trials.total)
     return len(totals) == 1 and is_plain
+
+
+def columns_in_doubt(rivals: Mapping[str, Rival]) -> list[str]:
+    """Warnings. Two columns of outcomes or small counts may hold the same values, in other rows, by chance."""
+    columns = {name: own.column for name, own in rivals.items() if own.column and not own.observations.densities}
+    return [messages.other_columns(columns)] if len({own.casefold() for own in columns.values()}) > 1 else []
 
 
 def _difference(first: Fingerprint, second: Fingerprint) -> str:

@@ -23,27 +23,31 @@ def _runner_up(scores: Array, best: int) -> int:
 
 
 def weighing_verdict(found: WeighedModels) -> str:
-    names, columns, sentences = found.names, found.columns, []
-    if found.by_evidence:
-        second = _runner_up(columns["log_evidence"], found.best)
-        log10 = -columns["log10_bayes_factor"][second]
-        favours = "barely favours" if log10 < math.log10(_WEAK_FACTOR) else "favours"
-        sentences.append(
-            f"The evidence {favours} {names[found.best]}, by a factor of {_factor(log10)} over {names[second]}; "
-            f"its probability is {_chance(columns['probability'][found.best])}."
-        )
+    sentences = [_of_evidence(found)] if found.by_evidence else []
     if found.best_predictor is not None:
-        second = _runner_up(columns["elpd_loo"], found.best_predictor)
-        error = columns["elpd_diff_se"][second]
-        gap = show(-columns["elpd_diff"][second], 3) + (
-            "" if math.isnan(error) else f" (standard error {show(error, 2)})"
-        )
-        close = found.predicts_as_well()
-        doubt = f", but {listing(close)} may be as good" if close else ""
-        sentences.append(
-            f"{names[found.best_predictor]} predicts left-out rows best, by {gap} over {names[second]}{doubt}."
-        )
+        sentences.append(_of_prediction(found, found.best_predictor))
     return " ".join(sentences)
+
+
+def _of_evidence(found: WeighedModels) -> str:
+    second = _runner_up(found.columns["log_evidence"], found.best)
+    best, rival = found.names[found.best], found.names[second]
+    if found.is_tied_with_best(second):
+        return f"The evidence does not tell {best} from {rival}."
+    log10 = -found.columns["log10_bayes_factor"][second]
+    favours = "barely favours" if log10 < math.log10(_WEAK_FACTOR) else "favours"
+    chance = _chance(found.columns["probability"][found.best])
+    return f"The evidence {favours} {best}, by a factor of {_factor(log10)} over {rival}; its probability is {chance}."
+
+
+def _of_prediction(found: WeighedModels, best: int) -> str:
+    second = _runner_up(found.columns["elpd_loo"], best)
+    gap, error = show(-found.columns["elpd_diff"][second], 3), found.columns["elpd_diff_se"][second]
+    if not math.isnan(error):
+        gap += f" (standard error {show(error, 2)})"
+    close = found.predicts_as_well()
+    doubt = f", but {listing(close)} may be as good" if close else ""
+    return f"{found.names[best]} predicts left-out rows best, by {gap} over {found.names[second]}{doubt}."
 
 
 def _chance(probability: float) -> str:
@@ -51,59 +55,44 @@ def _chance(probability: float) -> str:
 
 
 def explain_weighing(found: WeighedModels, rivals: Mapping[str, Rival]) -> list[str]:
-    names, columns, steps = found.names, found.columns, []
-    if found.by_evidence:
-        evidence, best = columns["log_evidence"], found.best
-        ratios = np.exp(evidence - evidence[best])
-        factors = [
-            f"{name}: exp({show(own, 6)} - ({show(evidence[best], 6)})) = {show(ratio)}"
-            for name, own, ratio in zip(names, evidence, ratios)
-        ]
-        total = float(found.priors @ ratios)
-        chances = [
-            f"{name}: {show(prior)} * {show(ratio)} / {show(total)} = {show(chance)}"
-            for name, prior, ratio, chance in zip(names, found.priors, ratios, columns["probability"])
-        ]
-        steps += [
-            "\n".join(
-                [
-                    "A model's evidence is the probability that it gave these observations before it saw them. "
-                    "The Bayes factor is its ratio to the best.",
-                    *factors,
-                ]
-            ),
-            "\n".join(
-                ["Multiply each by the model's prior probability, and divide by the sum of those products.", *chances]
-            ),
-        ]
+    steps = _evidence_steps(found) if found.by_evidence else []
     if found.best_predictor is not None:
-        top, left_out = columns["elpd_loo"][found.best_predictor], rivals[names[0]].left_out
+        left_out = rivals[found.names[0]].left_out
         assert left_out
-        rows = float(left_out.times.sum())
-        others = [row for row in range(len(names)) if row != found.best_predictor]
-        gaps = [
-            f"{names[row]}: {show(columns['elpd_loo'][row], 6)} - ({show(top, 6)}) = {show(columns['elpd_diff'][row])}"
-            for row in others
-        ]
-        errors = [
-            f"{names[row]}: sqrt({rows:.0f}) * {show(error / math.sqrt(rows))} = {show(error)}"
-            for row in others
-            if not math.isnan(error := columns["elpd_diff_se"][row])
-        ]
-        steps += [
-            "\n".join(
-                [
-                    f"Predict each of the {counted(rows, 'row')} from all the others, "
-                    "and add up the logs of their probabilities. Take away the best total.",
-                    *gaps,
-                ]
-            ),
-            "\n".join(
-                [
-                    "A row that is hard for one model is hard for the others, "
-                    "so the error comes from the sd of the rows' differences.",
-                    *errors,
-                ]
-            ),
-        ]
-    return steps
+        steps += _prediction_steps(found, found.best_predictor, float(left_out.times.sum()))
+    return ["\n".join(lines) for lines in steps]
+
+
+def _evidence_steps(found: WeighedModels) -> list[list[str]]:
+    evidence = found.columns["log_evidence"]
+    ratios = np.exp(evidence - evidence[found.best])
+    total = float(found.priors @ ratios)
+    factors = [
+        "A model's evidence is the probability that it gave these observations before it saw them. "
+        "The Bayes factor is its ratio to the best."
+    ]
+    chances = ["Multiply each by the model's prior probability, and divide by the sum of those products."]
+    for row, name in enumerate(found.names):
+        ratio, chance = show(ratios[row]), show(found.columns["probability"][row])
+        factors.append(f"{name}: exp({show(evidence[row], 6)} - ({show(evidence[found.best], 6)})) = {ratio}")
+        chances.append(f"{name}: {show(found.priors[row])} * {ratio} / {show(total)} = {chance}")
+    return [factors, chances]
+
+
+def _prediction_steps(found: WeighedModels, best: int, rows: float) -> list[list[str]]:
+    totals = found.columns["elpd_loo"]
+    gaps = [
+        f"Predict each of the {counted(rows, 'row')} from all the others, "
+        "and add up the logs of their probabilities. Take away the best total."
+    ]
+    errors = [
+        "A row that is hard for one model is hard for the others, "
+        "so the error comes from the sd of the rows' differences."
+    ]
+    for row, name in enumerate(found.names):
+        if row == best:
+            continue
+        gaps.append(f"{name}: {show(totals[row], 6)} - ({show(totals[best], 6)}) = {show(totals[row] - totals[best])}")
+        if not math.isnan(error := found.columns["elpd_diff_se"][row]):
+            errors.append(f"{name}: sqrt({rows:.0f}) * {show(error / math.sqrt(rows))} = {show(error)}")
+    return [gaps, errors]

@@ -128,3 +128,16 @@ def test_a_regression_of_the_first_release_is_refused(bayes, tmp_path):
     old = ROOT / "tests/saved/regression.json"
     (tmp_path / "again.json").write_text(json.dumps(json.loads(old.read_text())))
     assert bayes(f"weigh {old} again.json").refused("earlier release")
+
+
+def test_one_model_written_twice_is_a_tie(weigh):
+    fits = "update beta 62/120", "model 'p ~ beta(1, 1); 62 ~ binomial(120, p)'"
+    assert [row["log10_bayes_factor"] for row in weigh(*fits).rows.values()] == [0, 0]
+    assert weigh(*fits, flags="").out.endswith("The evidence does not tell a from b.\n")
+
+
+def test_other_outcomes_with_as_many_ones_are_warned_of(weigh, tmp_path):
+    (tmp_path / "d.csv").write_text("y,z\n1,0\n0,1\n1,1\n0,0\n")
+    first, second = "regress 'y ~ 1' d.csv --family binomial", "model 'p ~ beta(1, 1); {} ~ bernoulli(p)' d.csv"
+    assert "different columns (a of y, b of z)" in weigh(first, second.format("z")).err
+    assert not weigh(first, second.format("y")).err

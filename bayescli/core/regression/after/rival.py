@@ -17,4 +17,5 @@ def regression_rival(fit: RegressionFit, key: str, regression: Regression) -> Ri
     specs |= {name: prior.spec for name, prior in plan.scale_priors.items() if not written.has_prior(name)}
     defaults = frozenset((name, spec.described()) for name, spec in specs.items() if spec.name != KNOWN)
     evidence, error = np.array([facts.get("log_evidence"), facts.get("log_evidence_se", 0)], dtype=float).tolist()
-    return Rival(observations, evidence, error, fit.left_out.get(key), defaults, regression.posterior.converged)
+    column = next(iter(fit.formula.response.column_names()), "")
+    return Rival(observations, evidence, error, fit.left_out.get(key), defaults, regression.posterior.converged, column)
