@@ -13,7 +13,7 @@ complete -c bayes -n '__bayes_is ""' -a plan -d 'How large a test must be, and w
 complete -c bayes -n '__bayes_is ""' -a regress -d 'Regression, from least squares to LASSO and multilevel models'
 complete -c bayes -n '__bayes_is ""' -a model -d 'Any model, written as in a textbook'
 complete -c bayes -n '__bayes_is ""' -a predict -d 'What comes next, from any posterior'
-complete -c bayes -n '__bayes_is ""' -a check -d 'Could the fitted model have produced the data?'
+complete -c bayes -n '__bayes_is ""' -a check -d 'Ask whether the fitted model could have produced the data'
 complete -c bayes -n '__bayes_is ""' -a weigh -d 'Which of several fitted models the data favour'
 complete -c bayes -n '__bayes_is ""' -a summarize -d 'Intervals and tails of a distribution, a result or draws'
 complete -c bayes -n '__bayes_is ""' -a mle -d 'Maximum likelihood, with profile intervals'

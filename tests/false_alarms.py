@@ -33,10 +33,18 @@ TRUE = {
         lambda random, x: random.normal(x + random.normal(size=10).repeat(10)),
     ),
     "Poisson": ("regress 'y ~ x' --family poisson", counts),
+    "logistic": ("regress 'y ~ x' --family binomial", lambda random, x: random.logistic(x) > 0),
+    "Student, of t(2) noise": (
+        "regress 'y ~ x' --family student",
+        lambda random, x: 2 * x + random.standard_t(2, ROWS),
+    ),
     "negative binomial": ("regress 'y ~ x' --family negative-binomial", spread_counts),
 }
 FALSE = {
     "a line, with t(3) noise": ("regress 'y ~ x'", lambda random, x: 2 * x + random.standard_t(3, ROWS)),
+    "a line, of a curve": ("regress 'y ~ x'", lambda random, x: random.normal(2 * x + x * x / 2)),
+    "a line, with noise that grows": ("regress 'y ~ x'", lambda random, x: random.normal(2 * x, np.exp(x / 2))),
+    "logistic, of a U": ("regress 'y ~ x' --family binomial", lambda random, x: random.logistic(2 * x * x - 2) > 0),
     "Poisson, of negative binomial counts": ("regress 'y ~ x' --family poisson", spread_counts),
     "normal, of lognormal values": ("update normal --value y", lambda random, x: random.lognormal(0, 0.5, ROWS)),
 }

@@ -25,7 +25,7 @@ TREE = {
     "regress": Entry("Regression, from least squares to LASSO and multilevel models", "Regress"),
     "model": Entry("Any model, written as in a textbook", "Model"),
     "predict": Entry("What comes next, from any posterior", "Predict"),
-    "check": Entry("Could the fitted model have produced the data?", "Check"),
+    "check": Entry("Ask whether the fitted model could have produced the data", "Check"),
     "weigh": Entry("Which of several fitted models the data favour", "Weigh"),
     "summarize": Entry("Intervals and tails of a distribution, a result or draws", "Summarize"),
     "mle": Entry("Maximum likelihood, with profile intervals", "Mle"),

@@ -14,6 +14,7 @@ from bayescli.core.statistics import group_labels
 from bayescli.errors import NoDataError
 from bayescli.figure import Figure
 from bayescli.render.explanations import check as words
+from bayescli.render.explanations.check_verdict import check_verdict
 from bayescli.result import Result, View
 from bayescli.saved.document import load
 
@@ -45,12 +46,12 @@ def _result(subject: Subject, key: str, found: CheckedData, level: float) -> Res
     columns = dict(zip(CheckedFeature._fields, np.array(list(rows.values())).T))
     size = len(found.shown.observed)
     result = Result("check", list(rows), {**columns}, {"n": size, "coverage": found.coverage})
-    result.facts |= {f"p_{name}": found.features[name].p_above for name in OF_RESIDUALS}
+    result.facts |= {f"p_{name}": found.features[name].p_above for name in OF_RESIDUALS if name in found.features}
     result.facts |= {"misses": len(found.misses), "replicates": found.replicates, "level": level, "method": "sampled"}
     result.view = View(hidden=("misses", "method"), spare=())
     result.lead = {"model": subject.model + (", from its priors alone" if subject.is_prior else "")}
     result.notes = words.check_notes(found, group.rows, None if subject.is_prior else group.fitted_rows)
-    result.verdict = words.check_verdict(found, subject.family, subject.command, subject.is_prior)
+    result.verdict = check_verdict(found, subject.family, subject.command, subject.is_prior)
     result.explanation = partial(words.explain_check, found, subject.response, level)
 
     def figure() -> Figure:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -23,6 +23,10 @@ class Replicator(NamedTuple):
     is_count: bool
     is_whole: bool = False
     """Ordered levels are whole, and no counts."""
+    predictors: Mapping[str, Array] = {}
+    """A number or a label for each row. Groups are none of them, since their labels may be in the response's order."""
+    cut_off: Callable[[Array, np.random.Generator], Array] | None = None
+    """Censors simulated data sets."""
 
     def censored(self, is_censored: Array) -> Replicator:
         """Replicates are cut off as the data were.
@@ -38,12 +42,12 @@ class Replicator(NamedTuple):
             hazard = np.cumsum(-np.log1p(-(is_censored[order] / at_risk)))
         reached, times = hazard[np.argsort(order)], np.append(self.observed[order], np.inf)
 
-        def simulate(chosen: Array, random: np.random.Generator) -> Array:
-            values = self.simulate(chosen, random)
+        def cut_off(values: Array, random: np.random.Generator) -> Array:
             later = times[np.searchsorted(hazard, reached + random.exponential(size=values.shape))]
             return np.asarray(np.minimum(values, np.where(is_censored, self.observed, later)))
 
-        return self._replace(simulate=simulate)
+        # Censoring that depends on a predictor would pass for a pattern along it.
+        return self._replace(cut_off=cut_off, predictors={})
 
 
 class RowSample:

@@ -70,6 +70,7 @@ def test_replicates_are_censored_as_the_data_were(check, fit):
     life, end = np.random.default_rng(4).exponential([[1], [0.7]], (2, 300))
     result = check(fit, t=np.minimum(life, end), seen=(life < end) * 1)
     assert result.facts["misses"] == 0
+    assert 0.02 < result.facts["p_scatter"] < 0.98
     assert result.rows["mean"]["median"] == pytest.approx(1 / (1 + 1 / 0.7), rel=0.12)
 
 
@@ -130,3 +131,36 @@ def test_a_models_rows_are_counted_as_they_were_for_the_fit(check, bayes):
     result = check(fit, y=[1, 30], x=[0, 0], size=[1, 30], w=[99, 1])
     assert (result.facts["n"], result.rows["mean"]["observed"]) == (100, pytest.approx(1.29))
     assert bayes("predict f.json d.csv --contrast x=0,1 --json").rows["contrast"]["mean"] == pytest.approx(1.29, 0.03)
+
+
+@pytest.mark.parametrize(
+    "fit",
+    [
+        "regress 'y ~ w + X{}' --family binomial",
+        "model 'a ~ normal(0, 3); b ~ normal(0, 3); y ~ bernoulli(expit(a + b * x{}))'",
+    ],
+)
+def test_a_curve_that_the_outcomes_alone_do_not_show(check, fit):
+    random = np.random.default_rng(7)
+    x, w = random.uniform(-2, 2, (2, 300))
+    columns = {"x": x, "w": w, "y": (random.logistic(1.5 * x * x - 2) > 0) * 1}
+    assert "changes with x; try a curve" in sentence(check(fit.format(""), "", **columns)).lower()
+    square = " + I(X^2)" if fit.startswith("regress") else "^2"
+    assert check(fit.format(square), **columns).facts["misses"] == 0
+
+
+def test_levels_whose_spreads_differ(check):
+    y = np.random.default_rng(8).normal(0, np.repeat([1, 3], 60))
+    words = sentence(check("regress 'y ~ arm'", "", y=y, arm=["a"] * 60 + ["b"] * 60))
+    assert "misses how the spread changes with arm" in words
+
+
+def test_groups_numbered_in_the_order_of_their_response_make_no_pattern(check):
+    y = np.sort(np.random.default_rng(9).poisson(5, 60))
+    assert "p_trend" not in check("regress 'y ~ 1 + (1|id)' --family poisson", y=y, id=range(60)).facts
+
+
+def test_data_between_two_bounds_are_not_sent_to_a_skewed_family(check):
+    words = sentence(check("regress 'y ~ 1'", "", y=np.linspace(0.001, 1, 400)))
+    assert "the ceiling" in words
+    assert "gamma" not in words

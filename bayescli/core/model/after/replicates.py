@@ -44,5 +44,14 @@ def model_replicator(domains: Domains, target: Statement, group: SolvedGroup, sa
         return scope.law(target, places).draw(random, (len(chosen), len(places)))
 
     is_whole, draws = is_discrete(target.law), group.solution.draws()[0].size
-    replicator = Replicator(observed, draws, simulate, is_whole and bool(observed.min() >= 0), is_whole)
+    is_count = is_whole and bool(observed.min() >= 0)
+    replicator = Replicator(observed, draws, simulate, is_count, is_whole, _predictors(domains, target, places))
     return replicator.censored(is_censored(of_data, target, places))
+
+
+def _predictors(domains: Domains, target: Statement, places: Places) -> dict[str, Array]:
+    """The columns that the right side reads in the row itself."""
+    uses, data = domains.program.uses(target.law.expressions(), target), domains.data
+    numbers = {name: data.numbers[name] for name, lag in sorted(uses.numbers) if not lag}
+    labels = {name: data.labels[name].codes for name, lag in sorted(uses.labels - uses.indexes) if not lag}
+    return {name: column[places.rows] for name, column in (numbers | labels).items()}

@@ -5,7 +5,7 @@ import numpy as np
 from bayescli.core.after.replicator import Replicator
 from bayescli.core.numerics.arrays import Array
 from bayescli.core.regression.after.simulator import Simulator
-from bayescli.core.regression.design.formula import Observations
+from bayescli.core.regression.design.formula import Formula, Observations
 from bayescli.core.regression.design.rows import CodedRows
 from bayescli.core.regression.fit import Regression
 from bayescli.core.regression.responses.response import Observed
@@ -27,5 +27,17 @@ def regression_replicator(fit: Regression, batches: list[Observations], random: 
         return simulator.part(chosen).responses(rows, False, random)
 
     is_count = plan.response.observed in (Observed.COUNT, Observed.SUCCESSES)
-    replicator = Replicator(rows.response, len(simulator), simulate, is_count, plan.response.is_discrete)
+    predictors = _predictors(plan.design.formula, batches)
+    replicator = Replicator(rows.response, len(simulator), simulate, is_count, plan.response.is_discrete, predictors)
     return replicator.censored(rows.seen == 0)
+
+
+def _predictors(formula: Formula, batches: list[Observations]) -> dict[str, Array]:
+    def column(name: str, batch: Observations) -> Array:
+        if name in batch.numbers:
+            return batch.numbers[name]
+        codes, labels = batch.labels[name]
+        return np.asarray(np.array(labels)[codes])
+
+    names = dict.fromkeys(name for variable in formula.predictors() for name in variable.column_names())
+    return {name: np.concatenate([column(name, batch) for batch in batches]) for name in names}
