@@ -19,8 +19,9 @@ from bayescli.read.settings import Roles
 from bayescli.read.shapes.data import SHAPES, Data
 from bayescli.read.shapes.metrics import MetricColumns, MetricsReader, RatiosShape, SignedMeansShape
 from bayescli.read.shapes.shape import OtherShapeError, Shape, rows_of, usual
-from bayescli.read.tables.cells import label
+from bayescli.read.tables.cells import column_key, label
 from bayescli.read.tables.chunks import Batch, Coded
+from bayescli.read.tables.conditions import parse_condition
 
 if TYPE_CHECKING:
     from bayescli.core.experiments.quantiles import Quantile
@@ -81,8 +82,9 @@ def _arm_column(data: Data, options: Compare) -> list[str]:
     table = data.table
     if arm := usual(table.free(), _ARM_COLUMNS, "--arm"):
         return [arm]
-    named = [*data.roles, *(options.outcome or [])]
-    texts = [name for name in table.free() if table.kind(name) == "text" and name not in named]
+    metrics = [*data.roles._replace(success=None).given().values(), *(options.outcome or [])]
+    named = {column_key(parse_condition(text, table.has).column) for text in metrics}
+    texts = [name for name in table.free() if table.kind(name) == "text" and column_key(name) not in named]
     return texts if len(texts) == 1 else []
 
 

@@ -1,5 +1,6 @@
 """`bayes mle`: read counts or values, fit them, and lay out the result."""
 
+import os
 from collections.abc import Iterator
 
 import numpy as np
@@ -15,7 +16,7 @@ from bayescli.core.mle.sample import ValueSample
 from bayescli.core.numerics.arrays import Array
 from bayescli.core.posterior import Posterior
 from bayescli.core.statistics import row_groups
-from bayescli.errors import BayesError, suggestion
+from bayescli.errors import BayesError, nearest, suggestion
 from bayescli.figure import Figure
 from bayescli.messages import mle as messages
 from bayescli.read.arguments.numbers import numbers
@@ -28,11 +29,7 @@ from bayescli.text import counted, listing, show
 
 
 def run(options: Mle) -> Iterator[Result]:
-    words, family = options.data or [], ""
-    if words and (name := words[0].lower().replace("_", "-")) in options.words:
-        family, words = name, words[1:]
-    elif words and (hint := suggestion(words[0], options.words)).startswith("did") and name.replace("-", "").isalpha():
-        raise BayesError(f"no family or file '{words[0]}'; {hint}")
+    family, words = _family_and_data(options.data or [])
     if options.discrete and family != "auto":
         raise BayesError("--discrete goes with `mle auto`")
     data = Data(words, reading_of(options), roles_of(options))
@@ -43,6 +40,15 @@ def run(options: Mle) -> Iterator[Result]:
     else:
         result = _of_counts(options, family, data)
     yield note_reading(result, data.used_table())
+
+
+def _family_and_data(words: list[str]) -> tuple[str, list[str]]:
+    name = words[0].lower().replace("_", "-") if words else ""
+    if name in Mle.words:
+        return name, words[1:]
+    if name.replace("-", "").isalpha() and not os.path.exists(words[0]) and nearest(name, Mle.words):
+        raise BayesError(f"no family or file '{words[0]}'; {suggestion(name, Mle.words)}")
+    return "", words
 
 
 def _of_counts(options: Mle, family: str, data: Data) -> Result:

@@ -13,13 +13,13 @@ from bayescli.core.model.language.statement import Statement
 from bayescli.errors import BayesError, NoDataError
 from bayescli.read.arguments.statements import parse_statements
 from bayescli.read.shapes.model_rows import data_of
-from bayescli.read.tables.source import Source
+from bayescli.read.tables.source import Source, decoded
 from bayescli.read.tables.table import Table
 from bayescli.result import Result
 
 
 def run(options: Model) -> Iterator[Result]:
-    texts, files = _texts_and_files(options.data or [])
+    texts, files = _texts_and_files(options.data or [], options.encoding)
     statements = parse_statements(texts)
     if not statements:
         raise NoDataError("give the model's statements, in quotes or in a file named *.bayes")
@@ -45,14 +45,15 @@ def _request(options: Model) -> ModelRequest:
     return ModelRequest(options.loo, null_of(options.null), options.prior_only)
 
 
-def _texts_and_files(words: Sequence[str]) -> tuple[list[str], list[str]]:
+def _texts_and_files(words: Sequence[str], encoding: str | None) -> tuple[list[str], list[str]]:
     texts, files = [], []
     for word in words:
         is_typed = any(sign in word for sign in "~=#") and not os.path.exists(word)
         if is_typed:
             texts.append(word)
         elif word.lower().endswith(".bayes"):
-            texts.append(Source(word).everything(limits.MODEL_CHARACTERS, "bytes in a model").decode())
+            source = Source(word, encoding)
+            texts.append(decoded(source.everything(limits.MODEL_CHARACTERS, "bytes in a model"), source.name, 1))
         else:
             files.append(word)
     return texts, files

@@ -76,3 +76,9 @@ def test_plain_labels():
 
     assert passing("g=2,b") == [False, True, False, True]
     assert passing("g>=2") == [False, True, True, False]
+
+
+def test_the_column_of_an_outcome_is_not_taken_for_the_arms(bayes):
+    assert bayes("compare --outcome plan=pro", "plan,x\npro,1\nfree,2\npro,3\n").refused("--arm")
+    rows = "page,plan\nold,pro\nold,free\nnew,pro\nnew,pro\n"
+    assert bayes("compare --outcome PLAN=pro --get name --get mle", rows).out == "old\t0.5\nnew\t1\n"
