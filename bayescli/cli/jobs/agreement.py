@@ -96,9 +96,10 @@ def _columns(names: list[str]) -> list[str]:
     return list(map(column_key, names))
 
 
-def _unusual_labels(labels: list[str]) -> list[str]:
-    """To name yes or 1 as the success is to name none."""
-    return [label(text) for text in labels if OUTCOMES.get(column_key(text)) != 1]
+def _unusual_labels(labels: list[str]) -> list[object]:
+    """To name yes or 1 as the success is to name none, and to name false is to name 0."""
+    meanings = [OUTCOMES.get(column_key(text), label(text)) for text in labels]
+    return [meaning for meaning in meanings if meaning != 1]
 
 
 def _conditions(texts: list[str]) -> list[object]:

@@ -4,7 +4,7 @@ import numpy as np
 
 from bayescli.core.numerics.arrays import Array
 from bayescli.read.tables import cells
-from bayescli.read.tables.cells import Missing, spellings
+from bayescli.read.tables.cells import EITHER_OUTCOME, OUTCOMES, Missing, spellings
 from bayescli.read.tables.chunks import Cells, Coded
 from bayescli.read.tables.conditions import ISO_DATE, Condition
 from bayescli.read.tables.fields import LabelReader, bad_value
@@ -21,7 +21,7 @@ class Matcher(LabelReader):
 
     def __init__(self, condition: Condition, missing: Missing, literal: bool = False, is_filter: bool = False) -> None:
         super().__init__(missing)
-        self.condition, self._is_filter = condition, is_filter
+        self.condition, self._is_literal, self._is_filter = condition, literal, is_filter
         self._listed = [condition.value] if literal else condition.listed([])
         self._matched: set[str] = set()
         self._seen: dict[str, None] = {}
@@ -59,11 +59,23 @@ class Matcher(LabelReader):
             self._listed = [value]
         forms = spellings(self._listed)
         self._matched |= forms.intersection(column.values)
+        if self._is_literal and not self._matched:
+            self._refuse_other_spelling(column)
         if len(self._seen) < self._MOST_REMEMBERED:
             self._seen |= dict.fromkeys(column.values[: self._MOST_REMEMBERED])
         folded = set(map(str.casefold, self._listed))
         self._near_miss = next((v for v in column.values if v not in forms and v.casefold() in folded), self._near_miss)
         return np.array([text in forms for text in column.values], dtype=bool)
+
+    def _refuse_other_spelling(self, column: Coded) -> None:
+        """Where 0 is the success, a column of true and false must not count as all failures."""
+        success, words = self.condition.value.lower(), [value.lower() for value in column.values]
+        meanings = OUTCOMES | {EITHER_OUTCOME: float(not success.startswith(("h", "tail")))}
+        if success in OUTCOMES and all(word in meanings or self.missing.spells(word) for word in words):
+            for code, word in enumerate(words):
+                if meanings.get(word) == meanings[success]:
+                    cure = f"give --success {column.values[code]}"
+                    raise bad_value(column, code, f"is another spelling of the success {self.condition.value}; {cure}")
 
     def warning(self) -> str:
         unmatched = [text for text in self._listed if self._matched.isdisjoint(spellings([text]))]

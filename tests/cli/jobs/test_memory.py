@@ -182,3 +182,11 @@ def test_shards_of_different_outcomes_are_not_merged(bayes):
 def test_a_prediction_is_grouped_as_its_fit_was(bayes):
     bayes("regress 'x ~ 1' --by g --state s.json", DATA)
     assert bayes("predict s.json - --json", "g,h\nB,u\n").json["rows"][0]["median"] == pytest.approx(4)
+
+
+@pytest.mark.parametrize(("yes", "no"), [("true", "false"), ("t", "f"), ("Yes", "No")])
+def test_another_spelling_of_the_success_is_not_counted_as_a_failure(bayes, yes, no):
+    bayes(f"update beta --success 0 {ALPHAS}", "ok\n0\n1\n")
+    rows = f"ok\n{yes}\n{no}\n{no}\n"
+    assert bayes(f"update beta {ALPHAS}", rows).refused(f"--success {no}")
+    assert bayes(f"update beta --success {no} {ALPHAS} --get beta", rows).out == "4\t3\n"
