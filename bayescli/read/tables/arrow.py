@@ -13,6 +13,7 @@ from pyarrow import csv
 from bayescli.core.numerics.arrays import Array
 from bayescli.read.tables.cells import MISSING, Missing
 from bayescli.read.tables.chunks import Cells, Coded, cell_text
+from bayescli.read.tables.records import Dialect
 
 _NULLS = sorted({form for word in MISSING for form in (word, word.upper())} | {"NaN"})
 _TEXT = pa.dictionary(pa.int32(), pa.string())
@@ -24,10 +25,10 @@ pa.set_memory_pool(pa.system_memory_pool())
 
 
 def parse_block(
-    block: bytes, delimiter: str, width: int, marks: dict[int, str | None], missing: Missing
+    block: bytes, dialect: Dialect, width: int, marks: dict[int, str | None], missing: Missing
 ) -> dict[int, Cells] | None:
     """The wanted columns, or None if the block is irregular in any way."""
-    separator = delimiter or "\0"
+    separator = dialect.delimiter or "\0"
     quoted = b'"' in block
     if b"\0" in block or block.startswith(b"\xef\xbb\xbf") or (quoted and not _quotes_are_regular(block, separator)):
         return None
@@ -39,7 +40,10 @@ def parse_block(
             pa.py_buffer(block),
             csv.ReadOptions(column_names=list(map(str, range(width))), use_threads=False, block_size=len(block) + 1),
             csv.ParseOptions(
-                delimiter=delimiter or "\x1f", quote_char='"' if quoted else False, newlines_in_values=quoted
+                delimiter=dialect.delimiter or "\x1f",
+                quote_char='"' if quoted else False,
+                newlines_in_values=quoted,
+                ignore_empty_lines=not dialect.keeps_empty_lines,
             ),
             csv.ConvertOptions(
                 check_utf8=False,
@@ -53,7 +57,7 @@ def parse_block(
         return None
     except pa.ArrowInvalid as error:
         numbers_failed = any(marks.values()) and "conversion" in str(error).lower()
-        return parse_block(block, delimiter, width, dict.fromkeys(marks), missing) if numbers_failed else None
+        return parse_block(block, dialect, width, dict.fromkeys(marks), missing) if numbers_failed else None
     if not table.num_rows or table.column(0).num_chunks != 1:
         return None
     columns = {column: _cells(table.column(str(column)).chunk(0)) for column in marks}

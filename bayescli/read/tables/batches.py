@@ -14,6 +14,7 @@ from bayescli.read.tables import cells
 from bayescli.read.tables.chunks import Batch, Cells, Chunk, Coded, File, up_to_a_fault
 from bayescli.read.tables.column_index import ColumnIndex
 from bayescli.read.tables.fields import (
+    TEXT_KINDS,
     BadCellError,
     Field,
     LabelReader,
@@ -68,7 +69,7 @@ class FileBatches:
             named.setdefault(self._columns[role], []).extend(matcher.named())
         file.expect_labels(named.get(0, []))
         self._sums = RunningSums(file, measures)
-        self._totals = Totals(file.name, TotalLabels(file.delimiter, named), self._sums, reading.totals == "drop")
+        self._totals = Totals(file, TotalLabels(file.delimiter, named), self._sums, reading.totals == "drop")
 
     def _reader(self, role: str, hint: str | None) -> LabelReader:
         field, sample = self._fields[role], self._file.sample_of(self._columns[role])
@@ -96,8 +97,11 @@ class FileBatches:
         fates.warnings += [*file.warnings(), *totals.conclude()]
         fates.warnings += [r.warning for r in self._readers.values() if isinstance(r, NameReader) and r.warning]
         # Groups and filters may well keep a summary row apart.
-        if seeks_totals and not any(role.startswith((BY, WHERE)) for role in self._fields):
-            fates.warnings += self._sums.suspicions()
+        if seeks_totals and not self._filters:
+            grouping = [column for role, column in self._columns.items() if self._fields[role].kind in TEXT_KINDS]
+            self._sums.refuse_rollup(grouping)
+            if not any(role.startswith(BY) for role in self._fields):
+                fates.warnings += self._sums.suspicions()
 
     def _batches(self, position: int, chunk: Chunk) -> Iterable[Batch]:
         if not self._reading.follow:

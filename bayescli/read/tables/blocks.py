@@ -10,12 +10,14 @@ import numpy as np
 from bayescli import limits
 from bayescli.read.tables.cells import kind_of
 from bayescli.read.tables.records import lines_of
-from bayescli.read.tables.source import Source, decoded
+from bayescli.read.tables.source import BLOCK_BYTES, Source, decoded
 
 _HEAD_LINES = 25
 """The least that is read before the layout is judged: the most title rows, a header and a few rows of data."""
 _LONG_GAP = re.compile(rb"\n[\s,;]{100,}\n")
 """A run of empty rows. It says no more of the layout than one does."""
+_LINE_ENDS_BYTES = 4
+"""Enough to show that a block's last line is empty."""
 
 
 class TextBlock(NamedTuple):
@@ -75,6 +77,20 @@ def blocks_from(blocks: Iterator[TextBlock], first_line: int) -> Iterator[TextBl
             yield TextBlock(first_line, rest, block.end)
             break
     yield from blocks
+
+
+def with_empty_lines(blocks: Iterator[TextBlock], first_line: int, to_the_end: bool) -> Iterator[TextBlock]:
+    """With the empty lines between the blocks put back. Those below the last text stay out, unless `to_the_end`."""
+    line = first_line
+    for block in blocks:
+        if not to_the_end and block.data[-_LINE_ENDS_BYTES:].splitlines()[-1].strip() == b"":
+            if not (text := block.data.rstrip()):
+                continue
+            block = TextBlock.at(block.line, text + b"\n")
+        for start in range(line, block.line, BLOCK_BYTES):
+            yield TextBlock.at(start, b"\n" * min(block.line - start, BLOCK_BYTES))
+        yield block
+        line = block.end
 
 
 def _filled_lines(lines: list[str], most: int) -> list[str]:

@@ -113,6 +113,8 @@ class File(ABC):
     counted = False
     delimiter = ","
     whole_sample = False
+    is_small = False
+    """Then its rows come at once, and reading every column costs little."""
     numeric: frozenset[str] = frozenset()
     """The columns that the format itself stores as numbers, to which no locale applies."""
 
@@ -122,6 +124,10 @@ class File(ABC):
 
     def sample_of(self, column: int) -> list[str]:
         return [row[column] for row in self.sample if column < len(row)]
+
+    def last_row(self) -> list[str]:
+        """Once all chunks are in, if the format keeps it."""
+        return []
 
     def cure(self, number: int, text: str) -> str:
         """The end of the message about a bad cell, in the line or row of this number."""

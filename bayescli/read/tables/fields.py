@@ -20,6 +20,7 @@ _PLAIN_NUMBERS = re.compile(r"[0-9.eE+\- ]*")
 _PADDED_WHOLE = re.compile(r"(-?\d+)\.0+")
 _MAY_MEAN_MISSING = re.compile(r"[^\d']{1,12}|#.{1,10}")
 _NO_SPELLINGS_ADDED = Missing()
+TEXT_KINDS = ("label", "level")
 
 
 class Field(NamedTuple):

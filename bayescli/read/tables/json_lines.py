@@ -29,6 +29,7 @@ class JsonLinesFile(File):
         self.name, self._source = source.name, source
         blocks = blocks_from(blocks_until(source, reading.lines.last), max(reading.lines.first, reading.skip + 1))
         head = list(islice(blocks, 1))
+        self.is_small = source.ended and not source.follow
         self._blocks = chain(head, blocks)
         objects = [row for block in head for row in self._objects(block).values()]
         self._examples = {key: value for row in objects for key, value in row.items() if _is_value(value)}

@@ -14,7 +14,7 @@ from bayescli.read.arguments.numbers import number
 from bayescli.read.settings import Reading
 from bayescli.read.tables.cells import OUTCOMES, column_key, label
 from bayescli.read.tables.chunks import Batch, Coded
-from bayescli.read.tables.fields import Field, plain_level
+from bayescli.read.tables.fields import TEXT_KINDS, Field, plain_level
 from bayescli.read.tables.source import Source
 from bayescli.read.tables.table import Table
 from bayescli.text import quoted
@@ -22,7 +22,6 @@ from bayescli.text import quoted
 NEW_LABEL = " new"
 """No label in a file begins with a space."""
 _SUMMARY_COLUMNS = 10
-_TEXT_KINDS = ("label", "level")
 
 
 class NewRowsTable(Table):
@@ -103,7 +102,7 @@ class NewRowsTable(Table):
             value = self._supplied[column_key(field.column)]
             if value == NEW_LABEL:
                 labels[role] = Coded(np.arange(batch.rows), [f"{value} {row}" for row in batch.positions().tolist()])
-            elif field.kind in _TEXT_KINDS:
+            elif field.kind in TEXT_KINDS:
                 labels[role] = Coded(np.zeros(batch.rows, dtype=np.intp), [plain_level(label(value))])
             else:
                 outcome = OUTCOMES.get(column_key(value))
@@ -117,7 +116,7 @@ class NewRowsTable(Table):
         rows = np.searchsorted(np.concatenate([batch.positions() for batch in self._kept]), row_numbers - 1)
         columns: dict[str, Array | list[str]] = {}
         for role, field in self._fields.items():
-            if field.kind in _TEXT_KINDS:
+            if field.kind in TEXT_KINDS:
                 coded = (batch.labels[role] for batch in self._kept)
                 texts = np.concatenate([np.array(values, dtype=object)[codes] for codes, values in coded])
                 columns.setdefault(field.column, texts[rows].tolist())

@@ -49,6 +49,7 @@ class ParquetFile(File):
         for part in self._parts:
             with self._opened(part) as file:
                 schema, head = file.schema_arrow, next(file.iter_batches(_SAMPLE_ROWS, use_threads=False), None)
+                self.is_small = len(self._parts) == 1 and file.metadata.num_rows <= _REPORT_ROWS
                 if not head and file.metadata.num_rows:
                     raise BayesError(f"cannot read {self._name_of(part)} as Parquet: its rows are missing")
             if head:

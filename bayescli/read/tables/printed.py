@@ -38,7 +38,6 @@ class Printout:
         self._dashes = ""
         self._last_row: int | None = None
         self._spacings: set[str] = set()
-        self._rows = 0
         self._stated: list[int] = []
 
     def first_fault(self, rows: list[Record], lines: list[str], first_line: int, used: Collection[int]) -> Fault | None:
@@ -91,16 +90,15 @@ class Printout:
             return len(cells[0].strip()) >= _NARROWEST_WRAPPED
         return not all(map(str.strip, cells)) and all(kind_of(cell) == "text" for cell in filled)
 
-    def count(self, rows: int, lines: list[str]) -> None:
-        self._rows += rows
+    def read_footers(self, lines: list[str]) -> None:
         self._stated += stated_rows(lines, self._dialect)
         if self._is_lone_underlined:
             self._dashes = next((line.strip() for line in lines if RULE.fullmatch(line)), self._dashes)
 
-    def miscount(self) -> str:
+    def miscount(self, rows: int) -> str:
         """Once all rows are in: why their number is in doubt, if it is."""
         if self._dashes and not self._stated:
             return f"has a line {quoted(self._dashes)}, which may be a rule or a label"
-        if not self._stated or sum(self._stated) == self._rows:
+        if not self._stated or sum(self._stated) == rows:
             return ""
-        return f"has {counted(self._rows, 'row')} where its footer counts {sum(self._stated):,}"
+        return f"has {counted(rows, 'row')} where its footer counts {sum(self._stated):,}"

@@ -47,10 +47,11 @@ class QuickParser(NamedTuple):
         if every_column:
             marks = dict.fromkeys(range(min(self.width, self.named)))
         unnamed = dict.fromkeys(range(self.named, self.width))
-        columns = parse_block(data, self.dialect.delimiter, self.width, marks | unnamed, self.missing)
+        columns = parse_block(data, self.dialect, self.width, marks | unnamed, self.missing)
         if not columns or not all(_empty_cells(columns.pop(column)).all() for column in unnamed):
             return None
-        return None if _may_have_empty_rows(columns) else Parsed(columns, marks)
+        has_rows_to_skip = not self.dialect.keeps_empty_lines and _may_have_empty_rows(columns)
+        return None if has_rows_to_skip else Parsed(columns, marks)
 
     def _is_odd(self, data: bytes) -> bool:
         last_line = b"".join(data[-_TRAILER_BYTES:].rstrip().splitlines()[-1:]).decode(errors="replace")

@@ -30,6 +30,8 @@ class Dialect(NamedTuple):
     """Each line starts with its count, as from `uniq -c`."""
     framed: bool = False
     comments: bool = False
+    keeps_empty_lines: bool = False
+    """In a lone column, where an empty line is a missing value."""
 
     def is_plain(self) -> bool:
         return not (self.counted or self.framed or self.comments or self.is_aligned())
@@ -103,6 +105,8 @@ def records(lines: list[str], dialect: Dialect) -> Iterator[Record]:
             # In a lone column, pandas writes a missing value as "" to tell it from an empty line.
             if cells and (cells[0].strip() or "".join(cells).strip() or lines[line].strip() == lone_missing):
                 yield Record(line, cells)
+            elif dialect.keeps_empty_lines:
+                yield Record(line, [""])
             line = reader.line_num
     except csv.Error as error:
         if "expected after" in str(error):

@@ -2,20 +2,20 @@
 
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 
 import numpy as np
 
 from bayescli.core.numerics.arrays import Array
+from bayescli.errors import BayesError
 from bayescli.read.tables.cells import OUTCOMES, Marks, either_way_mark, usual_kind
 from bayescli.read.tables.chunks import Cells, Chunk, Coded, File
 from bayescli.read.tables.fields import BadCellError, LabelReader
-from bayescli.text import quoted
+from bayescli.read.tables.rollups import NULLS, are_equal, are_telling
+from bayescli.text import listing, quoted
 
 _AVERAGES = ("mean", "average")
-_TELLING_SUM = 100
-"""A lone smaller count equals the sum of the others too often by chance."""
 _FEWEST_WITH_A_TOTAL = 3
 """Two rows and their sum."""
 
@@ -88,12 +88,37 @@ class RunningSums:
         labels = [cell.strip() for cells in sample for cell in cells if cell.strip().lower() in _AVERAGES]
         if 0 < 2 * len(labels) < len(sample):
             return [f"the row {quoted(labels[0])} of {name} may be a summary of others; {cure}"]
-        for end, row in self._end_rows.items():
-            values = list(map(float, row))
-            telling = sum(values) >= _TELLING_SUM or (len(values) > 1 and min(values) > 1)
-            if telling and all(math.isclose(2 * value, total) for value, total in zip(values, self.so_far)):
-                return [f"the {end} row of {name} equals the sum of the others and may be a total; {cure}"]
-        return []
+        ends = [end for end in self._end_rows if self._levels_under(end) == 1]
+        return [f"the {end} row of {name} equals the sum of the others and may be a total; {cure}" for end in ends[:1]]
+
+    def refuse_rollup(self, grouping: Collection[int]) -> None:
+        """By its grand total, where its rows could not be matched. A column in `grouping` leaves one level out."""
+        file = self._file
+        for end in filter(self._levels_under, self._end_rows):
+            cells = file.sample[0] if end == "first" else file.last_row()
+            nulls = {c for c, cell in enumerate(cells) if cell.strip() in NULLS and self._is_mostly_filled(c)}
+            unused = sorted(nulls.difference(grouping))
+            if unused and len(nulls) - len(unused) < self._levels_under(end) < 2 ** len(nulls):
+                names = [file.names[column] for column in unused]
+                conditions = " ".join(
+                    f"--where '{name}!={cells[column].strip()}'" for name, column in zip(names, unused)
+                )
+                raise BayesError(
+                    f"the {end} row of {file.name} has no {listing(names)} and sums up the others, as from ROLLUP; "
+                    f"give {conditions} to leave such rows out, or --totals keep if they are data"
+                )
+
+    def _is_mostly_filled(self, column: int) -> bool:
+        cells = self._file.sample_of(column)
+        return 2 * sum(cell.strip() in NULLS for cell in cells) <= len(cells) and column < len(self._file.names)
+
+    def _levels_under(self, end: str) -> int:
+        """How many times over the other rows add up to the first or last; 0 if they do not."""
+        row, sums = np.array(self._end_rows[end]), self.so_far[:-1]
+        if not (are_telling(row) and row.sum() and np.isfinite([row, sums]).all()):
+            return 0
+        times = np.rint(sums.sum() / row.sum())
+        return int(times) - 1 if 1 < times < self.so_far[-1] and are_equal(times * row, sums) else 0
 
 
 def _number(text: str, marks: Marks | None) -> float:

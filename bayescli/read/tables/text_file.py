@@ -17,6 +17,7 @@ from bayescli.read.tables.blocks import (
     blocks_until,
     shows_a_row,
     shows_the_layout,
+    with_empty_lines,
 )
 from bayescli.read.tables.cells import Missing
 from bayescli.read.tables.chunks import Cells, Chunk, Coded, File, TotalsSearch, Wanted
@@ -37,6 +38,8 @@ _ROWS_AT_ONCE = 50_000
 """Bounds the memory of the line-by-line reader, which makes an object of every cell."""
 _SURELY_SAMPLED = 20
 """A file of fewer lines is in the sample whole, however wide it is."""
+_LAST_LINES = 10
+"""Enough to reach the last row past a rule, a footer and empty lines."""
 
 
 class _Piece(NamedTuple):
@@ -58,7 +61,14 @@ class TextFile(File):
         self._dialect, self.counted, self.delimiter = layout.dialect, layout.dialect.counted, layout.dialect.delimiter
         self.form = layout.described()
         self._blocks, rows = self._data(head, layout)
+        # Python's csv module on Windows doubles each line's end, and means no empty line by it.
+        if len(self.names) == 1 and layout.dialect.is_plain() and "\r\r\n" not in "".join(head.lines[:2]):
+            self._dialect = layout.dialect._replace(keeps_empty_lines=True)
+            start = max(head.number(layout.first_line), reading.lines.first)
+            self._blocks = with_empty_lines(self._blocks, start, to_the_end=reading.missing == "zero")
         self.sample = [self._missing.blanked(row.cells) for row in rows]
+        self.is_small = source.ended and not source.follow
+        self._last_block = TextBlock.at(1, b"")
         self.whole_sample = source.ended and len(head.lines) < _SURELY_SAMPLED
         # A separator at the end of the header, or of every row, adds no column.
         self._needed = max((column + 1 for column, name in enumerate(self.names) if name), default=0)
@@ -86,6 +96,15 @@ class TextFile(File):
         return blocks, [Record(head.number(row.line), row.cells) for row in rows]
 
     def chunks(self, wanted: Wanted, find_totals: TotalsSearch | None) -> Iterator[Chunk]:
+        rows = 0
+        for chunk in self._chunks(wanted, find_totals):
+            rows += chunk.rows
+            yield chunk
+        # Lines that the user has left out are still in the footer's count.
+        if (miscount := self._printout.miscount(rows)) and self._reading.lines.first == 1 and not self._reading.skip:
+            raise BayesError(f"{self.name} {miscount}; {ASK_FOR_CSV}")
+
+    def _chunks(self, wanted: Wanted, find_totals: TotalsSearch | None) -> Iterator[Chunk]:
         unfinished = None
         for piece, parsed in self._parsed_pieces(wanted, find_totals):
             # An unfinished quote means that this block began inside a field, so its quick parse is void.
@@ -98,16 +117,12 @@ class TextFile(File):
                 unfinished = yield from self._line_by_line(piece, wanted)
             else:
                 rows = parsed.rows
-                self._printout.count(rows, [])
                 numbers = self._line_numbers(piece.block, rows)
                 strays = self._strays_in(piece.block, rows)
                 yield Chunk(rows, parsed.columns, numbers, "line", piece.may_hold_totals, strays)
         if unfinished:
             line, data, _ = unfinished.block
             raise BayesError(self._at(line, "opens a quote that is never closed", data.decode()))
-        # Lines that the user has left out are still in the footer's count.
-        if (miscount := self._printout.miscount()) and self._reading.lines.first == 1 and not self._reading.skip:
-            raise BayesError(f"{self.name} {miscount}; {ASK_FOR_CSV}")
 
     def _parsed_pieces(
         self, wanted: Wanted, find_totals: TotalsSearch | None
@@ -126,8 +141,10 @@ class TextFile(File):
 
     def _pieces(self, block: TextBlock, find_totals: TotalsSearch | None, quick: bool) -> Iterator[_Piece]:
         """For the quick parser, totals and headers are cut apart from the plain rows, which cost less."""
-        if not self._dialect.framed and not self._source.follow and self._is_blank(block.data):
+        blanks_matter = self._dialect.framed or self._dialect.keeps_empty_lines or self._source.follow
+        if not blanks_matter and self._is_blank(block.data):
             return
+        self._last_block = block
         span = find_totals(block.data) if find_totals else None
         cuts = [cut for stretch in [span or (), *self._repeats.lines_in(block.data)] for cut in stretch]
         offset = 0
@@ -149,7 +166,7 @@ class TextFile(File):
         parsed, unfinished = records(lines, self._dialect), None
         # A total's label may be in any column.
         columns = range(len(self.names)) if piece.may_hold_totals else wanted
-        self._printout.count(0, lines)
+        self._printout.read_footers(lines)
         strays = self._strays_in(piece.block)
         while True:
             rows: list[Record] = []
@@ -167,7 +184,6 @@ class TextFile(File):
             rows = self._repeats.without(rows, lambda line: f"{self.name}, line {first + line},")
             # The rows above a fault go first, so that the earliest error is the one reported.
             rows, misfit = self._fitted(rows, lines, first, wanted)
-            self._printout.count(len(rows), [])
             if rows:
                 cells: dict[int, Cells] = {c: Coded.of([row.cells[c] for row in rows]) for c in columns}
                 numbers = [first + row.line for row in rows]
@@ -225,6 +241,10 @@ class TextFile(File):
             return [block.line + row.line for row in records(block.lines(self.name), self._dialect)]
 
         return lambda row: numbers()[row]
+
+    def last_row(self) -> list[str]:
+        rows = sample(self._last_block.lines(self.name)[-_LAST_LINES:], self._dialect)
+        return rows[-1].cells if rows else []
 
     def cure(self, number: int, text: str) -> str:
         return self._cures.for_cell(number, text)

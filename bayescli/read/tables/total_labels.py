@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bayescli.read.tables.chunks import Chunk, Coded
+from bayescli.read.tables.rollups import NULLS
 from bayescli.read.tables.word_search import Word, word_places
 
 TOTAL = "total"
@@ -51,6 +52,10 @@ class TotalLabels:
         if not _has_stem(text):
             return None
         return next((kind for kind in self._kinds if re.fullmatch(_PATTERNS[kind], text)), None)
+
+    def are_asked_for(self) -> bool:
+        """Whether a condition names the label of a total, or the lack of one."""
+        return any(text in NULLS or self.kind_of(text) for named in self._exempt.values() for text in named)
 
     def take_as_data(self, kind: str) -> None:
         self._kinds = [other for other in self._kinds if other != kind]

@@ -1,4 +1,4 @@
-"""Rows that are labelled as totals or subtotals: left out if they add up, and else refused."""
+"""Rows of totals or subtotals: left out if they add up, and refused if they are so labelled and do not."""
 
 from collections.abc import Callable
 
@@ -7,8 +7,9 @@ import numpy as np
 from bayescli.core.numerics.arrays import Array
 from bayescli.errors import BayesError
 from bayescli.read.tables.cells import kind_of
-from bayescli.read.tables.chunks import Chunk, Coded
+from bayescli.read.tables.chunks import Chunk, Coded, File
 from bayescli.read.tables.coverage import Claim, Coverage
+from bayescli.read.tables.rollups import NULLS, rolled_up_rows
 from bayescli.read.tables.sums import RunningSums
 from bayescli.read.tables.total_labels import TOTAL, Labelled, TotalLabels
 from bayescli.text import counted, listing, quoted
@@ -24,8 +25,9 @@ _UNCHECKED = "cannot be checked, since no column of numbers is used"
 class Totals:
     """Those of one file. `drops_any` is --totals drop."""
 
-    def __init__(self, name: str, labels: TotalLabels, sums: RunningSums, drops_any: bool) -> None:
-        self._name, self._labels, self._sums, self._drops_any = name, labels, sums, drops_any
+    def __init__(self, file: File, labels: TotalLabels, sums: RunningSums, drops_any: bool) -> None:
+        self._name, self._labels, self._sums, self._drops_any = file.name, labels, sums, drops_any
+        self._seeks_rollups = file.is_small and sums.are_used and not labels.are_asked_for()
         self._sure = {TOTAL} if sums.are_used or drops_any else set()
         """The kinds of label that mean a total here. The others do if their first row adds up."""
         self._edges = np.zeros((1, len(sums.so_far)))
@@ -36,8 +38,9 @@ class Totals:
         """By kind: its only row so far, which was kept as data but may yet prove to head the rows below it."""
         self._kept: list[Claim] = []
         """Those of them that stand at an end, as a total would."""
-        self._named: list[Claim] = []
+        self._first_left_out: Claim | None = None
         self._any_telling = False
+        self._places: list[str] = []
         self.dropped = 0
 
     @property
@@ -46,12 +49,28 @@ class Totals:
 
     def span_in(self, data: bytes) -> tuple[int, int] | None:
         """The stretch of a text of which every column is needed."""
+        if self._seeks_rollups:
+            return 0, len(data)
         span = self._labels.span_in(data)
         needs_unused_sums = not self._sums.are_used and self._sums.positions and (span or self.awaits_sums)
         return (0, len(data)) if needs_unused_sums else span
 
     def without_totals(self, chunk: Chunk, selected: Callable[[Chunk], Array]) -> Chunk:
         """`selected` tells the rows that --where keeps. The totals among the others need not add up."""
+        chunk = self._without_labelled(chunk, selected)
+        return self._without_rollups(chunk) if self._seeks_rollups and chunk.rows else chunk
+
+    def _without_rollups(self, chunk: Chunk) -> Chunk:
+        labels = self._label_columns(chunk)
+        if all(NULLS.isdisjoint(map(str.strip, column.values)) for column in labels):
+            return chunk
+        with np.errstate(all="ignore"):
+            rows = rolled_up_rows(labels, np.nan_to_num(np.stack(self._sums.numbers(chunk, []), axis=1)))
+        for row in rows:
+            self._count(chunk.place(row), is_telling=True)
+        return chunk.take(np.delete(np.arange(chunk.rows), rows)) if rows else chunk
+
+    def _without_labelled(self, chunk: Chunk, selected: Callable[[Chunk], Array]) -> Chunk:
         if not chunk.may_hold_totals or not (found := self._labels.rows_in(chunk)):
             return chunk
         found = {row: labelled for row, labelled in found.items() if self._may_be_total(chunk, row, labelled)}
@@ -74,10 +93,12 @@ class Totals:
         has_outcome = "outcome" in map(kind_of, self._sums.texts(chunk, row))
         return not has_outcome or (self._drops_any and labelled.kind == TOTAL)
 
-    def _coverage(self, chunk: Chunk, numbers: Array, totals: list[int]) -> Coverage:
+    def _label_columns(self, chunk: Chunk) -> list[Coded]:
         summed = set(self._sums.positions)
-        labels = [c for position, c in chunk.columns.items() if isinstance(c, Coded) and position not in summed]
-        return Coverage(labels, numbers, totals, self._sums.so_far, self._edges)
+        return [c for position, c in chunk.columns.items() if isinstance(c, Coded) and position not in summed]
+
+    def _coverage(self, chunk: Chunk, numbers: Array, totals: list[int]) -> Coverage:
+        return Coverage(self._label_columns(chunk), numbers, totals, self._sums.so_far, self._edges)
 
     def _claim(self, chunk: Chunk, row: int, label: str, numbers: Array, coverage: Coverage) -> Claim:
         stated = np.append(numbers[row, :-1], np.nan)
@@ -92,10 +113,12 @@ class Totals:
         claim = self._claim(chunk, first, found[first].label, numbers, coverage)
         is_rare = len(rows) <= max(1, _RARE * chunk.rows)
         is_checkable = self._sums.are_complete and self._sums.are_in(chunk)
+        adds_up = coverage.suggests(claim, first) or coverage.are_margins(numbers[rows])
+        is_dropped_unchecked = self._drops_any and not is_checkable and rows == [chunk.rows - 1]
         if kind in self._undecided:
             self._refuse_if_heading(self._undecided.pop(kind), coverage.edges)
             self._labels.take_as_data(kind)
-        elif claim.is_telling() and (coverage.suggests(claim, first) or coverage.are_margins(numbers[rows])):
+        elif claim.is_telling() and (adds_up or is_dropped_unchecked):
             self._sure.add(kind)
         elif kind == TOTAL and is_rare and not is_checkable and passing[first]:
             raise self._refusal(claim, _UNCHECKED)
@@ -113,10 +136,14 @@ class Totals:
                 "leave such rows out with --lines or --where, or give --totals keep if they are data"
             )
 
-    def _leave_out(self, claim: Claim, row: int, coverage: Coverage) -> None:
+    def _count(self, place: str, is_telling: bool) -> None:
         self.dropped += 1
-        self._named = [*self._named, claim][:_MOST_NAMED]
-        self._any_telling |= claim.is_telling()
+        self._places = [*self._places, place][:_MOST_NAMED]
+        self._any_telling |= is_telling
+
+    def _leave_out(self, claim: Claim, row: int, coverage: Coverage) -> None:
+        self._count(claim.place, claim.is_telling())
+        self._first_left_out = self._first_left_out or claim
         if not self._drops_any and not coverage.confirms(claim, row):
             self._open.append(claim)
             if len(self._open) > _MOST_OPEN:
@@ -139,13 +166,15 @@ class Totals:
                 raise self._refusal(unsettled[0])
             for claim in self._undecided.values():
                 self._refuse_if_heading(claim, end)
-        if TOTAL in self._undecided and not self._sums.are_complete:
-            raise self._refusal(self._undecided[TOTAL], _UNCHECKED)
-        if self.dropped > 1 and not self._any_telling and not self._drops_any:
-            raise self._refusal(self._named[0], "holds only zeros and ones, as data would")
+        for kind, claim in self._undecided.items():
+            is_last = claim.above[-1] == self._sums.so_far[-1]
+            if (kind == TOTAL or is_last) and not self._sums.are_complete:
+                raise self._refusal(claim, _UNCHECKED)
+        if self._first_left_out and self.dropped > 1 and not self._any_telling and not self._drops_any:
+            raise self._refusal(self._first_left_out, "holds only zeros and ones, as data would")
         warnings = [f"{self._described(claim)} but is no sum, so it is kept" for claim in self._kept]
         if self.dropped:
-            places = listing(claim.place for claim in self._named) + (", ..." if self.dropped > _MOST_NAMED else "")
+            places = listing(self._places) + (", ..." if self.dropped > _MOST_NAMED else "")
             rows = "the totals row" if self.dropped == 1 else counted(self.dropped, "totals row")
             warnings.append(f"left out {rows} ({self._name}, {places})")
         return warnings

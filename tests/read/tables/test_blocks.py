@@ -28,3 +28,17 @@ def test_runs_of_empty_rows_keep_the_line_numbers(bayes, empty, count):
     text = (empty * count).join(["", "g,successes,trials\n", "a,3,10\n", "b,4,1200\n", ""])
     assert bayes(BETA, text).out == "8\t1204\n"
     assert bayes(BETA, text + "c,x,1\n").refused(f"line {4 * count + 4},")
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n"])
+@pytest.mark.parametrize(("nulls", "repeats"), [(2, 1), (2, 60_000), (2_500_000, 1)])
+def test_an_empty_line_in_a_lone_column_is_a_missing_value(bayes, end, nulls, repeats):
+    text = "ok" + end + ("1" + end * (1 + nulls) + "0" + end) * repeats
+    assert bayes(BETA, text).refused("line 3", "--missing")
+    assert bayes(f"{BETA} --missing zero", text).out == f"{1 + repeats}\t{1 + repeats * (1 + nulls)}\n"
+    assert bayes("update beta --missing drop --get rows_dropped", text + end).out == f"{repeats * nulls}\n"
+
+
+@pytest.mark.parametrize("text", ["\nok\n1\n0\n\n\n", "1\n0\n \n", "ok\r\r\n1\r\r\n0\r\r\n"])
+def test_empty_lines_around_a_lone_column_are_no_values(bayes, text):
+    assert bayes(f"{BETA} --get rows_dropped", text).out == "2\t2\t0\n"

@@ -23,6 +23,10 @@ REPORTS = {
     ),
     "as R's margins": (A + B + "Sum,mon,15,150\nSum,tue,27,160\n", 2),
     "as all": ("All users,,42,310\n" + A + B, 1),
+    "as ROLLUP": (A + "A,,30,200\n" + B + "B,,12,110\n,,42,310\n", 3),
+    "as ROLLUP within groups": ("B,NULL,12,110\n" + A + B + "A,NULL,30,200\n", 2),
+    "as CUBE": (A + ",mon,15,150\n,,42,310\n,tue,27,160\n" + B + "A,,30,200\nB,,12,110\n", 5),
+    "without a label": (A + B + ",,42,310\n", 1),
     "with a footnote": (A + B + "Gesamt,,42,310\nSource: sales,,,\n", 2),
 }
 
@@ -85,7 +89,7 @@ def test_a_total_in_json_lines(bayes):
     assert bayes(BETA, text).out == "8\t14\n"
 
 
-@pytest.mark.parametrize("rows", ["Gesamtzahl,7,20\na,3,10\nb,4,10", "a,3,10\nb,4,10\n,7,20", "a,3,9\nMean,3,9\nb,1,2"])
+@pytest.mark.parametrize("rows", ["Gesamtzahl,7,20\na,3,10\nb,4,10", "a,3,9\nMean,3,9\nb,1,2"])
 def test_another_summary_row_gets_a_warning(bayes, rows):
     assert "used as data" in bayes(BETA, f"g,successes,trials\n{rows}\n").err
 
@@ -161,3 +165,35 @@ def test_subtotals_among_labels_in_every_format(bayes, form):
 def test_a_total_is_found_among_answers_that_hold_its_word(bayes):
     text = "answer,count\nAll of the above,5\nNot at all,3\nNone,4\nAll,12\n"
     assert bayes("update dirichlet --get alpha", text).out == "6\n4\n5\n"
+
+
+@pytest.mark.parametrize("form", ["csv", "jsonl", "parquet"])
+def test_a_rollup_in_every_format(bayes, form):
+    rows = [(2020, "mon", 1, 10, 7), (2020, "tue", 2, 10, 8), (2021, "mon", 4, 10, 9)]
+    rows += [(2020, None, 3, 20, 15), (2021, None, 4, 10, 9), (None, None, 7, 30, 24)]
+    data = in_format(form, ["year", "day", "successes", "trials", "cost"], rows)
+    data = data.replace("None", "") if form == "csv" else data
+    assert bayes(BETA, data).out == "8\t24\n"
+    assert bayes(f"{BETA} --by year", data).out == "4\t18\n5\t7\n"
+    assert bayes(f"{BETA} --by year --where day=", data).out == "4\t18\n5\t7\n"
+
+
+def test_rows_without_a_note_are_data_though_their_sums_match(bayes):
+    assert bayes(BETA, "note,successes,trials\nlate,3,10\nlost,4,10\n,5,10\n,2,10\n").out == "15\t27\n"
+
+
+UNMATCHED = {"large": "a,mon,3,10\n" * 30_000, "a true NULL": "a,,3,10\na,mon,89997,299990\n" + "a,tue,0,0\n" * 3}
+
+
+@pytest.mark.parametrize("why", UNMATCHED)
+def test_a_rollup_that_cannot_be_matched_is_refused(bayes, why):
+    text = HEADER + UNMATCHED[why] + "a,,90000,300000\nb,mon,0,0\nb,,0,0\n,,90000,300000\n"
+    assert bayes(BETA, text).refused("ROLLUP", "--where 'g!=' --where 'day!='")
+    assert bayes(f"{BETA} --by g", text).refused("ROLLUP")
+    assert bayes(f"{BETA} --by g --by day", text).status == 0
+
+
+def test_a_last_row_of_all_among_the_labels_of_a_large_file(bayes):
+    command, text = f"{BETA} --outcome status=paid", "status,amount\n" + "paid,5\nfree,0\n" * 30_000 + "All,150000\n"
+    assert bayes(command, text).refused("line 60002", "--totals drop")
+    assert bayes(f"{command} --totals drop", text).out == "30001\t30001\n"
