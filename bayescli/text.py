@@ -6,6 +6,10 @@ from collections.abc import Iterable
 
 # Control characters and the marks that reorder text: either could drive or disguise a terminal line.
 UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+DOUBLE_DIGITS = 17
+"""So many tell any two doubles apart."""
+_LARGEST_IN_FULL = 1e15
+_LONGEST_QUOTE = 60
 
 
 def printable(text: str) -> str:
@@ -17,7 +21,7 @@ def show(number: float, digits: int = 4) -> str:
     if math.isnan(number):
         return "-"
     text = f"{number:.{digits}g}"
-    if "e+" in text and abs(number) < 1e15:
+    if "e+" in text and abs(number) < _LARGEST_IN_FULL:
         return f"{number:.0f}"
     if text == "1" and number < 1:
         return show(number, digits + 1)
@@ -31,7 +35,7 @@ def exact(number: float) -> str:
 
 def percent(share: float, digits: int = 3) -> str:
     text = show(100 * share, digits)
-    if text == "100" and share < 1 and digits < 17:
+    if text == "100" and share < 1 and digits < DOUBLE_DIGITS:
         return percent(share, digits + 1)
     return text + "%"
 
@@ -48,4 +52,4 @@ def listing(items: Iterable[str], most: int = 8) -> str:
 
 
 def quoted(text: str) -> str:
-    return f"'{text[:60]}...'" if len(text) > 60 else f"'{text}'"
+    return f"'{text[:_LONGEST_QUOTE]}...'" if len(text) > _LONGEST_QUOTE else f"'{text}'"

@@ -17,11 +17,12 @@ _GROUP_EXAMPLES = {
     "update": ["beta 3/10 --prior 5,5", "dirichlet red=3 green=5 blue=2", "gamma 12/3.5", "normal 4.1 5.3 4.8"],
     "prior": ["beta --mean 0.5 --strength 10", "gamma --between 2,10 --sure 90%"],
 }
-_TERM_WIDTH = 26
+_TERM_WIDTH, _COMMAND_WIDTH = 26, 14
+_NARROWEST, _WIDEST = 40, 100
 
 
 def help_text(path: str, width: int) -> str:
-    width = max(40, min(width, 100))
+    width = max(_NARROWEST, min(width, _WIDEST))
     parts = _command_help(path, width) if path and TREE[path].options else _group_help(path, width)
     return "\n\n".join(parts) + "\n"
 
@@ -34,8 +35,8 @@ def _group_help(path: str, width: int) -> list[str]:
     return [
         f"{TREE[path].summary}.\n\nExamples:{examples}" if path else _OVERVIEW,
         f"Usage: {call} COMMAND [DATA...] [OPTIONS]",
-        _section("Commands", commands, width, 14),
-        _section("Options", flags if path else [*flags, ("--version", "Show the version.")], width, 14),
+        _section("Commands", commands, width, _COMMAND_WIDTH),
+        _section("Options", flags if path else [*flags, ("--version", "Show the version.")], width, _COMMAND_WIDTH),
     ]
 
 

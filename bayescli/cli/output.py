@@ -16,7 +16,7 @@ from bayescli.read.arguments.numbers import number, whole
 from bayescli.render.formats.registry import render
 from bayescli.render.formats.select import Requirement, column_in, render_values
 from bayescli.result import Result
-from bayescli.text import exact, listing
+from bayescli.text import DOUBLE_DIGITS, exact, listing
 
 
 class Reporter:
@@ -27,7 +27,7 @@ class Reporter:
         self.form = "json" if options.json else options.format
         if options.json and options.format not in ("table", "json"):
             raise BayesError(f"--json and --format {options.format} disagree; give one")
-        self.digits = whole(options.digits, "--digits", 1, 17) if options.digits else None
+        self.digits = whole(options.digits, "--digits", 1, DOUBLE_DIGITS) if options.digits else None
         self.requirements = [_requirement(text) for text in options.require or []]
         self.draws_file: str | None = getattr(options, "draws_file", None)
         self.following: bool = getattr(options, "follow", False)

@@ -17,6 +17,8 @@ from bayescli.text import printable
 
 _screen = _thread.allocate_lock()
 _ERASE_LINE = "\r\033[K"
+_USUAL_WIDTH = 100
+_QUIET_SECONDS, _TICK_SECONDS = 1, 0.25
 _progress_is_shown = False
 
 
@@ -40,7 +42,7 @@ def style_of(stream: TextIO) -> Style:
     except OSError:
         columns = 0
     colour = stream.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
-    return Style(width=columns or 100, colour=colour, encoding=stream.encoding or "utf-8")
+    return Style(width=columns or _USUAL_WIDTH, colour=colour, encoding=stream.encoding or "utf-8")
 
 
 def write(stream: TextIO, pieces: Iterable[str]) -> bool:
@@ -81,7 +83,7 @@ def showing_progress(wanted: bool) -> Iterator[None]:
 
     def tick() -> None:
         global _progress_is_shown
-        while not done.wait(0.25 if _progress_is_shown else 1):
+        while not done.wait(_TICK_SECONDS if _progress_is_shown else _QUIET_SECONDS):
             line = f"{time.monotonic() - start:.0f}s  {printable(progress.activity)}"
             with _screen:
                 print(end=_ERASE_LINE + line[: style_of(sys.stderr).width - 1], file=sys.stderr, flush=True)

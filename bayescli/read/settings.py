@@ -1,10 +1,16 @@
 """What the user has said about how to read files."""
 
+import os
 import re
 import sys
 from typing import NamedTuple
 
 from bayescli.errors import BayesError
+
+
+def is_input(word: str) -> bool:
+    """As against data or a model that are typed as an argument."""
+    return word == "-" or os.path.exists(word)
 
 
 class LineRange(NamedTuple):

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import os
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import orjson
 
 from bayescli import limits
 from bayescli.errors import BayesError
+from bayescli.read.settings import is_input
 from bayescli.result import FORMAT
 
 if TYPE_CHECKING:
@@ -31,9 +31,7 @@ class Saved(NamedTuple):
 
 
 def names_a_file(text: str) -> bool:
-    return (
-        text == "-" or os.path.exists(text) or text.lower().endswith((".json", ".gz")) or text.startswith(("/", "./"))
-    )
+    return is_input(text) or text.lower().endswith((".json", ".gz")) or text.startswith(("/", "./"))
 
 
 def load(path: str | Source) -> Saved:
@@ -41,7 +39,7 @@ def load(path: str | Source) -> Saved:
 
     source = Source(path) if isinstance(path, str) else path
     not_ours = BayesError(f"{source.name} is not a result saved by `bayes --json` or --state")
-    if source.is_parquet or not source.start().lstrip().startswith(b"{"):
+    if not source.start().startswith(b"{"):
         raise not_ours
     text = source.everything(limits.SAVED_BYTES, f"bytes in the saved result {source.name}")
     try:

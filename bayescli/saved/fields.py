@@ -9,7 +9,9 @@ from bayescli.core.spec import Priors, Spec
 from bayescli.saved.document import State
 
 _MOST_SAVED_NUMBERS = 2_000_000
+"""About 40 MB of JSON."""
 _FEWEST_SAVED_DRAWS = 250
+"""Of each chain, for its diagnostics."""
 
 
 def saved_stride(chains: Any) -> int:

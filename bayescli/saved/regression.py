@@ -28,8 +28,8 @@ from bayescli.saved.past import history_from, measurement_from, past_state
 from bayescli.saved.scores import fingerprint_from, fingerprint_state, left_out_from, left_out_state
 
 _FIRST_RELEASE_ESS = 2000
-# Draws are thinned to keep a file near 40 MB, but never to fewer than a chain's diagnostics need.
 _LARGEST_LOG = -math.log(math.ulp(0.0))
+"""No double has a logarithm of a larger size."""
 
 
 def encode(fit: RegressionFit) -> State:

@@ -11,7 +11,7 @@ from bayescli.cli.priors import read_priors
 from bayescli.core.conjugate.family import Family
 from bayescli.core.conjugate.fit import ConjugateFit
 from bayescli.core.fit import Measurement
-from bayescli.core.spec import Priors, Spec
+from bayescli.core.spec import KNOWN, Priors, Spec
 from bayescli.errors import BayesError, suggestion
 from bayescli.read.arguments.numbers import positive
 from bayescli.read.shapes.data import Data
@@ -46,7 +46,7 @@ def stated_priors(family: Family, learner: Learner[Any], sigma: str | None) -> P
     if sigma is not None:
         if "sigma" in priors or "sigma" not in family.named_rows:
             raise BayesError("--sigma fixes the noise of a normal model, which then has no prior")
-        priors["sigma"] = Spec("known", (positive(sigma, "--sigma"),))
+        priors["sigma"] = Spec(KNOWN, (positive(sigma, "--sigma"),))
     return priors
 
 

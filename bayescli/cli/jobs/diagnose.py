@@ -1,5 +1,4 @@
 import math
-import os
 from collections.abc import Iterator
 from functools import partial
 
@@ -11,6 +10,7 @@ from bayescli.errors import BayesError
 from bayescli.figure import Figure
 from bayescli.read.arguments import evidence
 from bayescli.read.arguments.numbers import number, probability, successes_in_trials
+from bayescli.read.settings import is_input
 from bayescli.render.explanations import frequencies
 from bayescli.result import Result, View
 from bayescli.text import show
@@ -33,7 +33,7 @@ def run(options: Diagnose) -> Iterator[Result]:
         result = _bare(options)
     elif options.prior:
         raise BayesError("--prior needs evidence: --sens and --spec, or --lr, or --likelihood and --evidence")
-    elif options.data and not any(word == "-" or os.path.exists(word) for word in options.data):
+    elif options.data and not any(map(is_input, options.data)):
         result = result_of_weighing(evidence.typed_hypotheses(options.data))
     else:
         from bayescli.cli.jobs.hypothesis_table import from_table
@@ -77,9 +77,8 @@ def _test(options: Diagnose) -> Result:
     ratios = [number(text, "--lr") for text in options.lr or []]
     if min(ratios, default=0) < 0:
         raise BayesError("--lr is a ratio of two probabilities, so it cannot be negative")
-    pairs = [test.likelihoods(result) for test, results in findings for result in results] + [
-        (lr, 1.0) for lr in ratios
-    ]
+    pairs = [test.likelihoods(result) for test, results in findings for result in results]
+    pairs += [(ratio, 1.0) for ratio in ratios]
     diseased, healthy = zip(*pairs)
     hypotheses = [Hypothesis("diseased", prior.yes, diseased), Hypothesis("healthy", prior.no, healthy)]
     result, found = result_of_weighing(hypotheses), weigh(hypotheses)

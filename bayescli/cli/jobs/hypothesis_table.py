@@ -42,9 +42,8 @@ def _fields(table: Table) -> dict[str, Field]:
     numeric = [column for column in free if column != name and column not in texts]
     prior = usual(free, ("prior", "priors"), "a header") or next(iter(numeric), "")
     others = [column for column in free if column not in (name, prior)]
-    likelihoods = [column for column in others if "likelihood" in column_key(column)] or [
-        c for c in others if c in numeric
-    ]
+    so_named = [column for column in others if "likelihood" in column_key(column)]
+    likelihoods = so_named or [column for column in others if column in numeric]
     if not prior or not likelihoods:
         raise cannot_tell(
             table, "the prior and the likelihoods", "a header that names hypothesis, prior and likelihood"
@@ -53,7 +52,6 @@ def _fields(table: Table) -> dict[str, Field]:
     def field(column: str) -> Field:
         return Field(column, "label" if any(map(ratio, table.sample(column))) else "number")
 
-    roles = {"prior": prior} | {
-        f"likelihood {number}" if number > 1 else "likelihood": c for number, c in enumerate(likelihoods, 1)
-    }
+    roles = {"prior": prior, "likelihood": likelihoods[0]}
+    roles |= {f"likelihood {number}": column for number, column in enumerate(likelihoods[1:], 2)}
     return {"hypothesis": Field(name, "label")} | {role: field(column) for role, column in roles.items()}

@@ -23,11 +23,8 @@ from bayescli.text import counted, listing, show
 def run(options: Prior) -> Iterator[Result]:
     table: Table | None = None
     beliefs = _beliefs(options)
-    if (
-        isinstance(options, FromGroups)
-        and (options.data or roles_of(options).given())
-        and (beliefs or options.strength)
-    ):
+    has_data = isinstance(options, FromGroups) and (options.data or roles_of(options).given())
+    if has_data and (beliefs or getattr(options, "strength", None)):
         raise BayesError("give beliefs, or the data of many groups, but not both")
     if isinstance(options, PriorDirichlet) and (options.mean or options.strength):
         spec, how = _dirichlet(options), "Each alpha is the category's mean share times the strength."

@@ -114,25 +114,26 @@ def _formula_and_files(options: Regress, template: RegressionFit | None) -> tupl
     raise NoDataError("give a formula, in quotes, such as 'y ~ x1 + x2'; or --target COL")
 
 
+def _predictors(table: Table, options: Regress) -> tuple[list[str], list[str]]:
+    """The columns that a dot stands for, and those that are factors."""
+    event, noise = options.event and table.condition(options.event, "--event")[0], _noise_column(options)
+    free = table.free(event, noise and table.find(noise, "--sigma"))
+    factors = [name for name in table.free() if table.kind(name) in ("text", "outcome")]
+    return [name for name in free if not name.startswith("Unnamed: ")], factors
+
+
 def _asked(
     options: Regress, text: str, priors: Priors, table: Table | None, template: RegressionFit | None
 ) -> RegressionFit:
-    """Decide what the dot stands for and which columns are factors; an earlier result has decided already."""
+    """An earlier result has settled what the formula means."""
     noise = _noise_column(options)
-    columns: list[str] = []
-    text_columns: list[str] = []
-    if template:
-        columns, text_columns, noise = template.columns, template.text_columns, noise or template.noise_column
-    elif table and not table.is_empty:
-        event = options.event and table.condition(options.event, "--event")[0]
-        free = table.free(event, noise and table.find(noise, "--sigma"))
-        columns = [name for name in free if not name.startswith("Unnamed: ")]
-        text_columns = [name for name in table.free() if table.kind(name) in ("text", "outcome")]
     if template:
         if not stands_for(text, template):
             raise BayesError(f"the earlier result is {messages.other_formula(template.text)}")
-        text, formula = template.text, template.formula
+        text, formula, columns, text_columns = template.text, template.formula, template.columns, template.text_columns
+        noise = noise or template.noise_column
     else:
+        columns, text_columns = _predictors(table, options) if table and not table.is_empty else ([], [])
         formula = formula_of(text, columns, text_columns, options.family)
     return RegressionFit(
         text=text,

@@ -73,6 +73,11 @@ def split_list(text: str) -> list[str]:
     return text.split(",")
 
 
+def items(words: list[str]) -> list[str]:
+    """Data are several words, or one that lists them."""
+    return split_list(words[0]) if len(words) == 1 else words
+
+
 def whole(text: str, what: str, least: int = 0, most: int = COUNT) -> int:
     if re.fullmatch(r"[1-9][0-9]{0,2}\.000", text):
         units, thousands = text.removesuffix(".000"), text.replace(".", "")

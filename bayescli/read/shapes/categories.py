@@ -11,7 +11,7 @@ from bayescli.core.statistics import Statistics
 from bayescli.errors import BayesError
 from bayescli.read.arguments import numbers
 from bayescli.read.settings import Roles
-from bayescli.read.shapes.counts import COUNT_NAMES, refuse_unused_count
+from bayescli.read.shapes.counts import COUNT_NAMES, COUNT_NAMES_OR_N, refuse_unused_count
 from bayescli.read.shapes.shape import (
     ColumnChoice,
     Shape,
@@ -48,7 +48,7 @@ class CategoriesShape(Shape):
         return Statistics(rows.keys, names, np.bincount(cells, rows.weights, len(rows.keys) * len(names)))
 
     def from_arguments(self, words: list[str], roles: Roles) -> Batch | None:
-        names, data = labelled(numbers.split_list(words[0]) if len(words) == 1 else words)
+        names, data = labelled(numbers.items(words))
         if not words or roles.category or not all(map(numbers.is_number, data)):
             return None
         if not names and len(data) < 2:
@@ -70,7 +70,7 @@ class CategoriesShape(Shape):
         texts = [name for name in free if name not in counts]
         if table.count and not free:
             return ColumnChoice({}, _a_category_per_row)
-        if len(free) == 1 and (texts or table.count or table.reading.count_column):
+        if len(free) == 1 and (texts or table.is_counted):
             return _labels(table, free[0])
         if len(free) == 1:
             raise BayesError(
@@ -80,7 +80,7 @@ class CategoriesShape(Shape):
             _refuse_split_labels(table, texts[0])
             return _labels(table, texts[0])
         if len(counts) == 2 and not texts:
-            others = [name for name in counts if column_key(name) not in (*COUNT_NAMES, "n")]
+            others = [name for name in counts if column_key(name) not in COUNT_NAMES_OR_N]
             if len(others) == 1:
                 return _labels(table, others[0])
             if not table.first.has_header:
@@ -106,12 +106,8 @@ def _refuse_split_labels(table: Table, column: str) -> None:
 
 def _labels(table: Table, column: str, chosen: bool = False) -> ColumnChoice:
     beside = [name for name in table.free(column) if not is_identifier(name)]
-    if (
-        len(beside) == 1
-        and table.kind(beside[0]) in ("number", "missing")
-        and not (table.count or table.reading.count_column)
-    ):
-        if chosen and column_key(beside[0]) not in (*COUNT_NAMES, "n"):
+    if len(beside) == 1 and table.kind(beside[0]) in ("number", "missing") and not table.is_counted:
+        if chosen and column_key(beside[0]) not in COUNT_NAMES_OR_N:
             raise BayesError(f"give --count '{beside[0]}' if that column holds counts, or --count 1 if each row is one")
         table.count = beside[0]
     refuse_unused_count(table, column)

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from bayescli.read.tables.table import Table
 
 COUNT_NAMES = ("count", "counts", "count(*)", "count_star()", "freq", "frequency")
-_OR_N = (*COUNT_NAMES, "n")
+COUNT_NAMES_OR_N = (*COUNT_NAMES, "n")
 """Beside outcomes or levels; beside other numbers, n is as likely a size or a number of trials."""
 _WHOLE = re.compile(r"\d+([.,]0+)?|\d{1,3}(\D\d{3})+|\d(\.\d+)?e\+?\d+")
 _SCALE_POINT = re.compile(r"(\d|10)([.,]0+)?")
@@ -25,7 +25,7 @@ def _filled(table: Table, column: str) -> list[str]:
 
 def unused_count(table: Table, used: Collection[str], names: Collection[str] = COUNT_NAMES) -> str | None:
     """A column of whole numbers with one of these names, unless the user has said what counts."""
-    if table.count or table.reading.count_column:
+    if table.is_counted:
         return None
     for column in table.free(*used):
         if column_key(column) in names:
@@ -35,7 +35,7 @@ def unused_count(table: Table, used: Collection[str], names: Collection[str] = C
     return None
 
 
-def refuse_unused_count(table: Table, *used: str, names: Collection[str] = _OR_N) -> None:
+def refuse_unused_count(table: Table, *used: str, names: Collection[str] = COUNT_NAMES_OR_N) -> None:
     """For a response of outcomes or levels."""
     if column := unused_count(table, used, names):
         raise BayesError(

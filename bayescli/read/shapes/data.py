@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
@@ -14,7 +13,7 @@ import numpy as np
 from bayescli.core.statistics import Statistics
 from bayescli.errors import BayesError
 from bayescli.read.arguments.numbers import is_number
-from bayescli.read.settings import Reading, Roles
+from bayescli.read.settings import Reading, Roles, is_input
 from bayescli.read.shapes.categories import CategoriesShape
 from bayescli.read.shapes.means import MeansShape
 from bayescli.read.shapes.measurements import AmountsShape, EventsShape, ValuesShape
@@ -64,7 +63,7 @@ class Data:
     def is_typed(self) -> bool:
         if not self.words:
             return SHAPES["trials"].from_arguments([], self.roles) is not None
-        return not all(word == "-" or os.path.exists(word) for word in self.words)
+        return not all(map(is_input, self.words))
 
     def needs_no_label(self, label: str) -> bool:
         """Whether the data say by themselves what a success is, though this label has been counted so far."""
@@ -126,29 +125,32 @@ class Data:
         return chain.from_iterable(map(piecewise, batches)) if self.reading.follow else map(plan.convert, batches)
 
     def _typed(self, shape: Reader) -> Batch | None:
-        files = [word == "-" or os.path.exists(word) for word in self.words]
         batch = shape.from_arguments(self.words, self.roles)
-        if batch is None and not all(files):
-            word = self.words[files.index(False)]
-            if shape.from_arguments([word], self.roles._replace(success=None)) if any(files) else False:
-                raise BayesError(f"{quoted(word)} is data and others are files; give one or the other")
-            unread = [w for w in self.words if not any(mark in w for mark in "=/") or "." in w] or [word]
-            raise BayesError(
-                f"{quoted(word if any(files) else unread[-1])} is not a file, nor data such as {shape.example}"
-            )
-        if batch is not None and (self.reading.by or self.reading.where or self.reading.count_column):
+        if batch is None and not all(map(is_input, self.words)):
+            raise self._unreadable(shape)
+        if batch is not None and self._names_columns():
             raise BayesError(
                 "--by, --arm, --where and --count name columns, and arguments have none; label them: A=3/10"
             )
         return batch and self._numbered(batch)
 
+    def _unreadable(self, shape: Reader) -> BayesError:
+        word = next(word for word in self.words if not is_input(word))
+        if not any(map(is_input, self.words)):
+            # Blame the word that looks most like a file's name.
+            word = next((w for w in reversed(self.words) if "." in w or not re.search("[=/]", w)), word)
+        elif shape.from_arguments([word], self.roles._replace(success=None)):
+            return BayesError(f"{quoted(word)} is data and others are files; give one or the other")
+        return BayesError(f"{quoted(word)} is not a file, nor data such as {shape.example}")
+
+    def _names_columns(self) -> bool:
+        return bool(self.reading.by or self.reading.where or self.reading.count_column)
+
     def _piped_arguments(self) -> list[str]:
         """One line without a header, such as `echo 3,7`, means what the same arguments would."""
-        file, reading = self.table.first, self.reading
-        plain = not (
-            file.has_header or file.counted or reading.by or reading.where or reading.count_column or reading.follow
-        )
-        if not plain or len(self.words) > 1 or not file.whole_sample or len(file.sample) != 1:
+        file = self.table.first
+        is_one_line = len(self.words) < 2 and file.whole_sample and len(file.sample) == 1
+        if not is_one_line or file.has_header or file.counted or self._names_columns() or self.reading.follow:
             return []
         words = [cell.strip() for cell in file.sample[0] if cell.strip()]
         return words[0].split() if len(words) == 1 else words

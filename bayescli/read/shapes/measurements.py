@@ -113,7 +113,7 @@ class EventsShape(Shape):
     example = "12/3.5 or 2 0 3"
 
     def from_arguments(self, words: list[str], roles: Roles) -> Batch | None:
-        names, data = labelled(numbers.split_list(words[0]) if len(words) == 1 else words)
+        names, data = labelled(numbers.items(words))
         pairs = [numbers.ratio(word) or (word, roles.exposure or "1") for word in data]
         if not words or roles.value or not all(numbers.is_number(side) for pair in pairs for side in pair):
             return None
@@ -125,15 +125,18 @@ class EventsShape(Shape):
         )
 
     def plan(self, table: Table, roles: Roles) -> ColumnChoice:
-        constant = roles.exposure and numbers.is_number(roles.exposure) and not table.has(roles.exposure)
-        exposure = None if constant else usual(table.free(), ("exposure",), "--exposure")
-        exposure = table.find(roles.exposure, "--exposure") if roles.exposure and not constant else exposure
+        exposure, each = None, 1.0
+        if not roles.exposure:
+            exposure = usual(table.free(), ("exposure",), "--exposure")
+        elif numbers.is_number(roles.exposure) and not table.has(roles.exposure):
+            each = numbers.positive(roles.exposure, "--exposure")
+        else:
+            exposure = table.find(roles.exposure, "--exposure")
         events = _value_column(table, roles, ("events", "count", "counts", "value"), exposure)
-        if not exposure and not constant and any(numbers.ratio(cell) for cell in table.sample(events)[:1]):
+        if not exposure and not roles.exposure and any(numbers.ratio(cell) for cell in table.sample(events)[:1]):
             return ColumnChoice({"events/exposure": Field(events, "label")}, self._from_texts)
         if not exposure:
             refuse_count_beside_values(table, events)
-        each = numbers.positive(roles.exposure, "--exposure") if constant and roles.exposure else 1.0
         fields = {"events": Field(events, "count")} | ({"exposure": Field(exposure)} if exposure else {})
         return ColumnChoice(
             fields, lambda batch: batch._replace(numbers={"exposure": np.full(batch.rows, each)} | batch.numbers)

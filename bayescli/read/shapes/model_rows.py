@@ -72,9 +72,8 @@ def rows_by_group(
     keys = _joined_labels(
         [batch.groups or Coded(np.zeros(batch.rows, dtype=np.intp), [UNGROUPED]) for batch in batches]
     )
-    order = np.argsort(keys.codes, kind="stable")
     groups = {}
-    for key, rows in zip(keys.labels, np.split(order, np.cumsum(np.bincount(keys.codes))[:-1])):
+    for key, rows in Coded(keys.codes, list(keys.labels)).members().items():
         if not len(rows := rows[is_kept[rows]]):
             continue
         data = whole.take(rows)

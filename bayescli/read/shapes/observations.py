@@ -66,8 +66,7 @@ def by_group(batch: Batch, rows: Observations) -> Iterator[tuple[str, Observatio
     if batch.groups is None:
         yield UNGROUPED, rows
         return
-    order = np.argsort(batch.groups.codes, kind="stable")
-    for key, members in zip(batch.groups.values, np.split(order, np.cumsum(np.bincount(batch.groups.codes))[:-1])):
+    for key, members in batch.groups.members().items():
         yield key, rows.take(members)
 
 

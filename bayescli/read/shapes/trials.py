@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
+from collections.abc import Collection
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -60,13 +61,13 @@ class TrialsShape(Shape):
         return totals.beside(row_spreads(rows, successes, successes + failures, totals["successes"], trials))
 
     def from_arguments(self, words: list[str], roles: Roles) -> Batch | None:
-        flags = {role: text for role, text in roles.given().items() if role in _USUAL_NAMES}
+        flags = _count_flags(roles)
         if not words and len(flags) > 1 and all(map(numbers.is_number, flags.values())):
             _refuse_outcome_beside(flags, roles)
             return _completed(typed_batch({role: [numbers.whole(text, f"--{role}")] for role, text in flags.items()}))
         if not words or flags or roles.outcome:
             return None
-        words = numbers.split_list(words[0]) if len(words) == 1 else words
+        words = numbers.items(words)
         names, data = labelled(words)
         if all(numbers.ratio(word) or (names and _SEQUENCE.fullmatch(word)) for word in data):
             if roles.success and (letters := labels_in(words)):
@@ -89,7 +90,7 @@ class TrialsShape(Shape):
         return None
 
     def plan(self, table: Table, roles: Roles) -> ColumnChoice:
-        given = {role: text for role, text in roles.given().items() if role in _USUAL_NAMES}
+        given = _count_flags(roles)
         _refuse_outcome_beside(given, roles)
         if roles.outcome:
             column, value = table.condition(roles.outcome, "--outcome")
@@ -99,26 +100,11 @@ class TrialsShape(Shape):
         constants = {
             r: numbers.whole(t, f"--{r}") for r, t in given.items() if numbers.is_number(t) and not table.has(t)
         }
-        columns = {role: table.find(text, f"--{role}") for role, text in given.items() if role not in constants}
-        for role, names in _USUAL_NAMES.items():
-            if len(columns | constants) < 2 and role not in given:
-                found = usual(
-                    [n for n in table.free(*columns.values()) if table.kind(n) != "outcome"], names, f"--{role}"
-                )
-                columns |= {role: found} if found else {}
-        left = table.free(*columns.values())
-        if len(columns | constants) == 1 and "successes" not in columns | constants:
-            counts = [name for name in left if table.kind(name) == "number" and not is_identifier(name)]
-            # Zeros and ones beside an `n` may be outcomes with their frequencies.
-            if len(counts) == 1 and not _holds_outcomes(table, counts[0]):
-                columns["successes"] = counts[0]
-        if not columns and not constants and not table.first.has_header and len(left) > 1:
-            counts = [name for name in left if table.kind(name) == "number"]
-            columns = dict(zip(("successes", "failures"), counts)) if len(counts) == 2 else {}
-        if len(columns | constants) > 1 and columns:
-            return ColumnChoice(
-                {role: Field(column, "count") for role, column in columns.items()}, _ConstantFiller(constants)
-            )
+        named = {role: table.find(text, f"--{role}") for role, text in given.items() if role not in constants}
+        columns = _found_counts(table, named, constants)
+        if columns and len(columns) + len(constants) > 1:
+            fields = {role: Field(column, "count") for role, column in columns.items()}
+            return ColumnChoice(fields, partial(_with_constants, constants))
         if given:
             raise BayesError(f"--{next(iter(given))} needs one more of --successes, --failures and --trials")
         return _lone_column_plan(table, roles, columns)
@@ -126,7 +112,7 @@ class TrialsShape(Shape):
 
 def labels_in(words: list[str]) -> list[str]:
     """What typed data call their outcomes: the labels among which a success may be named. 3/10 and 3 7 have none."""
-    names, data = labelled(numbers.split_list(words[0]) if len(words) == 1 else words)
+    names, data = labelled(numbers.items(words))
     if all(map(numbers.is_number, data)) and (names or len(data) == 2):
         return names or []
     outcomes = [word for word in data if not numbers.ratio(word)]
@@ -137,9 +123,35 @@ def is_name_of_count(name: str) -> bool:
     return any(name in names for names in _USUAL_NAMES.values())
 
 
+def _count_flags(roles: Roles) -> dict[str, str]:
+    return {role: text for role, text in roles.given().items() if role in _USUAL_NAMES}
+
+
 def _refuse_outcome_beside(counts: dict[str, str], roles: Roles) -> None:
     if roles.outcome and counts:
         raise BayesError(f"--outcome and --{next(iter(counts))} are two ways to give the data; choose one")
+
+
+def _found_counts(table: Table, named: dict[str, str], constants: Collection[str]) -> dict[str, str]:
+    """The columns that were named, and up to two roles in all: by usual names, or by being the only ones that fit."""
+    columns = dict(named)
+    for role, names in _USUAL_NAMES.items():
+        if len(columns) + len(constants) < 2 and role not in (*named, *constants):
+            free = [name for name in table.free(*columns.values()) if table.kind(name) != "outcome"]
+            if found := usual(free, names, f"--{role}"):
+                columns[role] = found
+    known = [*columns, *constants]
+    if len(known) > 1:
+        return columns
+    numeric = [name for name in table.free(*columns.values()) if table.kind(name) == "number"]
+    if known in (["failures"], ["trials"]):
+        counts = [name for name in numeric if not is_identifier(name)]
+        # Zeros and ones beside an `n` may be outcomes with their frequencies.
+        if len(counts) == 1 and not _holds_outcomes(table, counts[0]):
+            columns["successes"] = counts[0]
+    elif not known and not table.first.has_header and len(numeric) == 2:
+        columns["successes"], columns["failures"] = numeric
+    return columns
 
 
 def _lone_column_plan(table: Table, roles: Roles, named: dict[str, str]) -> ColumnChoice:
@@ -185,13 +197,9 @@ def _outcome_plan(table: Table, column: str, value: Condition | str | None) -> C
     )
 
 
-@dataclass
-class _ConstantFiller:
-    constants: dict[str, int]
-
-    def __call__(self, batch: Batch) -> Batch:
-        constants = {role: np.full(batch.rows, float(value)) for role, value in self.constants.items()}
-        return _completed(batch._replace(numbers=batch.numbers | constants))
+def _with_constants(constants: dict[str, int], batch: Batch) -> Batch:
+    filled = {role: np.full(batch.rows, float(value)) for role, value in constants.items()}
+    return _completed(batch._replace(numbers=batch.numbers | filled))
 
 
 def _completed(batch: Batch) -> Batch:

@@ -11,7 +11,7 @@ from bayescli.core.statistics import KEY_SEPARATOR
 from bayescli.errors import BayesError
 from bayescli.read.settings import Reading
 from bayescli.read.tables import cells
-from bayescli.read.tables.chunks import Batch, Cells, Chunk, Coded, File, up_to_a_fault
+from bayescli.read.tables.chunks import Batch, Cells, Chunk, Coded, File, taken, up_to_a_fault
 from bayescli.read.tables.column_index import ColumnIndex
 from bayescli.read.tables.fields import (
     TEXT_KINDS,
@@ -153,8 +153,7 @@ class FileBatches:
         if failures:
             bad, column = min(failures, key=lambda failure: failure[0].row)
             cure = self._file.cure(chunk.number(bad.row), bad.text)
-            place = f"{self._file.name}, {chunk.place(bad.row)}, column '{column}'"
-            raise BayesError(f"{place}: {quoted(bad.text)} {bad.problem}{cure}")
+            raise BayesError(f"{self._cell(chunk, bad.row, column)}: {quoted(bad.text)} {bad.problem}{cure}")
         return values
 
     def _kept(self, position: int, chunk: Chunk, values: dict[str, Cells], selected: Array) -> Batch:
@@ -164,7 +163,7 @@ class FileBatches:
             keys = _joined([column.keep(lost) for role in by if isinstance(column := values[role], Coded)]).values
             self._fates.groups_with_gaps.update(key for key in keys if all(key.split(KEY_SEPARATOR)))
         if rows is not None:
-            values = {role: c.keep(rows) if isinstance(c, Coded) else c[rows] for role, c in values.items()}
+            values = {role: taken(column, rows) for role, column in values.items()}
         labels = {role: column for role, column in values.items() if isinstance(column, Coded)}
         numbers = {role: column for role, column in values.items() if not isinstance(column, Coded)}
         count, seen = chunk.rows if rows is None else len(rows), self._fates.seen
@@ -183,24 +182,36 @@ class FileBatches:
         # A row that is left out anyway need not have its missing outcome explained.
         for role in sorted(values, key=lambda role: self._fields[role].may_mean_zero):
             column, field = values[role], self._fields[role]
-            if isinstance(column, Coded):
-                if "" not in column.values:
-                    continue
-                absent = keep & (column.codes == column.values.index(""))
-            elif not (absent := np.isnan(column)).any() or not (absent := absent & keep).any():
+            if (absent := _absent(column)) is None or not (absent := absent & keep).any():
                 continue
-            elif field.may_mean_zero and self._reading.missing == "zero":
+            if not isinstance(column, Coded) and self._means_zero(field, chunk, int(absent.argmax())):
                 values[role] = np.where(absent, 0.0, column)
-                continue
-            elif field.may_mean_zero and not self._reading.missing:
-                where = f"{self._file.name}, {chunk.place(int(absent.argmax()))}, column '{field.column}'"
-                raise BayesError(f"{where}: a missing value may mean zero; give --missing zero or --missing drop")
-            elif self._reading.missing == "zero" and not any(other.may_mean_zero for other in self._fields.values()):
-                where = f"{self._file.name}, {chunk.place(int(absent.argmax()))}, column '{field.column}'"
-                raise BayesError(f"{where}: --missing zero fills only outcomes and revenue; leave that flag out")
-            self._fates.missing[field.column] += int(absent.sum())
-            keep &= ~absent
+            else:
+                self._fates.missing[field.column] += int(absent.sum())
+                keep &= ~absent
         return keep
+
+    def _means_zero(self, field: Field, chunk: Chunk, row: int) -> bool:
+        """Of a missing number; otherwise its row is left out."""
+        said = self._reading.missing
+        if field.may_mean_zero and not said:
+            problem = "a missing value may mean zero; give --missing zero or --missing drop"
+        elif said == "zero" and not any(other.may_mean_zero for other in self._fields.values()):
+            problem = "--missing zero fills only outcomes and revenue; leave that flag out"
+        else:
+            return field.may_mean_zero and said == "zero"
+        raise BayesError(f"{self._cell(chunk, row, field.column)}: {problem}")
+
+    def _cell(self, chunk: Chunk, row: int, column: str) -> str:
+        return f"{self._file.name}, {chunk.place(row)}, column '{column}'"
+
+
+def _absent(column: Cells) -> Array | None:
+    """None if no cell is missing, which is quick to see."""
+    if isinstance(column, Coded):
+        return column.codes == column.values.index("") if "" in column.values else None
+    absent = np.isnan(column)
+    return absent if absent.any() else None
 
 
 def _refuse_strays(chunk: Chunk, batch: Batch) -> None:

@@ -34,6 +34,11 @@ class Coded(NamedTuple):
         renumbered[order] = np.arange(len(order))
         return Coded(renumbered[codes], [self.values[code] for code in order.tolist()])
 
+    def members(self) -> dict[str, Array]:
+        """The rows of each value, in order."""
+        ends = np.cumsum(np.bincount(self.codes))
+        return dict(zip(self.values, np.split(np.argsort(self.codes, kind="stable"), ends[:-1])))
+
     def renamed(self, values: list[str]) -> "Coded":
         """The same rows under new names, which need not be distinct."""
         if values == self.values:
@@ -44,6 +49,10 @@ class Coded(NamedTuple):
 
 Cells = Coded | Array
 """A column: texts, or numbers that a fast parser has read, with NaN for the missing ones."""
+
+
+def taken(column: Cells, rows: Array) -> Cells:
+    return column.keep(rows) if isinstance(column, Coded) else column[rows]
 
 
 class Chunk(NamedTuple):
@@ -60,7 +69,7 @@ class Chunk(NamedTuple):
         return f"{self.unit} {self.number(row)}"
 
     def take(self, rows: Array) -> "Chunk":
-        columns = {p: c.keep(rows) if isinstance(c, Coded) else c[rows] for p, c in self.columns.items()}
+        columns = {position: taken(column, rows) for position, column in self.columns.items()}
         return self._replace(rows=len(rows), columns=columns, number=lambda row: self.number(int(rows[row])))
 
 

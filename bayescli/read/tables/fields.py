@@ -3,6 +3,7 @@
 import math
 import re
 import unicodedata
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
@@ -175,21 +176,8 @@ class NumberReader(LabelReader):
         if self.marks is None and not isinstance(column, Coded) and (numbers > np.floor(numbers)).any():
             self.marks = Marks()
         if self.field.kind == "count":
-            # The limit itself may be a larger count, rounded.
-            bad = (numbers < 0) | (numbers >= limits.COUNT) | (numbers > np.floor(numbers))
-            if bad.any():
-                problem = "is not a count, a whole number from 0 up to 2^53"
-                if isinstance(column, Coded):
-                    code = int(bad.argmax())
-                    if self._doubtful(column)[code]:
-                        problem += "; if its mark groups thousands, give --thousands"
-                    raise bad_value(column, code, problem)
-                raise BadCellError(int(bad.argmax()), exact(numbers[bad.argmax()]), problem)
+            _check_counts(column, numbers)
         return numbers.take(column.codes) if isinstance(column, Coded) else numbers
-
-    @staticmethod
-    def _doubtful(column: Coded) -> list[str | None]:
-        return list(map(cells.either_way_mark, column.values))
 
     def _parse(self, column: Coded) -> Array:
         joined = " ".join(column.values)
@@ -197,14 +185,12 @@ class NumberReader(LabelReader):
             self.marks = self._settle_marks(column)
         marks = self.marks or Marks()
         if marks.decimal == "." and _PLAIN_NUMBERS.fullmatch(joined):
-            try:
+            with suppress(ValueError):
                 if np.isfinite(numbers := np.array(column.values, dtype=float)).all():
                     return numbers
-            except ValueError:
-                pass
         values = list(map(marks.read, column.values))
         for code, value in enumerate(values):
-            if value is None or (value != value and not self.missing.spells(column.values[code])):
+            if value is None or (math.isnan(value) and not self.missing.spells(column.values[code])):
                 text = column.values[code].strip()
                 if self.field.kind == "draw" and text.lower().lstrip("+-") in ("inf", "infinity"):
                     values[code] = float(text)
@@ -215,21 +201,36 @@ class NumberReader(LabelReader):
     def _settle_marks(self, column: Coded) -> Marks | None:
         if shown := cells.decimal_mark_shown(column.values):
             return Marks.with_decimal(shown)
-        doubtful = self._doubtful(column)
+        doubtful = list(map(cells.either_way_mark, column.values))
         if not (mark := next(filter(None, doubtful), None)):
             return None
-        other = "," if mark == "." else "."
+        may_be_european = mark == "," or self.delimiter == ";"
         if self.hint:
             return Marks.with_decimal(self.hint)
         if self.field.kind == "count":
             # Counts have no fractions, though a program may pad every one with zeros.
             padded = all(value.strip().endswith(mark + "000") for value in column.values if value.strip())
             if (mark == "," and self.delimiter != ";") or not padded:
-                return Marks.with_decimal(other if mark == "," or self.delimiter == ";" or _all_round(column) else ".")
-        elif self.delimiter == "," or (mark == "." and self.delimiter != ";"):
+                groups_thousands = may_be_european or _all_round(column)
+                return Marks.with_decimal("," if mark == "." and groups_thousands else ".")
+        elif self.delimiter == "," or not may_be_european:
             return Marks()
         cure = f"give --decimal '{mark}' or --thousands '{mark}'"
         raise bad_value(column, doubtful.index(mark), f"may have decimals or thousands; {cure}")
+
+
+def _check_counts(column: Cells, numbers: Array) -> None:
+    """`numbers` are those of the column's rows, or of its values if it is coded."""
+    # The limit itself may be a larger count, rounded.
+    bad = (numbers < 0) | (numbers >= limits.COUNT) | (numbers > np.floor(numbers))
+    if not bad.any():
+        return
+    first, problem = int(bad.argmax()), "is not a count, a whole number from 0 up to 2^53"
+    if not isinstance(column, Coded):
+        raise BadCellError(first, exact(numbers[first]), problem)
+    if cells.either_way_mark(column.values[first]):
+        problem += "; if its mark groups thousands, give --thousands"
+    raise bad_value(column, first, problem)
 
 
 def _cure(text: str, marks: Marks) -> str:

@@ -67,14 +67,21 @@ class Table:
     def group(self, reading: Reading) -> None:
         """Find the columns that group and count the rows. They may be named anew until the rows are read."""
         self.reading = self.reading._replace(by=reading.by, arm=reading.arm, count_column=reading.count_column)
-        self.by = (
-            [] if self.is_empty else [self.find(name, "--arm" if name == reading.arm else BY) for name in reading.by]
-        )
-        self.count = None
+        self.by: list[str] = []
+        self.count: str | None = None
+        if self.is_empty:
+            return
+        self.by = [self.find(name, "--arm" if name == reading.arm else BY) for name in reading.by]
+        each_is_one = reading.count_column == "1" and not self.has("1")
         if self.first.counted:
             self.count = "c1"
-        elif reading.count_column and not self.is_empty and not (reading.count_column == "1" and not self.has("1")):
+        elif reading.count_column and not each_is_one:
             self.count = self.find(reading.count_column, COUNT)
+
+    @property
+    def is_counted(self) -> bool:
+        """Whether it is settled how often each row occurred, if only by --count 1."""
+        return bool(self.count or self.reading.count_column)
 
     @property
     def rows_dropped(self) -> int:

@@ -51,8 +51,7 @@ class TextFile(File):
     def __init__(self, source: Source, reading: Reading, wanted: Collection[str]) -> None:
         self.name, self._source, self._reading = source.name, source, reading
         self._missing = Missing.of(reading.na)
-        is_enough = partial(shows_a_row, bool(reading.header)) if source.follow else shows_the_layout
-        head = Head(blocks_from(blocks_until(source, reading.lines.last), reading.skip + 1), self.name, is_enough)
+        head = self._head(blocks_until(source, reading.lines.last), reading.skip + 1, bool(reading.header))
         try:
             layout = find_layout(head, reading, wanted, source.name)
         except MalformedError as error:
@@ -80,6 +79,10 @@ class TextFile(File):
         self._first_rows = [Record(row.line, cells) for row, cells in zip(rows, self.sample)]
         self._strays = Strays(layout.dialect, self._first_rows)
 
+    def _head(self, blocks: Iterator[TextBlock], first_line: int, has_header: bool) -> Head:
+        is_enough = partial(shows_a_row, has_header) if self._source.follow else shows_the_layout
+        return Head(blocks_from(blocks, first_line), self.name, is_enough)
+
     def _data(self, head: Head, layout: Layout) -> tuple[Iterator[TextBlock], list[Record]]:
         """The blocks that hold the rows, and the first rows, each with its line number."""
         start = head.number(layout.first_line)
@@ -89,8 +92,7 @@ class TextFile(File):
 
             blocks = stan_draws(blocks, "".join(head.lines[: layout.first_line]), start, self.name)
         if self._reading.lines.first > start:
-            is_enough = partial(shows_a_row, False) if self._source.follow else shows_the_layout
-            head = Head(blocks_from(blocks, self._reading.lines.first), self.name, is_enough)
+            head = self._head(blocks, self._reading.lines.first, has_header=False)
             blocks, rows = head.blocks, sample(head.lines, layout.dialect)
         rows = [row for row in rows if row.cells not in layout.header_rows] or rows
         return blocks, [Record(head.number(row.line), row.cells) for row in rows]
