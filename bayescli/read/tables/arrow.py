@@ -13,7 +13,7 @@ from pyarrow import csv
 from bayescli.core.numerics.arrays import Array
 from bayescli.read.tables.cells import MISSING, Missing
 from bayescli.read.tables.chunks import Cells, Coded, cell_text
-from bayescli.read.tables.records import Dialect
+from bayescli.read.tables.text.records import Dialect
 
 _NULLS = sorted({form for word in MISSING for form in (word, word.upper())} | {"NaN"})
 _TEXT = pa.dictionary(pa.int32(), pa.string())

@@ -24,9 +24,9 @@ from bayescli.read.tables.fields import (
     OutcomeReader,
 )
 from bayescli.read.tables.matchers import Matcher
-from bayescli.read.tables.sums import RunningSums
-from bayescli.read.tables.total_labels import TotalLabels
-from bayescli.read.tables.totals import Totals
+from bayescli.read.tables.totals.labels import TotalLabels
+from bayescli.read.tables.totals.sums import RunningSums
+from bayescli.read.tables.totals.totals import Totals
 from bayescli.text import quoted
 
 COUNT, BY, WHERE = "--count", "--by", "--where"

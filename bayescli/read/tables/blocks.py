@@ -9,8 +9,8 @@ import numpy as np
 
 from bayescli import limits
 from bayescli.read.tables.cells import kind_of
-from bayescli.read.tables.records import lines_of
 from bayescli.read.tables.source import BLOCK_BYTES, Source, decoded
+from bayescli.read.tables.text.records import lines_of
 
 _HEAD_LINES = 25
 """The least that is read before the layout is judged: the most title rows, a header and a few rows of data."""

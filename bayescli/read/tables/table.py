@@ -15,7 +15,7 @@ from bayescli.read.tables.conditions import Condition, parse_condition, readings
 from bayescli.read.tables.fields import Field
 from bayescli.read.tables.matchers import Matcher
 from bayescli.read.tables.source import Source
-from bayescli.read.tables.text_file import TextFile
+from bayescli.read.tables.text.file import TextFile
 from bayescli.text import counted, listing
 
 

@@ -12,7 +12,7 @@ from bayescli.read.settings import Reading
 from bayescli.read.tables.cells import column_key
 from bayescli.read.tables.chunks import File, cell_text
 from bayescli.read.tables.source import Source
-from bayescli.read.tables.text_file import TextFile
+from bayescli.read.tables.text.file import TextFile
 from bayescli.text import listing, printable
 
 

@@ -5,7 +5,8 @@ import random
 
 import pytest
 
-from bayescli.read.tables import arrow, quick, separators, source
+from bayescli.read.tables import arrow, source
+from bayescli.read.tables.text import quick, separators
 
 COMMANDS = [
     "update beta --outcome ok --by g --missing drop --count 1",

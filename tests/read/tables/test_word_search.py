@@ -5,8 +5,8 @@ import re
 
 import pytest
 
-from bayescli.read.tables import word_search
-from bayescli.read.tables.word_search import Word
+from bayescli.read.tables.totals import word_search
+from bayescli.read.tables.totals.word_search import Word
 
 
 @pytest.mark.parametrize("seed", range(5))

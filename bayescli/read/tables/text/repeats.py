@@ -7,8 +7,8 @@ from itertools import pairwise
 from bayescli.errors import BayesError
 from bayescli.read.tables.cells import column_key, kind_of, usual_kind
 from bayescli.read.tables.chunks import Cells, Coded
-from bayescli.read.tables.layout import Layout
-from bayescli.read.tables.records import Record
+from bayescli.read.tables.text.layout import Layout
+from bayescli.read.tables.text.records import Record
 
 _MARK = "\ufeff"
 """The byte-order mark, which a joined file keeps."""

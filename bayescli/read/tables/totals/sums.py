@@ -12,7 +12,7 @@ from bayescli.errors import BayesError
 from bayescli.read.tables.cells import OUTCOMES, Marks, either_way_mark, usual_kind
 from bayescli.read.tables.chunks import Cells, Chunk, Coded, File
 from bayescli.read.tables.fields import BadCellError, LabelReader
-from bayescli.read.tables.rollups import NULLS, are_equal, are_telling
+from bayescli.read.tables.totals.rollups import NULLS, are_equal, are_telling
 from bayescli.text import listing, quoted
 
 _AVERAGES = ("mean", "average")

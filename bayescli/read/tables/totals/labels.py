@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from bayescli.read.tables.chunks import Chunk, Coded
-from bayescli.read.tables.rollups import NULLS
-from bayescli.read.tables.word_search import Word, word_places
+from bayescli.read.tables.totals.rollups import NULLS
+from bayescli.read.tables.totals.word_search import Word, word_places
 
 TOTAL = "total"
 _PATTERNS = {

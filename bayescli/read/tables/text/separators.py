@@ -9,7 +9,7 @@ from itertools import islice, pairwise
 from bayescli.errors import BayesError
 from bayescli.read.settings import Reading
 from bayescli.read.tables.cells import Marks, kind_of
-from bayescli.read.tables.records import COUNTED_LINE, Dialect, MalformedError, Record, records
+from bayescli.read.tables.text.records import COUNTED_LINE, Dialect, MalformedError, Record, records
 from bayescli.text import quoted
 
 MOST_TITLE_ROWS = 20

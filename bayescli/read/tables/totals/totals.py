@@ -8,10 +8,10 @@ from bayescli.core.numerics.arrays import Array
 from bayescli.errors import BayesError
 from bayescli.read.tables.cells import kind_of
 from bayescli.read.tables.chunks import Chunk, Coded, File
-from bayescli.read.tables.coverage import Claim, Coverage
-from bayescli.read.tables.rollups import NULLS, rolled_up_rows
-from bayescli.read.tables.sums import RunningSums
-from bayescli.read.tables.total_labels import TOTAL, Labelled, TotalLabels
+from bayescli.read.tables.totals.coverage import Claim, Coverage
+from bayescli.read.tables.totals.labels import TOTAL, Labelled, TotalLabels
+from bayescli.read.tables.totals.rollups import NULLS, rolled_up_rows
+from bayescli.read.tables.totals.sums import RunningSums
 from bayescli.text import counted, listing, quoted
 
 _MOST_OPEN = 20

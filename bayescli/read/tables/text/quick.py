@@ -9,7 +9,7 @@ from bayescli.core.numerics.arrays import Array
 from bayescli.read.tables.arrow import parse_block
 from bayescli.read.tables.cells import Missing
 from bayescli.read.tables.chunks import Cells, Coded, Wanted
-from bayescli.read.tables.records import Dialect, is_trailer
+from bayescli.read.tables.text.records import Dialect, is_trailer
 
 _SHORT_BLOCK = 2000
 """Bytes. A shorter block gains nothing."""

@@ -5,7 +5,7 @@ import sys
 from bayescli.read.settings import LineRange
 from bayescli.read.tables.cells import kind_of
 from bayescli.read.tables.chunks import File
-from bayescli.read.tables.printed import ASK_FOR_CSV
+from bayescli.read.tables.text.printed import ASK_FOR_CSV
 
 _MOST_EXTRA_ROWS = 5
 """Of units or descriptions, between a header and its data."""

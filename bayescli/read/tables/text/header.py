@@ -7,8 +7,8 @@ from itertools import pairwise
 
 from bayescli.errors import BayesError
 from bayescli.read.tables.cells import column_key, kind_of, usual_kind
-from bayescli.read.tables.records import Dialect, Record
-from bayescli.read.tables.separators import MOST_TITLE_ROWS
+from bayescli.read.tables.text.records import Dialect, Record
+from bayescli.read.tables.text.separators import MOST_TITLE_ROWS
 from bayescli.text import quoted
 
 _USUAL_HEADERS = re.compile(

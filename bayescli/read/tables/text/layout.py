@@ -10,10 +10,10 @@ from bayescli.errors import BayesError
 from bayescli.read.settings import Reading
 from bayescli.read.tables.blocks import Head
 from bayescli.read.tables.cells import Missing, column_key, kind_of, label
-from bayescli.read.tables.header import HeaderSearch, has_row_names, lone_column_header, survey_rows
-from bayescli.read.tables.printed import ASK_FOR_CSV
-from bayescli.read.tables.records import RULE, Dialect, MalformedError, Record, is_fence, records
-from bayescli.read.tables.separators import find_dialect, sample, stated_dialect, uniq_dialect, usual_width
+from bayescli.read.tables.text.header import HeaderSearch, has_row_names, lone_column_header, survey_rows
+from bayescli.read.tables.text.printed import ASK_FOR_CSV
+from bayescli.read.tables.text.records import RULE, Dialect, MalformedError, Record, is_fence, records
+from bayescli.read.tables.text.separators import find_dialect, sample, stated_dialect, uniq_dialect, usual_width
 from bayescli.text import counted
 
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,; ]*', re.IGNORECASE)

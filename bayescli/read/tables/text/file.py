@@ -21,18 +21,18 @@ from bayescli.read.tables.blocks import (
 )
 from bayescli.read.tables.cells import Missing
 from bayescli.read.tables.chunks import Cells, Chunk, Coded, File, TotalsSearch, Wanted
-from bayescli.read.tables.cures import Cures
-from bayescli.read.tables.layout import Layout, find_layout
-from bayescli.read.tables.printed import ASK_FOR_CSV, Printout
-from bayescli.read.tables.records import MalformedError, Record, records
-from bayescli.read.tables.repeats import RepeatedHeaders
-from bayescli.read.tables.separators import sample
 from bayescli.read.tables.source import Source
-from bayescli.read.tables.strays import Strays
+from bayescli.read.tables.text.cures import Cures
+from bayescli.read.tables.text.layout import Layout, find_layout
+from bayescli.read.tables.text.printed import ASK_FOR_CSV, Printout
+from bayescli.read.tables.text.records import MalformedError, Record, records
+from bayescli.read.tables.text.repeats import RepeatedHeaders
+from bayescli.read.tables.text.separators import sample
+from bayescli.read.tables.text.strays import Strays
 from bayescli.text import counted, quoted
 
 if TYPE_CHECKING:
-    from bayescli.read.tables.quick import Parsed
+    from bayescli.read.tables.text.quick import Parsed
 
 _ROWS_AT_ONCE = 50_000
 """Bounds the memory of the line-by-line reader, which makes an object of every cell."""
@@ -88,7 +88,7 @@ class TextFile(File):
         start = head.number(layout.first_line)
         blocks, rows = blocks_from(head.blocks, start), layout.sample
         if layout.dialect.comments:
-            from bayescli.read.tables.stan import stan_draws
+            from bayescli.read.tables.text.stan import stan_draws
 
             blocks = stan_draws(blocks, "".join(head.lines[: layout.first_line]), start, self.name)
         if self._reading.lines.first > start:
@@ -136,7 +136,7 @@ class TextFile(File):
         if not quick:
             return ((piece, None) for piece in pieces)
         from bayescli.read.tables.pipeline import parsed_ahead
-        from bayescli.read.tables.quick import QuickParser
+        from bayescli.read.tables.text.quick import QuickParser
 
         parser = QuickParser(dialect, len(self.names), self._width, self._missing)
         return parsed_ahead(pieces, lambda piece: parser.parse(piece.block.data, wanted, piece.may_hold_totals))

@@ -9,9 +9,9 @@ from itertools import compress, pairwise
 
 from bayescli.read.tables.blocks import TextBlock
 from bayescli.read.tables.cells import column_key, kind_of
-from bayescli.read.tables.header import NO_NAME
-from bayescli.read.tables.records import Dialect, Record, lines_of
-from bayescli.read.tables.separators import sample
+from bayescli.read.tables.text.header import NO_NAME
+from bayescli.read.tables.text.records import Dialect, Record, lines_of
+from bayescli.read.tables.text.separators import sample
 from bayescli.text import quoted
 
 _SEAM_BYTES = 1000

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from bayescli.read.tables.cells import kind_of
-from bayescli.read.tables.records import RULE, Dialect, Record, stated_rows
+from bayescli.read.tables.text.records import RULE, Dialect, Record, stated_rows
 from bayescli.text import counted, quoted
 
 ASK_FOR_CSV = "ask the tool that printed this table for CSV (psql --csv, sqlite3 -csv, duckdb -csv, R's write.csv)"
