@@ -99,7 +99,8 @@ class FileBatches:
         # Groups and filters may well keep a summary row apart.
         if seeks_totals and not self._filters:
             grouping = [column for role, column in self._columns.items() if self._fields[role].kind in TEXT_KINDS]
-            self._sums.refuse_rollup(grouping)
+            if not totals.dropped:
+                self._sums.refuse_rollup(grouping)
             if not any(role.startswith(BY) for role in self._fields):
                 fates.warnings += self._sums.suspicions()
 

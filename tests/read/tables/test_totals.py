@@ -197,3 +197,9 @@ def test_a_last_row_of_all_among_the_labels_of_a_large_file(bayes):
     command, text = f"{BETA} --outcome status=paid", "status,amount\n" + "paid,5\nfree,0\n" * 30_000 + "All,150000\n"
     assert bayes(command, text).refused("line 60002", "--totals drop")
     assert bayes(f"{command} --totals drop", text).out == "30001\t30001\n"
+
+
+def test_equal_rows_among_scattered_gaps_are_data(bayes):
+    text = "a,b,x\nu,v,100\nu,w,200\nu,,300\n,v,400\n"
+    assert bayes("update normal --value x --get mu.mle", text).out == "250\n"
+    assert bayes("update normal --value x --get mu.mle", "a,x\nu,100\n,100\n" + ",130\n").out == "110\n"

@@ -22,16 +22,14 @@ def are_equal(first: Array, second: Array) -> bool:
 
 
 def rolled_up_rows(labels: list[Coded], numbers: Array) -> list[int]:
-    """Rows that lack the same labels make a level. The one that lacks the fewest is the data; others may sum it up."""
+    """Rows that lack the same labels make a level. In a rollup, every level sums up the one that lacks the fewest."""
     nulls = np.stack([np.array([v.strip() in NULLS for v in values])[codes] for codes, values in labels], axis=1)
     lacking, level_of = np.unique(nulls, axis=0, return_inverse=True)
-    finest = lacking.sum(axis=1).argmin()
-    data, totals = np.flatnonzero(level_of == finest), []
-    for level in np.flatnonzero((lacking >= lacking[finest]).all(axis=1)):
-        rows = np.flatnonzero(level_of == level)
-        if level != finest and _sum_up(rows, data, labels, numbers):
-            totals += rows.tolist()
-    return sorted(totals) if are_telling(numbers[totals]) else []
+    is_data = level_of == lacking.sum(axis=1).argmin()
+    data, totals = np.flatnonzero(is_data), np.flatnonzero(~is_data)
+    levels = (np.flatnonzero(level_of == level) for level in np.unique(level_of[totals]))
+    add_up = len(data) > 1 and all(_sum_up(rows, data, labels, numbers) for rows in levels)
+    return list(totals.tolist()) if add_up and are_telling(numbers[totals]) else []
 
 
 def _sum_up(rows: Array, data: Array, labels: list[Coded], numbers: Array) -> bool:

@@ -115,10 +115,10 @@ class RunningSums:
     def _levels_under(self, end: str) -> int:
         """How many times over the other rows add up to the first or last; 0 if they do not."""
         row, sums = np.array(self._end_rows[end]), self.so_far[:-1]
-        if not (are_telling(row) and row.sum() and np.isfinite([row, sums]).all()):
-            return 0
-        times = np.rint(sums.sum() / row.sum())
-        return int(times) - 1 if 1 < times < self.so_far[-1] and are_equal(times * row, sums) else 0
+        with np.errstate(all="ignore"):
+            times = np.rint(sums.sum() / row.sum())
+            is_multiple = 1 < times < self.so_far[-1] and are_telling(row) and are_equal(times * row, sums)
+        return int(times) - 1 if is_multiple else 0
 
 
 def _number(text: str, marks: Marks | None) -> float:
