@@ -81,7 +81,7 @@ class NewRowsTable(Table):
         """In --contrast a comma parts two values, so dose=1,5 is no sure 1.5."""
         for field in fields:
             value = self._typed.get(column_key(field.column), "")
-            if "," in value and field.kind not in _TEXT_KINDS and not (self.reading.decimal or self.reading.thousands):
+            if "," in value and field.kind not in TEXT_KINDS and not (self.reading.decimal or self.reading.thousands):
                 raise BayesError(
                     f"{field.column} needs one number without a comma, not {quoted(value)}; "
                     "for several rows give a file, and for a difference --contrast"
