@@ -12,9 +12,11 @@ import numpy as np
 from scipy import special
 
 from bayescli import progress
+from bayescli.core.inference.frame import Frame
 from bayescli.core.inference.proposals import Bent, Proposal
 from bayescli.core.numerics.arrays import Array, log_sum_exp, nan_as_impossible, quietly, spans
 from bayescli.core.numerics.roots import rising_root
+from bayescli.core.numerics.special import LOG_ROOT_TWO_PI
 from bayescli.messages import inference as messages
 
 if TYPE_CHECKING:
@@ -76,6 +78,30 @@ def log_weights_of(density: LogDensity, proposal: Proposal, points: Array) -> Ar
 def fresh_log_weights(density: LogDensity, proposal: Proposal, count: int, random: np.random.Generator) -> Array:
     lots = spans(count, _NUMBERS_AT_ONCE // density.size)
     return np.concatenate([log_weights_of(density, proposal, proposal.draw(random, s.stop - s.start)) for s in lots])
+
+
+@quietly
+def evidence_near_normal(density: LogDensity, draws: Array, count: int, random: np.random.Generator) -> Evidence:
+    """For a costly density of a few unknowns, from `count` of its values, or a few times as many if it is far from normal.
+
+    Its weights are set against those of the normal that fits the draws, whose integral is 1 (Hesterberg 1995).
+    """
+    normal = Frame.of(draws.mean(axis=0), np.linalg.cholesky(np.atleast_2d(np.cov(draws.T))))
+    proposal, lots = Bent.around(normal).fitted(draws, np.ones(len(draws))), list[Array]()
+
+    def double() -> None:
+        points = proposal.draw(random, count << max(len(lots) - 1, 0))
+        of_normal = -(normal.standardise(points) ** 2 / 2 + LOG_ROOT_TWO_PI).sum(axis=1) - normal.log_volume
+        lots.append(nan_as_impossible(np.array([density.value(points), of_normal]) - proposal.log_density(points)))
+
+    def estimate() -> Evidence:
+        log_weights = np.hstack(lots)
+        totals = log_sum_exp(log_weights, axis=1)
+        own, control = np.exp(log_weights - totals[:, None])
+        return Evidence(float(totals[0] - totals[1]), float(np.linalg.norm(own - control)))
+
+    double()
+    return refined(estimate, double)
 
 
 def refined(estimate: Callable[[], Evidence], double: Callable[[], object], wanted: float = WANTED_ERROR) -> Evidence:

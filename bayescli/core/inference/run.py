@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +11,7 @@ import numpy as np
 from bayescli import progress
 from bayescli.core.inference.diagnostics import RHAT_LIMIT, diagnose
 from bayescli.core.inference.settings import SamplerSettings
-from bayescli.core.numerics.arrays import Array, quietly, spans
+from bayescli.core.numerics.arrays import Array, in_parallel, quietly, spans
 from bayescli.messages import inference as messages
 from bayescli.messages.inference import Trouble
 
@@ -25,6 +26,7 @@ _REDUNDANT = 8  # with this many draws for each effective one, every second is d
 _SHORTEST_THINNED = 400
 _DISAGREEMENT = 1.05  # an R-hat that more draws are unlikely to cure
 _PATIENT_GRADIENTS = 5
+_STEPS_AT_ONCE = 16
 _INDEPENDENT_CHAINS, _INDEPENDENT_MARGIN = 4, 1.3
 
 Advance = Callable[[int], Array]
@@ -95,6 +97,19 @@ def independent_draws(draw: Callable[[int], Array], sampling: SamplerSettings, c
     return run_chains(advance, max(count, int(_INDEPENDENT_MARGIN * sampling.ess)) // _INDEPENDENT_CHAINS, sampling.ess)
 
 
-def stepwise(steps: Iterator[Array]) -> Advance:
-    """Adapt a sampler that yields one state of shape (chains, quantities) at a time."""
-    return lambda length: np.ascontiguousarray(np.array([next(steps) for _ in range(length)]).T)
+def stepwise(teams: Sequence[Iterator[Array]]) -> Advance:
+    """Adapt equal teams of chains, each of which yields a state of shape (chains, quantities) at a time, on a thread."""
+    chains, quantities = in_parallel(next, teams)[0].shape  # the warm-up
+
+    @quietly
+    def advance(length: int) -> Array:
+        draws = np.empty((quantities, len(teams), chains, length))
+
+        def fill(team: int) -> None:
+            for lot in spans(length, _STEPS_AT_ONCE):
+                draws[:, team, :, lot] = np.array(list(islice(teams[team], lot.stop - lot.start))).T
+
+        in_parallel(fill, range(len(teams)))
+        return draws.reshape(quantities, -1, length)
+
+    return advance

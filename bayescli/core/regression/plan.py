@@ -162,7 +162,7 @@ class Plan:
     @property
     def size(self) -> int:
         """How many unknowns there are."""
-        effects = sum(len(group.cells) * len(group.levels) for group in self.design.groups)
+        effects = sum(group.size for group in self.design.groups)
         return len(self.start) + len(self.located) - int(self.known.sum()) + effects
 
     def log_prior(self, scales: Array) -> Array:
@@ -254,7 +254,7 @@ class Plan:
         return self.design.reported.inverse().apply(reported.T).T
 
     def effects_of(self, rows: Array) -> list[Array]:
-        sizes = [len(group.cells) * len(group.levels) for group in self.design.groups]
+        sizes = [group.size for group in self.design.groups]
         effects = []
         for group, span in zip(self.design.groups, consecutive(sizes, self.layout.effects.start)):
             reported = rows[:, span].reshape(len(rows), len(group.cells), -1).swapaxes(0, 1)

@@ -29,6 +29,7 @@ if TYPE_CHECKING:
 
 _LEAST_NOISE = 1e-6  # of the response's spread: with group terms, the sums cannot resolve less
 _NO_NOISE = 1e-12  # of the response's spread: only rounding is left
+_MOST_CHECKED = 600  # unknowns outside the largest grouping; with more, the check for noise costs as much as the fit
 _MEDIAN_DRAWS, _NEAREST_DRAWS = 200, 41  # enough to start a search for the mode
 
 
@@ -103,8 +104,9 @@ def _refuse_lost_noise(plan: Plan, classical: Classical) -> None:
         spread = np.linalg.norm(design.factor[:, -1]) / plan.noise(plan.start[None])[0] / np.sqrt(design.count)
         if spread * _LEAST_NOISE > 1:
             raise BayesError(messages.KNOWN_NOISE_TOO_SMALL)
-    elif noise.reaches_zero and System(plan, design.products(), Sites.of_all_priors(plan)).leaves_no_noise():
-        raise BayesError(messages.GROUPS_LEAVE_NO_NOISE)
+    elif noise.reaches_zero and plan.size - max(group.size for group in design.groups) <= _MOST_CHECKED:
+        if System(plan, design.products(), Sites.of_all_priors(plan)).leaves_no_noise():
+            raise BayesError(messages.GROUPS_LEAVE_NO_NOISE)
 
 
 def sampled_posterior(plan: Plan, chains: Array, tails: Array, known: dict[str, Array] | None = None) -> Posterior:

@@ -46,6 +46,11 @@ class GroupTerm(NamedTuple):
     def slopes(self) -> list[str]:
         return list(map(cell_name, self.cells))
 
+    @property
+    def size(self) -> int:
+        """How many effects it has."""
+        return len(self.cells) * len(self.levels)
+
     def _suffixes(self) -> list[str]:
         return [f":{cell_name(cell)}" if cell else "" for cell in self.cells]
 

@@ -10,34 +10,12 @@ import numpy as np
 
 from bayescli.core.numerics.arrays import Array, in_parallel, quietly
 from bayescli.core.regression.design.triangular import triangular_inverse
+from bayescli.core.regression.gaussian.small_matrices import inverse_root, times
 from bayescli.core.regression.gaussian.system import Solved, System
 
 _SOLVED_AT_ONCE = 16
 _LOST_PIVOT = 1e-14  # of its diagonal entry: what is left is rounding, in which a search would find humps
 _Batch = TypeVar("_Batch")
-
-
-def _times(left: Array, right: Array) -> Array:
-    """Products of tiny matrices, whose axes come first so that each operation runs over the long ones."""
-    return np.asarray(np.einsum("ij...,jk...->ik...", left, right, order="C"))
-
-
-def _inverse_root(reach: Array) -> Array:
-    """The inverse of the Cholesky factor of I + reach reach'."""
-    size = len(reach)
-    lower, inverse = np.empty_like(reach, order="C"), np.zeros_like(reach, order="C")
-    for i in range(size):
-        for j in range(i + 1):
-            entry = np.einsum("k...,k...->...", reach[i], reach[j])
-            for k in range(j):
-                entry -= lower[i, k] * lower[j, k]
-            if j < i:
-                np.multiply(entry, inverse[j, j], out=lower[i, j])
-            else:
-                inverse[i, i] = 1 / np.sqrt(1 + np.maximum(entry, 0))
-        for j in range(i):
-            inverse[i, j] = -inverse[i, i] * np.einsum("k...,k...->...", lower[i, j:i], inverse[j:i, j])
-    return inverse
 
 
 def cholesky(matrices: Array) -> tuple[Array, Array]:
@@ -96,8 +74,8 @@ class Factor:
             log_density += places.shape[1] * log_determinant
         self.root = (slope_scale[None, None] if system.block is None else plan.root(system.block, points))[..., None]
         if system.rows.size:
-            whitener = _inverse_root(self._reach())
-            gram += system.block_gram(_times(whitener.swapaxes(0, 1), whitener) / self.noise[:, None] ** 2)
+            whitener = inverse_root(self._reach())
+            gram += system.block_gram(times(whitener.swapaxes(0, 1), whitener) / self.noise[:, None] ** 2)
             log_density += np.log(np.einsum("ii...->i...", whitener)).sum(axis=0) @ system.repeats
         # The last pivot is the misfit; the 1 keeps it positive when the fit is exact.
         gram[:, -1, -1] += 1
@@ -112,7 +90,7 @@ class Factor:
         return Factor(self.system, points, self.local)
 
     def _reach(self) -> Array:
-        return _times(self.system.roots, self.root / self.noise[:, None])
+        return times(self.system.roots, self.root / self.noise[:, None])
 
     def where(self, chosen: Array, other: Factor) -> Factor:
         """This factor at the chosen points, and the other elsewhere."""
@@ -135,9 +113,9 @@ class Factor:
     def block_maps(self) -> tuple[Array, Array]:
         """A level's effects are spread @ (standard normals) - gain @ rows @ dense; (slopes, slopes, points, levels)."""
         reach = self._reach()
-        whitener = _inverse_root(reach.swapaxes(0, 1))
-        spread = _times(self.root, whitener.swapaxes(0, 1))
-        gain = _times(spread, _times(whitener, reach.swapaxes(0, 1))) / self.noise[:, None]
+        whitener = inverse_root(reach.swapaxes(0, 1))
+        spread = times(self.root, whitener.swapaxes(0, 1))
+        gain = times(spread, times(whitener, reach.swapaxes(0, 1))) / self.noise[:, None]
         return spread.take(self.system.kinds, axis=-1), gain.take(self.system.kinds, axis=-1)
 
     def _solve(self, values: Array) -> Array:

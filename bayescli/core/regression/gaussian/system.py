@@ -13,22 +13,22 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from bayescli import limits
-from bayescli.core.numerics.arrays import Array, distinct_rows, quietly, spans
+from bayescli.core.numerics.arrays import Array, Cached, distinct_rows, quietly, spans
 from bayescli.core.numerics.special import LOG_ROOT_TWO_PI
 from bayescli.core.regression.design.rows import Products
 from bayescli.core.regression.design.shear import Shear
 from bayescli.core.regression.design.triangular import triangular, triangular_inverse
 from bayescli.core.regression.gaussian.coordinates import Sites, coordinates_of
+from bayescli.core.regression.gaussian.small_matrices import level_roots
 from bayescli.core.regression.plan import Plan, Unknowns
 from bayescli.errors import BayesError
 from bayescli.messages.regression import OUT_OF_RANGE
 
-_MOST_CHECKED = 600  # dense unknowns; with more, the check for noise would cost as much as the fit
 _LOST_IN_ROUNDING = 1e-12  # of the response's sum of squares
-_RANK_TOLERANCE, _LEVEL_RANK_TOLERANCE = 1e-10, 1e-13
+_RANK_TOLERANCE = 1e-10
 _MOST_DENSE_PRODUCTS, _MOST_SPARSE_PRODUCTS = 20_000_000, 40_000_000
 _SPARSE_COST = 20  # how much more an entry of a sparse product costs than one of a dense product
-_CACHED_NUMBERS, _SMALLEST_BATCH, _MOST_NUMBERS = 400_000, 4, 4_000_000
+_CACHED_NUMBERS, _SMALLEST_BATCH, _MOST_NUMBERS = 400_000, 4, 2_000_000
 
 
 class Solved(NamedTuple):
@@ -57,7 +57,7 @@ class System:
 
     @quietly
     def __init__(self, plan: Plan, products: Products, sites: Sites, rotate: bool = False) -> None:
-        self.plan, self.count, design = plan, products.rows, plan.design
+        self.plan, self.products, self.count, design = plan, products, products.rows, plan.design
         to_centred, to_mean, prior_rows, shrunk, rotate = coordinates_of(plan, sites, rotate and not design.groups)
 
         # Whiten the other coordinates, so that forming cross-products below squares no bad condition.
@@ -82,7 +82,8 @@ class System:
                 self.spans[index] = slice(start, start := start + own[..., 0].size)
         self.size = start
         limits.check(self.size - self.fixed, limits.CROSSED_EFFECTS, "group effects outside the largest grouping")
-        self.prior_gram = self._widened_gram(prior_rows.rows @ whiten)
+        self.prior_rows = prior_rows.rows @ whiten
+        self.prior_gram = self._widened_gram(self.prior_rows)
         whitened = data @ whiten
         if rotate:
             left, strengths, right = np.linalg.svd(data[:, shrunk], full_matrices=False)
@@ -96,7 +97,6 @@ class System:
         kinds, self.kinds = distinct_rows(roots.reshape(len(roots), roots.shape[1] ** 2))
         self.roots = roots[kinds].transpose(1, 2, 0)[:, :, None].copy()
         self.repeats = np.bincount(self.kinds, minlength=len(kinds))
-        self._outer = self._outer_products()
         self.dimension = self.size + self.rows[..., 0].size
 
     def _located(self, shear: Shear) -> Linear:
@@ -150,8 +150,8 @@ class System:
 
     def leaves_no_noise(self) -> bool:
         """There are rows to spare, yet what the groups leave unexplained is lost in the sums' rounding."""
-        design, within = self.plan.design, self.within
-        if design.count < self.dimension + 1 or self.size > _MOST_CHECKED:
+        within = self.within
+        if self.plan.design.count < self.dimension + 1:
             return False
         if not np.isfinite(within).all():
             raise BayesError(OUT_OF_RANGE)
@@ -193,17 +193,14 @@ class System:
             else:
                 rows, columns = places(a, first)[:, :, None], places(b, second)[:, None]
                 gram[rows, columns] = gram[columns, rows] = sums
-        own = products.own[self.block]
-        lengths = np.sqrt(np.einsum("gii->gi", own).mean(axis=0)) + np.finfo(float).tiny ** 0.25
-        strengths, axes = np.linalg.eigh(own / np.outer(lengths, lengths))
-        strengths = np.sqrt(np.where(strengths > _LEVEL_RANK_TOLERANCE * strengths[:, -1:], strengths, 0))[..., None]
-        rows = np.where(strengths > 0, (axes.transpose(0, 2, 1) / lengths) @ across / strengths, 0)
-        self.rows = np.ascontiguousarray(rows.transpose(1, 0, 2))
+        roots, inverses = level_roots(products.own[self.block])
+        self.rows = np.ascontiguousarray((inverses @ across).transpose(1, 0, 2))
         flat = self.rows.reshape(-1, self.size + 1)
         self.within = gram - flat.T @ flat
-        return np.asarray(strengths * axes.transpose(0, 2, 1) * lengths)
+        return roots
 
-    def _outer_products(self) -> Any:
+    @Cached
+    def _outer(self) -> Any:
         """Takes a weight for each (slope, slope, kind of level) to the weighted cross-products of `rows`."""
         slopes, levels, width = self.rows.shape
         if levels * (slopes * width) ** 2 <= _MOST_DENSE_PRODUCTS:
@@ -216,19 +213,14 @@ class System:
             return None
         from scipy import sparse
 
-        parts = []
-        for level in range(levels):
-            used = np.flatnonzero(filled[level])
-            values = np.einsum("ia,jb->ijab", self.rows[:, level, used], self.rows[:, level, used]).reshape(
-                slopes**2, -1
-            )
-            where = (
-                np.arange(slopes**2)[:, None] * len(self.repeats) + self.kinds[level],
-                (used[:, None] * width + used).ravel(),
-            )
-            parts.append([array.ravel() for array in np.broadcast_arrays(values, *where)])
-        values, rows, columns = map(np.concatenate, zip(*parts))
-        return sparse.csr_array((values, (rows, columns)), shape=(slopes**2 * len(self.repeats), width * width))
+        kinds, rows = len(self.repeats), [sparse.coo_array(own) for own in self.rows]
+        # Each level's entries are moved to its kind's own columns, so that one product sums them kind by kind.
+        apart = [
+            sparse.csr_array((own.data, (self.kinds[own.row] * width + own.col, own.row)), (kinds * width, levels))
+            for own in rows
+        ]
+        products = [(first @ second).reshape((kinds, width * width)) for first in apart for second in rows]
+        return sparse.vstack(products, format="csr")
 
     def block_gram(self, weights: Array) -> Array:
         """`weights` has shape (slopes, slopes, points, kinds)."""

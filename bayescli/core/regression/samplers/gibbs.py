@@ -17,7 +17,7 @@ from bayescli.core.inference.metropolis import accepts
 from bayescli.core.inference.proposals import Blend, scores_log_density
 from bayescli.core.inference.run import stepwise
 from bayescli.core.inference.warm_up import WALK_TURNS, AdaptiveWalk, tuned_stride
-from bayescli.core.numerics.arrays import Array, in_parallel, quietly
+from bayescli.core.numerics.arrays import Array, quietly
 from bayescli.core.regression.gaussian.dual import DualFactor, few_rows
 from bayescli.core.regression.gaussian.factor import Factor
 from bayescli.core.regression.samplers.local_scales import first_variances, redraw_local_scales
@@ -46,13 +46,8 @@ class GibbsSampler:
         self.chains, turns = size * teams, WALK_TURNS if few is None else _TURNS_FOR_FEW_ROWS
         self._teams = [_Team(density, AdaptiveWalk(proposal, own, turns), size, own) for own in random.spawn(teams)]
         steps = [team.exact_steps(few) if plan.is_normal else team.steps(may_run_off) for team in self._teams]
-        self._members = list(map(stepwise, steps))
-        self.advance(1)  # the warm-up
+        self.advance = stepwise(steps)
         self.gradients_per_turn = 0 if plan.is_normal else max(team.stride.steps() for team in self._teams) + 1
-
-    @quietly
-    def advance(self, length: int) -> Array:
-        return np.concatenate(in_parallel(lambda member: member(length), self._members), axis=1)
 
     def turns(self) -> int:
         return len(self._teams[0].record)

@@ -1,5 +1,6 @@
 """Which sampler a model gets. The quickest that applies is tried first, and the general engine takes over from any.
 
+Normal, with two or more large groupings                Gibbs, one grouping at a time
 Normal, given its scales                                the engine, on the scales alone
 A few coefficients, without groups or a learned prior   the engine, on the joint density
 Several humps, or spikes                                the same
@@ -49,6 +50,7 @@ from bayescli.errors import BayesError
 from bayescli.messages.inference import Trouble
 from bayescli.messages.regression import OUT_OF_RANGE
 
+_MANY_CROSSED_EFFECTS, _MOST_CROSSED_PRODUCTS = 100, 50_000_000
 _FEW_COEFFICIENTS, _SPARE_ROWS = 30, 4
 _MOST_WALKED_EXTRAS = 8  # more are beyond a random walk
 _MOST_FOR_THE_ENGINE = 500  # unknowns, each of whose gradients costs a dense frame
@@ -64,8 +66,18 @@ def sample(plan: Plan, classical: Classical, sampling: SamplerSettings, with_evi
     """The chains hold what `Plan.tracked` gives."""
     if plan.is_normal and not plan.local_shrinkage:
         system = System(plan, plan.design.products(), Sites.of_normal_priors(plan), rotate=True)
+        if _is_widely_crossed(system):
+            from bayescli.core.regression.samplers.crossed import sample_crossed
+
+            if inference := sample_crossed(system, sampling, with_evidence):
+                return inference
         return infer(Collapsed(system), sampling, with_evidence)
     return _Attempts(plan, classical, sampling, with_evidence).run()
+
+
+def _is_widely_crossed(system: System) -> bool:
+    has_few_coefficients = system.dimension * system.fixed**2 <= _MOST_CROSSED_PRODUCTS
+    return system.size - system.fixed > _MANY_CROSSED_EFFECTS and has_few_coefficients and not system.plan.shrinkage
 
 
 def joint_density(plan: Plan, classical: Classical, working: Working | None = None) -> Joint:

@@ -1,0 +1,98 @@
+"""Gibbs sampling for normal rows with several large groupings, where one dense matrix of them would be too costly.
+
+Each grouping is drawn together with the coefficients, given the other groupings, which it meets only in a sparse
+table of pairs (Papaspiliopoulos, Roberts and Zanella 2020). Its scales and the noise move first, with its effects
+integrated out, so there is no funnel.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from bayescli.core.inference.engine import Inference
+from bayescli.core.inference.evidence import Evidence, evidence_near_normal
+from bayescli.core.inference.frame import Frame
+from bayescli.core.inference.metropolis import metropolis_step
+from bayescli.core.inference.proposals import Bent, Blend
+from bayescli.core.inference.run import Chains, run_chains, stepwise
+from bayescli.core.inference.settings import SamplerSettings
+from bayescli.core.inference.warm_up import AdaptiveWalk
+from bayescli.core.numerics.arrays import Array
+from bayescli.core.numerics.optimize import Objective, maximize
+from bayescli.core.regression.gaussian.collapsed import Collapsed, scale_starts
+from bayescli.core.regression.gaussian.crossed_sums import CrossedState, CrossedSums
+from bayescli.core.regression.gaussian.system import System
+
+_CHAINS = 12
+_CLIMBING_SWEEPS, _WARMING_SWEEPS = 4, 60
+_WIDEST_SCALE = 5.0
+_SWEEPS_PER_DRAW, _DRAWS_PER_EFFECTIVE = 2, 1.6
+_DENSE_WORK_PER_PATIENCE = 20_000
+"""The cube of the dense size, over a sweep's numbers, at which the whole patience is worth spending here."""
+_LEAST_PATIENCE = 0.02
+_EVIDENCE_WORK, _EVIDENCE_POINTS = 2e9, (24, 500)
+
+
+def sample_crossed(system: System, sampling: SamplerSettings, with_evidence: bool) -> Inference | None:
+    """None if the chains mix too slowly, as they may where one grouping is nested in another."""
+    sums, random = CrossedSums(system), sampling.random()
+    starts = scale_starts(system.plan)
+    starts = starts[np.arange(_CHAINS) % len(starts)]
+    advance = stepwise([_draws(sums, starts, random)])
+    patience = float(np.clip(system.size**3 / sums.work / _DENSE_WORK_PER_PATIENCE, _LEAST_PATIENCE, 1))
+    length = max(int(_DRAWS_PER_EFFECTIVE * sampling.ess / _CHAINS), _WARMING_SWEEPS)
+    chains = run_chains(advance, length, sampling.ess, patience)
+    if not chains.converged:
+        return None
+    return Inference(chains, _evidence(system, chains, random) if with_evidence else None)
+
+
+def _evidence(system: System, chains: Chains, random: np.random.Generator) -> Evidence:
+    """From the exact density of the scales alone."""
+    density = Collapsed(system)
+    if not density.size:
+        return Evidence(float(density.value(np.zeros((1, 0)))[0]))
+    scales = chains.chains[-density.size :].reshape(density.size, -1).T
+    return evidence_near_normal(
+        density, scales, int(np.clip(_EVIDENCE_WORK / system.size**3, *_EVIDENCE_POINTS)), random
+    )
+
+
+def _draws(sums: CrossedSums, scales: Array, random: np.random.Generator) -> Iterator[Array]:
+    state, groupings = CrossedState(sums, scales), range(len(sums.groupings))
+    walks: dict[int, AdaptiveWalk] = {}
+    # The scales start hundreds of their sds away, which is too far to walk.
+    for _ in range(_CLIMBING_SWEEPS):
+        for index in groupings:
+            own = sums.groupings[index].scales
+            if own.size:
+                peaks = maximize(state.scales_density(index), state.scales[:, own], widest=_WIDEST_SCALE)
+                shape = Bent.around(Frame.of(peaks.points[0], peaks.frames[0]))
+                state.scales[:, own] = peaks.points
+                walks[index] = AdaptiveWalk(Blend([shape], np.ones(1)), random, _WARMING_SWEEPS)
+            state.redraw(index, random)
+
+    def sweep() -> None:
+        for index in groupings:
+            if walk := walks.get(index):
+                own = sums.groupings[index].scales
+                state.scales[:, own] = _walked(state.scales_density(index), state.scales[:, own], walk, random)
+            state.redraw(index, random)
+
+    for _ in range(_WARMING_SWEEPS):
+        sweep()
+    while True:
+        for _ in range(_SWEEPS_PER_DRAW):
+            sweep()
+        yield sums.plan.tracked(state.unknowns())
+
+
+def _walked(density: Objective, points: Array, walk: AdaptiveWalk, random: np.random.Generator) -> Array:
+    def value(at: Array) -> Array:
+        return density(at, np.arange(len(points)))
+
+    moved, _, taken = metropolis_step(value, points, value(points), walk.move(points), random)
+    walk.learn(moved, taken)
+    return moved
