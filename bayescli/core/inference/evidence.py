@@ -82,7 +82,7 @@ def fresh_log_weights(density: LogDensity, proposal: Proposal, count: int, rando
 
 @quietly
 def evidence_near_normal(density: LogDensity, draws: Array, count: int, random: np.random.Generator) -> Evidence:
-    """For a costly density of a few unknowns, from `count` of its values, or a few times as many if it is far from normal.
+    """For a costly density of a few unknowns, from `count` of its values, or more if it is far from normal.
 
     Its weights are set against those of the normal that fits the draws, whose integral is 1 (Hesterberg 1995).
     """

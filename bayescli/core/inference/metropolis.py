@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from bayescli.core.inference.proposals import Bent, Proposal
-from bayescli.core.numerics.arrays import Array
-from bayescli.core.numerics.optimize import PointFunction
+from bayescli.core.numerics.arrays import Array, log_sum_exp, nan_as_impossible
+from bayescli.core.numerics.optimize import Objective, PointFunction
 
 _BEST_STRIDE = 2.4  # in sds (Gelman, Roberts and Gilks 1996)
 
@@ -45,6 +45,24 @@ def independent_move(proposal: Proposal, points: Array, random: np.random.Genera
     fresh = proposal.draw(random, len(points))
     before, after = proposal.log_density(np.concatenate([points, fresh])).reshape(2, -1)
     return Move(fresh, before - after)
+
+
+def multiple_try_step(
+    value: Objective, proposal: Proposal, points: Array, tries: int, random: np.random.Generator
+) -> Array:
+    """The chains' next points, each from several independent proposals at once (Liu, Liang and Wong 2000).
+
+    Each chain is a problem of its own to `value`.
+    """
+    chains = np.arange(len(points))
+    offered = np.vstack([points, proposal.draw(random, tries * len(points))])
+    log_weights = nan_as_impossible(value(offered, np.tile(chains, tries + 1)) - proposal.log_density(offered))
+    log_weights = log_weights.reshape(tries + 1, len(points))
+    chosen = 1 + (log_weights[1:] + random.gumbel(size=(tries, len(points)))).argmax(axis=0)
+    forwards = log_sum_exp(log_weights[1:], axis=0)
+    log_weights[chosen, chains] = -np.inf
+    taken = accepts(forwards - log_sum_exp(log_weights, axis=0), random)
+    return np.asarray(offered[taken * chosen * len(points) + chains])
 
 
 def walking_move(shape: Bent, stride: float, points: Array, random: np.random.Generator) -> Move:

@@ -98,7 +98,7 @@ def independent_draws(draw: Callable[[int], Array], sampling: SamplerSettings, c
 
 
 def stepwise(teams: Sequence[Iterator[Array]]) -> Advance:
-    """Adapt equal teams of chains, each of which yields a state of shape (chains, quantities) at a time, on a thread."""
+    """Adapt equal teams of chains, each on a thread. They yield one state of shape (chains, quantities) at a time."""
     chains, quantities = in_parallel(next, teams)[0].shape  # the warm-up
 
     @quietly

@@ -23,7 +23,7 @@ _REFITS = 4
 _WALK_ACCEPTANCE = 0.35
 _FIRST_STRIDE = 1.5  # over the root of the dimensions
 _MEMORY = 0.1  # the weight of the latest turn in the independent moves' rate of success
-_MOST_INDEPENDENT = 0.9
+_MOST_INDEPENDENT, _TRUSTED_SUCCESS = 0.9, 0.3
 
 
 def tuned_stride(stride: Stride, acceptance: Array, goal: float = USUAL_ACCEPTANCE) -> Stride:
@@ -43,6 +43,10 @@ class AdaptiveWalk:
     @property
     def is_warming(self) -> bool:
         return self._turn < self._turns
+
+    @property
+    def trusts_proposal(self) -> bool:
+        return not self.is_warming and self._success > _TRUSTED_SUCCESS
 
     def first_points(self, chains: int) -> Array:
         """Spread over the humps, and drawn halfway in from the proposal's heavy tails."""

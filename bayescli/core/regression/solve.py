@@ -104,9 +104,10 @@ def _refuse_lost_noise(plan: Plan, classical: Classical) -> None:
         spread = np.linalg.norm(design.factor[:, -1]) / plan.noise(plan.start[None])[0] / np.sqrt(design.count)
         if spread * _LEAST_NOISE > 1:
             raise BayesError(messages.KNOWN_NOISE_TOO_SMALL)
-    elif noise.reaches_zero and plan.size - max(group.size for group in design.groups) <= _MOST_CHECKED:
-        if System(plan, design.products(), Sites.of_all_priors(plan)).leaves_no_noise():
-            raise BayesError(messages.GROUPS_LEAVE_NO_NOISE)
+        return
+    is_checked = noise.reaches_zero and plan.size - max(group.size for group in design.groups) <= _MOST_CHECKED
+    if is_checked and System(plan, design.products(), Sites.of_all_priors(plan)).leaves_no_noise():
+        raise BayesError(messages.GROUPS_LEAVE_NO_NOISE)
 
 
 def sampled_posterior(plan: Plan, chains: Array, tails: Array, known: dict[str, Array] | None = None) -> Posterior:

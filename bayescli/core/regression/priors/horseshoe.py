@@ -24,6 +24,7 @@ def _scaled_exponential_integral(x: Array) -> Array:
 class Horseshoe(LocalShrinkage):
     name = form = "horseshoe"
     tail_index, has_mode = 1.0, False
+    sweeps_per_draw = 8
 
     def scale_prior(self, unit: float, slopes: int) -> Spec:
         return Spec("halfcauchy", (float(unit / np.sqrt(slopes)),))

@@ -44,6 +44,8 @@ class LocalShrinkage(Shrinkage, ABC):
     """z is normal, given a local variance of its own."""
 
     scale_row = "prior_scale"
+    sweeps_per_draw: ClassVar[int]
+    """Of one slope at a time: about as many as it takes to forget the last draw."""
 
     @abstractmethod
     def redraw_variances(self, z: Array, variances: Array, random: np.random.Generator) -> Array:
@@ -52,3 +54,7 @@ class LocalShrinkage(Shrinkage, ABC):
     @abstractmethod
     def variance_log_density(self, variances: Array) -> Array:
         """Of their logs, up to a constant."""
+
+    def rescaled_log_density(self, z: Array, variances: Array, ratios: Array) -> Array:
+        """If each chain's shared scale were so many times larger, while its slopes and their own prior sds stayed."""
+        return np.asarray(self.variance_log_density(variances / ratios[..., None] ** 2).sum(axis=-1))

@@ -14,7 +14,7 @@ import numpy as np
 from bayescli.core.inference.engine import Inference
 from bayescli.core.inference.evidence import Evidence, evidence_near_normal
 from bayescli.core.inference.frame import Frame
-from bayescli.core.inference.metropolis import metropolis_step
+from bayescli.core.inference.metropolis import metropolis_step, multiple_try_step
 from bayescli.core.inference.proposals import Bent, Blend
 from bayescli.core.inference.run import Chains, run_chains, stepwise
 from bayescli.core.inference.settings import SamplerSettings
@@ -28,6 +28,7 @@ from bayescli.core.regression.gaussian.system import System
 _CHAINS = 12
 _CLIMBING_SWEEPS, _WARMING_SWEEPS = 4, 60
 _WIDEST_SCALE = 5.0
+_NUMBERS_TRIED, _TRIES = 600, (2, 12)
 _SWEEPS_PER_DRAW, _DRAWS_PER_EFFECTIVE = 2, 1.6
 _DENSE_WORK_PER_PATIENCE = 20_000
 """The cube of the dense size, over a sweep's numbers, at which the whole patience is worth spending here."""
@@ -77,8 +78,12 @@ def _draws(sums: CrossedSums, scales: Array, random: np.random.Generator) -> Ite
     def sweep() -> None:
         for index in groupings:
             if walk := walks.get(index):
-                own = sums.groupings[index].scales
-                state.scales[:, own] = _walked(state.scales_density(index), state.scales[:, own], walk, random)
+                own, density = sums.groupings[index].scales, state.scales_density(index)
+                points = state.scales[:, own]
+                if not walk.trusts_proposal:
+                    points = _walked(density, points, walk, random)
+                tries = int(np.clip(_NUMBERS_TRIED // sums.groupings[index].roots.size, *_TRIES))
+                state.scales[:, own] = multiple_try_step(density, walk.proposal, points, tries, random)
             state.redraw(index, random)
 
     for _ in range(_WARMING_SWEEPS):

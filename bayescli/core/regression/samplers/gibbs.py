@@ -7,6 +7,7 @@ Hamiltonian step in the whitened coordinates.
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from functools import cached_property
 from typing import TypeVar
 
 import numpy as np
@@ -21,6 +22,8 @@ from bayescli.core.numerics.arrays import Array, quietly
 from bayescli.core.regression.gaussian.dual import DualFactor, few_rows
 from bayescli.core.regression.gaussian.factor import Factor
 from bayescli.core.regression.samplers.local_scales import first_variances, redraw_local_scales
+from bayescli.core.regression.gaussian.system import System
+from bayescli.core.regression.samplers.sweeps import SlopeState, Sweeps
 from bayescli.core.regression.samplers.whitened import Whitened, standard_log_density
 
 _CHAINS_BY_WORK = ((500, 24, 1), (1_500, 16, 1), (15_000, 8, 1), (100_000, 4, 1), (np.inf, 2, 2))
@@ -29,6 +32,9 @@ the interpreter takes the time; once arithmetic does, two threads share them."""
 _WORK_PER_NUMBER = 10  # an unknown or a row, against an entry of the dense matrix
 _MOVES_FOR_FEW_ROWS, _TURNS_FOR_FEW_ROWS = 2, 400
 """With more slopes than rows the noise may be near zero, and that long tail is what mixes slowest."""
+_FEWEST_SWEPT, _SWEPT_DRAW_WORK = 40, 15  # slopes; and in their squares
+_SWEEPING_TEAMS = 16, 1
+_SWEEPS_AS_TURNS, _FEWEST_TURNS = 2, 8  # of the warm-up
 _STRETCHES, _STRETCH_SD = 2, 1.2
 
 _Factor = TypeVar("_Factor", Factor, DualFactor)
@@ -43,9 +49,14 @@ class GibbsSampler:
         numbers = system.dimension + (density.rows.rows.size if density.rows else 0)
         work = (system.size if few is None else len(few)) ** 2 + _WORK_PER_NUMBER * numbers
         size, teams = next((size, teams) for most, size, teams in _CHAINS_BY_WORK if work < most)
-        self.chains, turns = size * teams, WALK_TURNS if few is None else _TURNS_FOR_FEW_ROWS
+        turns = WALK_TURNS if few is None else _TURNS_FOR_FEW_ROWS
+        if swept := _swept_draws(system, few):
+            size, teams, turns = *_SWEEPING_TEAMS, max(turns // swept // _SWEEPS_AS_TURNS, _FEWEST_TURNS)
+            import os
+            if os.environ.get('C'): size, teams = map(int, os.environ['C'].split())
+        self.chains = size * teams
         self._teams = [_Team(density, AdaptiveWalk(proposal, own, turns), size, own) for own in random.spawn(teams)]
-        steps = [team.exact_steps(few) if plan.is_normal else team.steps(may_run_off) for team in self._teams]
+        steps = [team.exact_steps(few, swept) if plan.is_normal else team.steps(may_run_off) for team in self._teams]
         self.advance = stepwise(steps)
         self.gradients_per_turn = 0 if plan.is_normal else max(team.stride.steps() for team in self._teams) + 1
 
@@ -61,6 +72,15 @@ class GibbsSampler:
         proposal = self._density.proposal()._replace(leading=leading)
         fresh = fresh_log_weights(self._density, proposal, len(scales), self._random)
         return bridge_evidence(beyond_normals[:, 0] - leading.log_density(scales), fresh)
+
+
+def _swept_draws(system: System, few: Array | None) -> int:
+    """How many draws to make by cheap sweeps after each exact one, which costs the cube of its size."""
+    plan, slopes = system.plan, system.learned
+    if not (plan.is_normal and plan.local_shrinkage) or plan.design.groups or system.prior_gram[slopes].any():
+        return 0
+    exact_work = (system.size if few is None else len(few)) ** 3
+    return round(exact_work / len(slopes) ** 2 / _SWEPT_DRAW_WORK) if len(slopes) >= _FEWEST_SWEPT else 0
 
 
 class _Team:
@@ -86,8 +106,8 @@ class _Team:
         self._walk.learn(factor.points if self._start.size else self._start, taken)
         return factor, taken
 
-    def exact_steps(self, few: Array | None) -> Iterator[Array]:
-        """The scales move with all else integrated out, and all else is drawn afresh."""
+    def exact_steps(self, few: Array | None, swept: int) -> Iterator[Array]:
+        """The scales move with all else integrated out, and all else is drawn afresh. Then come `swept` cheap draws."""
         system, plan, scales = self._system, self._plan, self._start
         variances = first_variances(plan, scales)
         assert variances is not None
@@ -103,6 +123,16 @@ class _Team:
                 yield plan.tracked(system.unknowns(scales, solved))
             slopes = solved.dense[:, system.learned]
             scales, variances = redraw_local_scales(plan, scales, slopes, variances, self._random)
+            state = SlopeState(scales, solved.dense, variances)
+            for _ in range(swept):
+                state = self._sweeps.next_draw(state)
+                if not self._walk.is_warming:
+                    yield plan.tracked(system.unknowns(state.scales, solved._replace(dense=state.dense)))
+            scales, _, variances = state
+
+    @cached_property
+    def _sweeps(self) -> Sweeps:
+        return Sweeps(self._system, self._random)
 
     def steps(self, may_run_off: bool) -> Iterator[Array]:
         """The normals take Hamiltonian steps, and are held while the scales move."""

@@ -8,6 +8,7 @@ from bayescli.core.numerics.arrays import Array, nan_as_impossible
 from bayescli.core.regression.plan import Plan
 
 _LATTICE_POINTS = 9
+_LATTICE_STEPS = 0.7, 1.3  # over the root of the number of slopes
 _FREE = 10.0  # in the response's units: a prior this wide leaves a slope to the data
 
 
@@ -27,18 +28,15 @@ def redraw_local_scales(
     """Returns the new scales and variances. The slopes are in their own units."""
     shrinkage, shared = plan.local_shrinkage, plan.slope_scale(scales)[:, None]
     assert shrinkage
-    variances = shrinkage.redraw_variances(slopes / shared, variances, random)
-    if not plan.learned_scale.size:
-        return scales, variances
-
-    # Trade the shared scale against all the local ones. The slopes' own priors stay, so this needs no data.
-    # The trade is chosen among points on a lattice of random offset, by their density: a Gibbs step on that lattice.
-    index, prior, chains = plan.spans[1].start, plan.learned_scale.priors[shrinkage.scale_row], len(scales)
-    steps = np.arange(_LATTICE_POINTS)[:, None] - random.integers(_LATTICE_POINTS, size=chains)
-    lattice = scales[:, index] + steps / np.sqrt(variances.shape[1])
-    traded = variances * (shared / prior.link.forward(lattice)[..., None]) ** 2
-    heights = nan_as_impossible(prior.log_density(lattice) + shrinkage.variance_log_density(traded).sum(axis=-1))
-    chosen = (heights + random.gumbel(size=lattice.shape)).argmax(axis=0), np.arange(chains)
-    scales = scales.copy()
-    scales[:, index] = lattice[chosen]
-    return scales, traded[chosen]
+    if plan.learned_scale.size:
+        # The shared scale moves while the slopes stay, so this needs no data. It is chosen among points on a lattice
+        # of random offset, by their density: a Gibbs step on that lattice.
+        index, prior, chains = plan.spans[1].start, plan.learned_scale.priors[shrinkage.scale_row], len(scales)
+        steps = np.arange(_LATTICE_POINTS)[:, None] - random.integers(_LATTICE_POINTS, size=chains)
+        lattice = scales[:, index] + steps * random.uniform(*_LATTICE_STEPS) / np.sqrt(variances.shape[1])
+        ratios = prior.link.forward(lattice) / shared[:, 0]
+        heights = prior.log_density(lattice) + shrinkage.rescaled_log_density(slopes / shared, variances, ratios)
+        chosen = (nan_as_impossible(heights) + random.gumbel(size=lattice.shape)).argmax(axis=0), np.arange(chains)
+        scales, ratio = scales.copy(), ratios[chosen][:, None]
+        scales[:, index], shared, variances = lattice[chosen], shared * ratio, variances / ratio**2
+    return scales, shrinkage.redraw_variances(slopes / shared, variances, random)

@@ -10,12 +10,12 @@ from __future__ import annotations
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg.blas import dtrsv
 
-from bayescli.core.inference.metropolis import Move, accepts, metropolis_step, nudging_move
+from bayescli.core.inference.metropolis import accepts, metropolis_step, nudging_move
 from bayescli.core.numerics.arrays import Array, nan_as_impossible
 from bayescli.core.regression.gaussian.factor import cholesky
 from bayescli.core.regression.gaussian.system import System
+from bayescli.core.regression.samplers.local_scales import redraw_local_scales
 
 _BLOCK = 24
 _RESCALING_STRIDE = 1.5
@@ -43,13 +43,18 @@ class Sweeps:
         self._later = self._gram[:, self._learned]
         self._later[self._learned] -= self._earlier.T
 
-    def sweep(self, state: SlopeState) -> SlopeState:
+    def next_draw(self, state: SlopeState) -> SlopeState:
+        for _ in range(self._shrinkage.sweeps_per_draw):
+            state = self._swept(state)
+        return state
+
+    def _swept(self, state: SlopeState) -> SlopeState:
         scales, dense, variances = state.scales, state.dense.copy(), state.variances
         noise, shared = self._plan.noise(scales)[:, None], self._plan.slope_scale(scales)[:, None]
         penalties = (noise / shared) ** 2 / variances
         self._draw_in_turn(dense, noise, penalties)
         self._draw_the_freest(dense, noise, penalties)
-        variances = self._shrinkage.redraw_variances(dense[:, self._learned] / shared, variances, self._random)
+        scales, variances = redraw_local_scales(self._plan, scales, dense[:, self._learned], variances, self._random)
         state = SlopeState(scales, dense, variances)
         state, squares = self._rescaled(state) if self._plan.learned_scale.size else (state, self._squares(dense))
         return state._replace(scales=self._with_new_noise(state.scales, squares))
@@ -58,6 +63,8 @@ class Sweeps:
         return np.asarray(np.einsum("cd,cd->c", dense @ self._gram, dense))
 
     def _draw_in_turn(self, dense: Array, noise: Array, penalties: Array) -> None:
+        from scipy.linalg.blas import dtrsv
+
         diagonals = self._information + penalties
         pushes = noise * np.sqrt(diagonals) * self._random.standard_normal(diagonals.shape) - dense @ self._later
         for own, diagonal, push in zip(dense, diagonals, pushes):
@@ -69,8 +76,8 @@ class Sweeps:
         chains, system = np.arange(len(dense))[:, None], self._system
         freest = np.argpartition(penalties / self._information, _BLOCK, axis=1)[:, :_BLOCK]
         block = np.hstack([self._learned[freest], np.tile(self._others, (len(dense), 1))])
-        entries = block[:, :, None] * len(self._gram) + block[:, None]
-        precision = self._gram.take(entries) + noise[..., None] ** 2 * system.prior_gram.take(entries)
+        precision = self._gram.take(block[:, :, None] * len(self._gram) + block[:, None])
+        precision[:, _BLOCK:, _BLOCK:] += noise[..., None] ** 2 * system.prior_gram[np.ix_(self._others, self._others)]
         precision[:, range(_BLOCK), range(_BLOCK)] += penalties[chains, freest]
         force = -(dense @ self._gram)[chains, block]
         force[:, :_BLOCK] -= penalties[chains, freest] * dense[chains, block[:, :_BLOCK]]
