@@ -8,6 +8,8 @@ import pyarrow as pa
 from pyarrow import csv, parquet
 from scipy.special import expit
 
+PAGES = "home", "search", "product", "cart", "checkout", "account", "help", "blog", "pricing", "about", "login", "docs"
+
 
 def _predictors(random, rows, count, correlation=0.0):
     x = random.normal(size=(count, rows)) + correlation * random.normal(size=rows)
@@ -57,6 +59,28 @@ def _events(random, rows):
     return {"arm": np.array(["a", "b", "c", "d"])[random.integers(0, 4, rows)], "won": random.binomial(1, 0.1, rows)}
 
 
+def _visits(random, rows):
+    """With a column that no job uses."""
+    page = np.array(PAGES)[random.integers(0, len(PAGES), rows)]
+    return {"id": random.permutation(rows) + 10**7, "page": page, "clicked": random.binomial(1, 0.1, rows)}
+
+
+def _ratings(random, rows=73_000, students=2_970, teachers=1_130):
+    s, d = random.integers(students, size=rows), random.choice(teachers, rows, p=random.dirichlet(np.ones(teachers)))
+    x = random.binomial(1, 0.4, rows)
+    y = random.normal(3.3 - 0.3 * x + random.normal(0, 0.33, students)[s] + random.normal(0, 0.52, teachers)[d], 1.2)
+    return {"y": y.round().clip(1, 5), "s": s, "d": d, "x": x}
+
+
+def _sparse(random, correlation, rows=500, count=300):
+    """Each column has this correlation with the one before, and ten have a slope."""
+    x = random.normal(size=(count, rows))
+    for column in range(1, count):
+        x[column] = correlation * x[column - 1] + np.sqrt(1 - correlation**2) * x[column]
+    y = random.normal(np.r_[2, random.normal(size=9)] @ x[:: count // 10])
+    return {f"x{number}": column.round(4) for number, column in enumerate(x, 1)} | {"y": y.round(4)}
+
+
 def _users(random, rows):
     before = random.normal(50, 10, rows)
     spend = 0.9 * before + random.normal(0, 4, rows)
@@ -64,8 +88,18 @@ def _users(random, rows):
 
 
 def _groups(random, count):
-    trials = random.integers(10, 2000, count)
+    trials = random.integers(5, 9_001, count)
     return {"g": np.arange(count), "successes": random.binomial(trials, random.beta(8, 40, count)), "trials": trials}
+
+
+def _segments(random, count):
+    return _groups(random, 2 * count) | {"g": np.arange(2 * count) // 2, "arm": np.tile(["A", "B"], count)}
+
+
+def _species(random, samples=280, kinds=130):
+    shares = random.dirichlet(30 * random.dirichlet(np.full(kinds, 0.3)) + 0.003, samples)
+    counts = random.multinomial(random.integers(100, 4_000, samples), shares)
+    return {"g": np.arange(samples)} | {f"kind{number}": column for number, column in enumerate(counts.T)}
 
 
 def _curve(random, rows):
@@ -129,8 +163,14 @@ DATASETS = {
     "values": lambda random: {"x": (80 * random.weibull(2.2, 1_000_000)).round(5)},
     "million": lambda random: _events(random, 1_000_000),
     "events": lambda random: _events(random, 10_000_000),
+    "visits": lambda random: _visits(random, 10_000_000),
+    "ratings": _ratings,
+    "sparse": lambda random: _sparse(random, 0),
+    "tangled": lambda random: _sparse(random, 0.9),
     "users": lambda random: _users(random, 10_000_000),
     "groups": lambda random: _groups(random, 100_000),
+    "segments": lambda random: _segments(random, 10_000),
+    "species": _species,
     "arms": lambda random: _groups(random, 100),
     "categories": lambda random: {"label": np.char.add("c", (random.zipf(1.1, 1_000_000) % 10_000).astype(str))},
     "draws": lambda random: {"chain": np.repeat([1, 2, 3, 4], 1_000)} | _predictors(random, 4_000, 1_000),
@@ -138,12 +178,14 @@ DATASETS = {
 
 
 def ensure(path: Path) -> None:
-    """Write NAME.csv, NAME.quoted.csv, NAME.csv.gz, NAME.jsonl or NAME.parquet, unless it is there."""
+    """Write NAME.csv, NAME.quoted.csv, NAME.csv.gz, NAME.jsonl, NAME.xlsx or NAME.parquet, unless it is there."""
     if path.exists():
         return
     table = pa.table(DATASETS[path.name.partition(".")[0]](np.random.default_rng(1)))
     if path.suffix == ".parquet":
         return parquet.write_table(table, path)
+    if path.suffix == ".xlsx":
+        return table.to_pandas().to_excel(path, index=False)
     if path.suffix == ".jsonl":
         return table.to_pandas().to_json(path, orient="records", lines=True)
     with gzip.open(path, "wb", 6) if path.suffix == ".gz" else path.open("wb") as file:

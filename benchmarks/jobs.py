@@ -45,6 +45,8 @@ _QUANTILES = (
 )
 _LAST_UPPER = "--format csv > out.csv && tail -n 1 out.csv | cut -d, -f9"
 _THREE = "x1 + x2 + x3"
+_TALL_COUNTS = f"bayes regress 'visits ~ {_THREE}' skewed_tall.csv --family negative-binomial"
+_CLICKS = "--outcome clicked --by page --get home.alpha"
 _LOWER = "bayes update beta 3/10 --get lower"
 _LEAST_SQUARES = "bayes regress small.csv --target y --get x1.lower"
 
@@ -121,6 +123,27 @@ RACES = [
         2,
     ),
     Race(
+        "10 million piped rows with an unused id",
+        f"cat visits.csv | bayes update beta {_CLICKS}",
+        "data.table",
+        "cat visits.csv | "
+        + r(
+            f'{_TABLE}; cat(fread(cmd = "cat", drop = 1)'
+            '[, .(k = sum(clicked), n = .N), by = page][page == "home", k + 1])'
+        ),
+        2,
+    ),
+    Race(
+        "The same 10 million rows, from a file",
+        f"bayes update beta visits.csv {_CLICKS}",
+        "polars, streaming",
+        python(
+            "import polars as p; d = p.scan_csv('visits.csv').group_by('page').agg(k=p.sum('clicked'), n=p.len())\n"
+            "print(d.collect(engine='streaming').filter(page='home')['k'][0] + 1)"
+        ),
+        1,
+    ),
+    Race(
         "Least squares, a million x 20",
         "bayes regress tall.csv --target y --get x1.lower",
         "data.table and lm",
@@ -135,7 +158,7 @@ RACES = [
             f'{_TABLE}; d <- fread("groups.csv")[, .(a = sum(successes) + 1, b = sum(trials - successes) + 1), by = '
             f"g]; {_QUANTILES}"
         ),
-        1.3,
+        1.5,
     ),
     Race(
         "The same, `--prior empirical`",
@@ -184,6 +207,26 @@ RACES = [
         bambi("y ~ x + (x|g)", "slopes.csv"),
         10,
         0.06,
+    ),
+    Race(
+        "Crossed groups, 73,000 rows and 4,100 effects",
+        "bayes regress 'y ~ x + (1|s) + (1|d)' ratings.csv --get x.mean",
+        "lme4 (a point estimate)",
+        r('library(lme4); cat(fixef(lmer(y ~ x + (1|s) + (1|d), read.csv("ratings.csv")))[2])'),
+        1,
+        0.005,
+    ),
+    *(
+        Race(
+            f"`{prior}`, 500 x 300{columns}",
+            f"bayes regress {file} --target y --prior {prior} --get x1.mean",
+            "rstanarm's lasso",
+            rstanarm("stan_glm(y ~ ., prior = lasso(autoscale = TRUE)", file),
+            target,
+            0.2,  # the priors differ
+        )
+        for prior, target in (("lasso", 10), ("horseshoe", 3))
+        for file, columns in (("sparse.csv", ""), ("tangled.csv", ", correlated"))
     ),
     Race(
         "Binomial, 15 random intercepts",
@@ -279,5 +322,15 @@ WIDE = {
     "Negative binomial, 20,000 x 3": f"bayes regress 'visits ~ {_THREE}' skewed_tall.csv --family negative-binomial",
     "Ordinal, 20,000 x 3": f"bayes regress 'rating ~ {_THREE}' skewed_tall.csv --family ordinal",
     "10 predictors, narrow Cauchy prior": "bayes regress small.csv --target y --prior cauchy:0,0.1",
+    "5,000 levels, logistic": "bayes regress 'b ~ x + (1|g)' levels.csv --family binomial --count 1",
+    "`compare`, 10,000 segments": "bayes compare segments.csv --arm arm --by g --format csv",
+    "100,000 rows of a workbook": "bayes update beta groups.xlsx --by g --format csv",
+    "Dirichlet hierarchy, 280 x 130": "bayes update dirichlet species.csv --by g --prior hierarchical --format csv",
+    "`--loo`, negative binomial, 20,000 x 3": f"{_TALL_COUNTS} --loo",
+    "`--derive`, the same": f"{_TALL_COUNTS} --derive 'ratio = x1 / x2'",
+    "`check`, the same, with its fit": f"{_TALL_COUNTS} --json > fit.json && bayes check fit.json skewed_tall.csv",
+    "`--loo`, 5,000 levels": "bayes regress 'y ~ x + (1|g)' levels.csv --loo",
+    "`check`, 5,000 levels, with its fit": "bayes regress 'y ~ x + (1|g)' levels.csv --json > fit.json && "
+    "bayes check fit.json levels.csv",
     "`predict`, a million rows": "bayes regress 'y ~ x1 + x2' small.csv --json | bayes predict - tall.csv --format csv",
 }

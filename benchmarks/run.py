@@ -41,7 +41,7 @@ def once(command):
 def in_turn(*commands):
     """After a run that warms the caches: each command's median time, peak memory and output."""
     for name in re.findall(r"\b(\w+)(\.[a-z.]+)", commands[0]):
-        if name[0] in DATASETS and name[1].endswith(("csv", "gz", "jsonl", "parquet")):
+        if name[0] in DATASETS and name[1].endswith(("csv", "gz", "jsonl", "parquet", "xlsx")):
             ensure(FOLDER / "".join(name))
     warm = sum(once(command)[0] for command in commands)
     rounds = [[once(command) for command in commands] for _ in range(min(max(round(SECONDS_EACH / warm), 3), 15))]

@@ -165,7 +165,7 @@ class Statistics:
             self.moments, self.products = other.moments, other.products
             return
         self._positions = self._positions or {key: row for row, key in enumerate(self.keys)}
-        rows = _positions(self._positions, self.keys, other.keys)
+        known, rows = len(self.keys), _positions(self._positions, self.keys, other.keys)
         columns = _positions({name: i for i, name in enumerate(self.columns)}, self.columns, other.columns)
         limits.check(len(self.keys), limits.GROUPS, "groups")
         limits.check(len(self.keys) * len(self.columns), 2 * limits.RESULT_ROWS, "cells of groups by categories")
@@ -175,8 +175,9 @@ class Statistics:
             moments, products = other._layout_at(dict(enumerate(columns.tolist())))
             self.moments = tuple(sorted({*self.moments, *moments}))
             self.products = tuple(sorted({*self.products, *products}))
-        cells = np.ix_(rows, columns)
-        self.values[cells] = other._merged(self.values[cells], other.values)
+        is_new, cells = rows >= known, np.ix_(rows[rows < known], columns)
+        self.values[known:, columns] = other.values[is_new]
+        self.values[cells] = other._merged(self.values[cells], other.values[~is_new])
 
     @quietly
     def _merged(self, first: Array, second: Array) -> Array:
@@ -240,7 +241,7 @@ def _positions(known: dict[str, int], names: list[str], arriving: list[str]) -> 
     try:
         return np.fromiter(map(known.__getitem__, arriving), np.intp, len(arriving))
     except KeyError:
-        new = [name for name in arriving if name not in known]
-        known.update(zip(new, range(len(names), len(names) + len(new))))
+        new, first = [name for name in arriving if name not in known], len(names)
+        known.update(zip(new, range(first, first + len(new))))
         names += new
-        return _positions(known, names, arriving)
+        return np.arange(first, len(names)) if len(new) == len(arriving) else _positions(known, names, arriving)

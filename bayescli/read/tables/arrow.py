@@ -25,15 +25,21 @@ pa.set_memory_pool(pa.system_memory_pool())
 
 
 def parse_block(
-    block: bytes, dialect: Dialect, width: int, marks: dict[int, str | None], missing: Missing
+    block: bytes, dialect: Dialect, width: int, marks: dict[int, str | None], missing: Missing, single: set[int]
 ) -> dict[int, Cells] | None:
-    """The wanted columns, or None if the block is irregular in any way."""
+    """The wanted columns, or None if the block is irregular in any way.
+
+    The `single` ones have had one character in each cell, which is quicker to code. Any other cell empties that set.
+    """
     separator = dialect.delimiter or "\0"
     quoted = b'"' in block
     if b"\0" in block or block.startswith(b"\xef\xbb\xbf") or (quoted and not _quotes_are_regular(block, separator)):
         return None
     decimal = next((mark for mark in marks.values() if mark), ".")
     types = {str(column): pa.float64() if mark == decimal else _TEXT for column, mark in marks.items()}
+    bytewise = [str(column) for column, mark in marks.items() if column in single and not mark]
+    types |= dict.fromkeys(bytewise, pa.binary(1))
+    nulls = [*(_NULLS if missing.usual else [""]), *missing.added]
     try:
         block.isascii() or block.decode()
         table = csv.read_csv(
@@ -48,7 +54,7 @@ def parse_block(
             csv.ConvertOptions(
                 check_utf8=False,
                 column_types=types,
-                null_values=[*(_NULLS if missing.usual else [""]), *missing.added],
+                null_values=nulls if any(marks.values()) else [],
                 decimal_point=decimal,
                 include_columns=list(types),
             ),
@@ -56,11 +62,18 @@ def parse_block(
     except UnicodeDecodeError:
         return None
     except pa.ArrowInvalid as error:
-        numbers_failed = any(marks.values()) and "conversion" in str(error).lower()
-        return parse_block(block, dialect, width, dict.fromkeys(marks), missing) if numbers_failed else None
+        if "conversion" not in str(error).lower() or not (bytewise or any(marks.values())):
+            return None
+        if bytewise:
+            single.clear()
+        return parse_block(block, dialect, width, marks if bytewise else dict.fromkeys(marks), missing, single)
     if not table.num_rows or table.column(0).num_chunks != 1:
         return None
-    columns = {column: _cells(table.column(str(column)).chunk(0)) for column in marks}
+    arrays = {name: table.column(name).chunk(0) for name in types}
+    if any(arrays[name].null_count for name in bytewise):
+        single.clear()
+        return parse_block(block, dialect, width, marks, missing, single)
+    columns = {int(name): _characters(array) if name in bytewise else _cells(array) for name, array in arrays.items()}
     if any(isinstance(cells, np.ndarray) and np.isinf(cells).any() for cells in columns.values()):
         return None
     return columns
@@ -84,6 +97,16 @@ def _filled(array: Any, values: Array, filler: float) -> Array:
         return values
     bits = np.unpackbits(np.frombuffer(array.buffers()[0], np.uint8), bitorder="little")
     return np.where(bits[array.offset : array.offset + len(array)], values, filler)
+
+
+def _characters(array: Any) -> Coded:
+    """In the order in which they first appear, as a dictionary's values are."""
+    data = _view(array, "uint8")
+    present = np.flatnonzero(np.bincount(data)).tolist()
+    present.sort(key=data.tobytes().find)
+    codes = np.zeros(_BYTE_VALUES, np.intp)
+    codes[present] = range(len(present))
+    return Coded(codes.take(data), list(map(chr, present)))
 
 
 def _cells(array: Any) -> Cells:

@@ -185,12 +185,24 @@ class FileBatches:
             column, field = values[role], self._fields[role]
             if (absent := _absent(column)) is None or not (absent := absent & keep).any():
                 continue
-            if not isinstance(column, Coded) and self._means_zero(field, chunk, int(absent.argmax())):
+            unexplained = absent if self._reading.missing else absent & ~self._empty_lines(chunk)
+            if (
+                not isinstance(column, Coded)
+                and unexplained.any()
+                and self._means_zero(field, chunk, int(unexplained.argmax()))
+            ):
                 values[role] = np.where(absent, 0.0, column)
             else:
                 self._fates.missing[field.column] += int(absent.sum())
                 keep &= ~absent
         return keep
+
+    def _empty_lines(self, chunk: Chunk) -> Array:
+        """In a lone column, people also leave them between rows."""
+        lone = chunk.columns.get(0)
+        if len(self._file.names) > 1 or not isinstance(lone, Coded):
+            return np.zeros(chunk.rows, dtype=bool)
+        return np.asarray(np.array([not value.strip() for value in lone.values])[lone.codes])
 
     def _means_zero(self, field: Field, chunk: Chunk, row: int) -> bool:
         """Of a missing number; otherwise its row is left out."""

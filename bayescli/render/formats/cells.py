@@ -1,15 +1,22 @@
 """Columns as text: at full precision for programs, rounded for people."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Iterable
 from itertools import repeat
+from typing import TYPE_CHECKING
 
 import orjson
 
 from bayescli.result import Column, Result, as_list
 from bayescli.text import UNPRINTABLE, printable, show
 
+if TYPE_CHECKING:
+    from bayescli.core.numerics.arrays import Array
+
 DEFAULT_DIGITS = 4
+_FIRST_WITH_AN_EXPONENT = 1e16
 _DIFFERING_DIGITS, _MOST_DIGITS = 3, 16
 _NARROW = 0.01
 """An interval under this share of its place needs more than the default digits."""
@@ -31,7 +38,7 @@ def full_numbers(column: Column, null: str, infinity: str = "{}") -> list[str]:
     if not len(column):
         return []
     text = _dumped(column if isinstance(column, list) else column.ravel())
-    cells = text[1:-1].split(",")
+    cells = text[1:-1].replace(".0,", ",").removesuffix(".0").split(",")
     if "null" in text:
         for row, number in enumerate(as_list(column)):
             if cells[row] == "null":
@@ -39,21 +46,34 @@ def full_numbers(column: Column, null: str, infinity: str = "{}") -> list[str]:
     return cells
 
 
-def joined_numbers(columns: list[Column], separator: str) -> list[str]:
-    """Each row of these columns at full precision, with nothing for a null."""
+def joined_numbers(columns: list[Column], separator: str) -> list[list[str]]:
+    """These columns at full precision, with nothing for a null. Each list holds the rows of one or more of them."""
     if not any(isinstance(column, list) for column in columns):
         import numpy as np
 
         if not np.isinf(block := np.column_stack(columns)).any():
-            text = _dumped(block)[2:-2]
-            rows = text.replace("null", "") if np.isnan(block).any() else text
-            return rows.replace(",", separator).split(f"]{separator}[")
-    return list(map(separator.join, zip(*(full_numbers(column, "") for column in columns))))
+            is_whole = (block == np.floor(block)) & (np.abs(block) < _FIRST_WITH_AN_EXPONENT)
+            runs = np.split(np.arange(len(columns)), np.flatnonzero(np.diff(is_whole.all(axis=0))) + 1)
+            return [_joined_rows(block.take(run, axis=1), is_whole[:, run], separator) for run in runs]
+    return [full_numbers(column, "") for column in columns]
+
+
+def _joined_rows(block: Array, is_whole: Array, separator: str) -> list[str]:
+    """Taking ".0" out of a text costs more than making the text, so only the rows that have one are searched."""
+    import numpy as np
+
+    is_all_whole = is_whole.all()
+    text = _dumped(block.astype(int) if is_all_whole else block)[2:-2]
+    text = text.replace("null", "") if np.isnan(block).any() else text
+    rows = text.replace(",", separator).split(f"]{separator}[")
+    for row in [] if is_all_whole else np.flatnonzero(is_whole.any(axis=1)).tolist():
+        rows[row] = rows[row].replace(f".0{separator}", separator).removesuffix(".0")
+    return rows
 
 
 def _dumped(numbers: Column) -> str:
     """orjson finds the digits five times faster than `repr`."""
-    return orjson.dumps(numbers, option=orjson.OPT_SERIALIZE_NUMPY).replace(b".0,", b",").replace(b".0]", b"]").decode()
+    return orjson.dumps(numbers, option=orjson.OPT_SERIALIZE_NUMPY).decode()
 
 
 def full_cells(column: Column, null: str) -> list[str]:

@@ -29,7 +29,7 @@ def delimited(table: dict[str, Column], separator: str, header: bool = True) -> 
         cells = []
         for text, run in groupby(parts, is_text):
             columns = list(run)
-            cells += [_labels(part, separator) for part in columns] if text else [joined_numbers(columns, separator)]
+            cells += [_labels(part, separator) for part in columns] if text else joined_numbers(columns, separator)
         yield "\n".join(map(separator.join, zip(*cells))) + "\n"
 
 

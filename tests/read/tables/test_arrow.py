@@ -112,3 +112,13 @@ def test_a_decimal_mark_that_shows_late_applies_to_blocks_parsed_ahead(bayes, in
     text = "g\tx\n" + "a\t1\n" * 300 + "a\t2,5\n" + "a\t1\n" * 120 + "a\t1.500\n" + "a\t1\n" * 200
     mean = in_small_blocks(lambda: bayes("update normal --sigma 1 --get mle", text)).out
     assert float(mean) == pytest.approx((620 + 2.5 + 1500) / 622)
+
+
+@pytest.mark.parametrize("late", ["b,1", "b,yes", "bb,1"])
+def test_cells_of_one_character_may_be_followed_by_longer_ones(bayes, late):
+    text = "arm,won\n" + "z,1\nb,0\nb,1\nz,0\n" * 70_000 + late + "\n" + "z,0\n" * 1_000
+    rows = bayes("update beta --outcome won --by arm --json", text).json["rows"]
+    expected = {"z": (70_000, 71_000), "b": (70_001, 70_000)}
+    if late == "bb,1":
+        expected |= {"b": (70_000, 70_000), "bb": (1, 0)}
+    assert [(row["group"], (row["alpha"] - 1, row["beta"] - 1)) for row in rows] == list(expected.items())

@@ -34,7 +34,9 @@ def test_runs_of_empty_rows_keep_the_line_numbers(bayes, empty, count):
 @pytest.mark.parametrize(("nulls", "repeats"), [(2, 1), (2, 60_000), (2_500_000, 1)])
 def test_an_empty_line_in_a_lone_column_is_a_missing_value(bayes, end, nulls, repeats):
     text = "ok" + end + ("1" + end * (1 + nulls) + "0" + end) * repeats
-    assert bayes(BETA, text).refused("line 3", "--missing")
+    outcome = bayes(BETA, text)
+    assert (outcome.out, "left out" in outcome.err) == (f"{1 + repeats}\t{1 + repeats}\n", True)
+    assert bayes(BETA, text + "NA" + end).refused("--missing")
     assert bayes(f"{BETA} --missing zero", text).out == f"{1 + repeats}\t{1 + repeats * (1 + nulls)}\n"
     assert bayes("update beta --missing drop --get rows_dropped", text + end).out == f"{repeats * nulls}\n"
 

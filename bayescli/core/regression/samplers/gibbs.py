@@ -21,8 +21,8 @@ from bayescli.core.inference.warm_up import WALK_TURNS, AdaptiveWalk, tuned_stri
 from bayescli.core.numerics.arrays import Array, quietly
 from bayescli.core.regression.gaussian.dual import DualFactor, few_rows
 from bayescli.core.regression.gaussian.factor import Factor
-from bayescli.core.regression.samplers.local_scales import first_variances, redraw_local_scales
 from bayescli.core.regression.gaussian.system import System
+from bayescli.core.regression.samplers.local_scales import first_variances, redraw_local_scales
 from bayescli.core.regression.samplers.sweeps import SlopeState, Sweeps
 from bayescli.core.regression.samplers.whitened import Whitened, standard_log_density
 
@@ -33,7 +33,7 @@ _WORK_PER_NUMBER = 10  # an unknown or a row, against an entry of the dense matr
 _MOVES_FOR_FEW_ROWS, _TURNS_FOR_FEW_ROWS = 2, 400
 """With more slopes than rows the noise may be near zero, and that long tail is what mixes slowest."""
 _FEWEST_SWEPT, _SWEPT_DRAW_WORK = 40, 15  # slopes; and in their squares
-_SWEEPING_TEAMS = 16, 1
+_SWEEPING_CHAINS = 16  # in one team: a sweep's many short calls make threads wait for each other
 _SWEEPS_AS_TURNS, _FEWEST_TURNS = 2, 8  # of the warm-up
 _STRETCHES, _STRETCH_SD = 2, 1.2
 
@@ -51,9 +51,7 @@ class GibbsSampler:
         size, teams = next((size, teams) for most, size, teams in _CHAINS_BY_WORK if work < most)
         turns = WALK_TURNS if few is None else _TURNS_FOR_FEW_ROWS
         if swept := _swept_draws(system, few):
-            size, teams, turns = *_SWEEPING_TEAMS, max(turns // swept // _SWEEPS_AS_TURNS, _FEWEST_TURNS)
-            import os
-            if os.environ.get('C'): size, teams = map(int, os.environ['C'].split())
+            size, teams, turns = _SWEEPING_CHAINS, 1, max(turns // swept // _SWEEPS_AS_TURNS, _FEWEST_TURNS)
         self.chains = size * teams
         self._teams = [_Team(density, AdaptiveWalk(proposal, own, turns), size, own) for own in random.spawn(teams)]
         steps = [team.exact_steps(few, swept) if plan.is_normal else team.steps(may_run_off) for team in self._teams]

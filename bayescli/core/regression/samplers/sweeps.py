@@ -117,7 +117,11 @@ class Sweeps:
 
         def density(points: Array) -> Array:
             noise = plan.noise(points)
-            return nan_as_impossible(plan.extras.log_prior(points[:, :1]) - count * np.log(noise) - squares / noise**2 / 2)
+            return nan_as_impossible(
+                plan.extras.log_prior(points[:, :1]) - count * np.log(noise) - squares / noise**2 / 2
+            )
 
         sds = (np.arange(scales.shape[1]) == 0) / np.sqrt(2 * count)
-        return metropolis_step(density, scales, density(scales), nudging_move(sds, scales, self._random), self._random)[0]
+        return metropolis_step(density, scales, density(scales), nudging_move(sds, scales, self._random), self._random)[
+            0
+        ]

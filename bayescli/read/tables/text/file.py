@@ -138,7 +138,8 @@ class TextFile(File):
         from bayescli.read.tables.pipeline import parsed_ahead
         from bayescli.read.tables.text.quick import QuickParser
 
-        parser = QuickParser(dialect, len(self.names), self._width, self._missing)
+        single = {column for column in wanted if {len(cell) for cell in self.sample_of(column)} == {1}}
+        parser = QuickParser(dialect, len(self.names), self._width, self._missing, single)
         return parsed_ahead(pieces, lambda piece: parser.parse(piece.block.data, wanted, piece.may_hold_totals))
 
     def _pieces(self, block: TextBlock, find_totals: TotalsSearch | None, quick: bool) -> Iterator[_Piece]:

@@ -39,6 +39,8 @@ class QuickParser(NamedTuple):
     width: int
     """How many cells the rows have. A separator at the end of each adds an empty one."""
     missing: Missing
+    single: set[int]
+    """The columns that have had one character in each cell."""
 
     def parse(self, data: bytes, wanted: Wanted, every_column: bool) -> Parsed | None:
         if self._is_odd(data):
@@ -47,7 +49,7 @@ class QuickParser(NamedTuple):
         if every_column:
             marks = dict.fromkeys(range(min(self.width, self.named)))
         unnamed = dict.fromkeys(range(self.named, self.width))
-        columns = parse_block(data, self.dialect, self.width, marks | unnamed, self.missing)
+        columns = parse_block(data, self.dialect, self.width, marks | unnamed, self.missing, self.single)
         if not columns or not all(_empty_cells(columns.pop(column)).all() for column in unnamed):
             return None
         has_rows_to_skip = not self.dialect.keeps_empty_lines and _may_have_empty_rows(columns)

@@ -57,6 +57,7 @@ def test_three_groupings_with_a_slope_agree_with_the_dense_sampler(bayes, attemp
     x, se = random.normal(5, 2, ROWS).round(2), random.uniform(0.5, 1.5, ROWS).round(2)
     y = random.normal(random.normal(size=10)[g] + random.normal(0, 0.3, 7)[h] * (x - 5) + random.normal(size=14)[k], se)
     line, rows = "regress 'y ~ x + (1|g) + (x|h) + (1|k)' --sigma se --json", table(y=y, x=x, g=g, h=h, k=k, se=se)
+    monkeypatch.setattr(crossed, "_LEAST_PATIENCE", 1)
     ours = bayes(line, rows)
     assert attempts[0]
     monkeypatch.setattr(crossed, "sample_crossed", lambda *_: None)
