@@ -25,6 +25,7 @@ from bayescli.core.regression.design.rows import EVENT
 from bayescli.core.regression.design.sums import Sums
 from bayescli.core.regression.fit import regress
 from bayescli.core.regression.samplers import sampled
+from bayescli.core.regression.samplers.gibbs import crossed, levels
 from bayescli.core.spec import Spec
 from bayescli.core.statistics import Statistics
 from bayescli.read.arguments.distributions import parse_distribution
@@ -43,6 +44,12 @@ ORDERED_LEVELS = ("1", "2", "3", "4")
 FORCING = {
     "": [],
     "Gibbs": [(independence, "LEAST_EFFICIENCY", 2)],
+    "levels": [
+        (levels, "_FEWEST_LEVELS", 0),
+        (sampled, "_EFFICIENCY_BEATING_LEVELS", 2),
+        (sampled, "_PATIENCE_WITH_LEVELS", 1),
+    ],
+    "crossed": [(sampled, "_MANY_CROSSED_EFFECTS", 0), (crossed, "_LEAST_PATIENCE", 1)],
     "general": [(engine, "MOST_PROPOSED_DIMENSIONS", 0), (sampled, "_MOST_WALKED_EXTRAS", -1)],
 }
 
@@ -73,6 +80,8 @@ REGRESSIONS = {
     "logistic": Path("sampled", family="binomial", rows=15),
     "Poisson with groups": Path("sampled", groups="(1|g)", family="poisson"),
     "logistic with groups, by Gibbs": Path("sampled", groups="(1|g)", family="binomial", sampler="Gibbs"),
+    "Poisson with groups, level by level": Path("sampled", groups="(1|g)", family="poisson", sampler="levels"),
+    "crossed groups, one at a time": Path("sampled", groups="(1|g) + (1|h)", sampler="crossed"),
     "lasso": Path("sampled", "lasso", columns=3, rows=10),
     "horseshoe": Path("sampled", "horseshoe", columns=3, rows=10),
     "lasso, more columns than rows": Path("sampled", "lasso", columns=14, rows=6),
@@ -157,8 +166,8 @@ def regression_replicate(path, random):
     with ExitStack() as patches:
         for patch in FORCING[path.sampler]:
             patches.enter_context(mock.patch.object(*patch))
-        levels = ORDERED_LEVELS if path.family == "ordinal" else ()
-        posterior = regress(sums, priors, path.family, [rows], sampling, levels=levels).posterior
+        ordered = ORDERED_LEVELS if path.family == "ordinal" else ()
+        posterior = regress(sums, priors, path.family, [rows], sampling, levels=ordered).posterior
     assert posterior.method in (path.method, "sampled")
     return posterior, truth
 

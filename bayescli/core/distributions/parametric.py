@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import copy
+from collections.abc import Sequence
+
 import numpy as np
 
 from bayescli.core.densities.density import Density
@@ -13,6 +16,13 @@ class Parametric(Marginal):
     """The attributes named in `per_group` are the entry's parameters, in order."""
 
     density: Density
+
+    @staticmethod
+    def joined(parts: Sequence[Marginal]) -> Marginal:
+        """The groups of several of one kind, end to end."""
+        whole = copy.copy(parts[0])
+        whole._set(*(np.concatenate([getattr(part, name) for part in parts]) for name in whole.per_group))
+        return whole
 
     def _parameters(self) -> list[Array]:
         return [getattr(self, name) for name in self.per_group]

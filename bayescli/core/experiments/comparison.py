@@ -12,11 +12,11 @@ from bayescli import limits
 from bayescli.core.distributions.exceeding import landmarks
 from bayescli.core.distributions.marginal import Marginal
 from bayescli.core.distributions.transformed import Unbounded
-from bayescli.core.experiments.contest import ContestTerms, contest, gaps
+from bayescli.core.experiments.contest import Columns, ContestTerms, contests, gaps
 from bayescli.core.experiments.metric import Arms, Metric
 from bayescli.core.experiments.sampled import gaps_of_draws, sampled_contest
 from bayescli.core.experiments.split import Split, shares_by_name, split_of
-from bayescli.core.groups import Unanswered, each_group, for_group
+from bayescli.core.groups import Unanswered, answered, each_group, for_group
 from bayescli.core.inference.settings import SamplerSettings
 from bayescli.core.numerics.arrays import Array, quietly
 from bayescli.core.posterior import Posterior, Questions
@@ -43,6 +43,16 @@ class ComparisonTerms(NamedTuple):
     tests_equality: bool = False
 
 
+class _Segment(NamedTuple):
+    """A segment, ready for its contest."""
+
+    arms: Arms
+    names: list[str]
+    terms: ContestTerms
+    sampling: SamplerSettings
+    positions: Array
+
+
 class Comparison(NamedTuple):
     arms: Arms
     posterior: Posterior
@@ -60,8 +70,9 @@ class Comparison(NamedTuple):
     def gaps(self, relative: bool) -> Marginal:
         """The lift or the difference of each arm but the control."""
         if isinstance(self.arms.joint, Marginal):
-            free = Unbounded(self.arms.joint)
-            return gaps(free, landmarks(free), self.terms.control, relative)
+            free, control = Unbounded(self.arms.joint), self.terms.control
+            rivals = np.delete(np.arange(len(free)), control)
+            return gaps(free, landmarks(free), rivals, np.full(len(rivals), control), relative)
         assert self.posterior.draws
         chains = self.posterior.draws(self.sampling.random())
         return gaps_of_draws(chains.reshape(len(chains), -1), self.terms.control, relative)
@@ -77,13 +88,23 @@ def compare_segments(
     every_arm = group_labels(list(dict.fromkeys(arm for arms in segments.values() for arm in arms)))
     shares = None if terms.split is None else shares_by_name(terms.split, every_arm)
 
-    def of_segment(segment: str) -> Comparison:
+    def entry_of(segment: str) -> _Segment:
         _check_arms(segments[segment])
         names, settings = group_labels(list(segments[segment])), for_group(sampling, segment)
         contest_terms = ContestTerms(_control(names, terms), terms.minimize, terms.min_lift)
         positions = np.array(list(segments[segment].values()))
         arms = metric.arms(positions, names, settings)
-        posterior, columns = _contested(arms, names, contest_terms, questions, settings, len(metric.keys))
+        _check_resolution(arms)
+        return _Segment(arms, names, contest_terms, settings, positions)
+
+    entries = each_group(segments, entry_of)
+    entered = answered(entries)
+    independent = {key: (e.arms.joint, e.terms) for key, e in entered.items() if isinstance(e.arms.joint, Marginal)}
+    integrated = contests(independent, questions)
+
+    def comparison_of(segment: str) -> Comparison:
+        arms, names, contest_terms, settings, positions = entry = entered[segment]
+        posterior, columns = _contested(entry, integrated.get(segment), questions, len(metric.keys))
         split = split_of(names, arms.units, shares)
         return Comparison(
             arms,
@@ -98,7 +119,8 @@ def compare_segments(
             positions=positions,
         )
 
-    comparisons = each_group(segments, of_segment)
+    compared = each_group(entered, comparison_of)
+    comparisons = {key: entry if isinstance(entry, Unanswered) else compared[key] for key, entry in entries.items()}
     for segment, found in comparisons.items():
         if isinstance(found, Unanswered):
             comparisons[segment] = found._replace(rows=group_labels(list(segments[segment])))
@@ -134,9 +156,17 @@ def _control(names: list[str], terms: ComparisonTerms) -> int:
     return 0 if terms.in_given_order else names.index(min(names))
 
 
+def _check_resolution(arms: Arms) -> None:
+    if isinstance(joint := arms.joint, Marginal):
+        is_too_narrow = joint.sd() < _FINEST_SD * np.abs(joint.mean())
+        if joint.support()[1] == np.inf and is_too_narrow.any():
+            raise BayesError(messages.TOO_EXACT)
+
+
 def _contested(
-    arms: Arms, names: list[str], terms: ContestTerms, questions: Questions, sampling: SamplerSettings, all_arms: int
-) -> tuple[Posterior, dict[str, Array]]:
+    entry: _Segment, integrated: Columns | None, questions: Questions, all_arms: int
+) -> tuple[Posterior, Columns]:
+    arms, names, terms, sampling, _ = entry
     grouped = arms.posterior()
     posterior = replace(
         grouped,
@@ -148,9 +178,9 @@ def _contested(
     )
     if not isinstance(arms.joint, Marginal):
         return sampled_contest(posterior, arms.joint, terms, questions, sampling, all_arms)
-    if (arms.joint.support()[1] == np.inf) and (arms.joint.sd() < _FINEST_SD * np.abs(arms.joint.mean())).any():
-        raise BayesError(messages.TOO_EXACT)
-    return replace(posterior, method="quadrature"), contest(arms.joint, terms, questions)
+    if integrated is None:
+        raise BayesError(messages.OUT_OF_RANGE)
+    return replace(posterior, method="quadrature"), integrated
 
 
 def _facts(arms: Arms, split: Split | None, tests_equality: bool) -> dict[str, float | None]:

@@ -6,6 +6,7 @@ For independent arms with densities f and distribution functions F, where higher
     expected_loss[i] = integral of F[i](x) * (1 - product of the others' F(x))
 """
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -13,12 +14,11 @@ import numpy as np
 from bayescli.core.distributions.categories import others
 from bayescli.core.distributions.exceeding import has_light_tails, landmarks
 from bayescli.core.distributions.marginal import Marginal
+from bayescli.core.distributions.parametric import Parametric
 from bayescli.core.distributions.transformed import Unbounded
 from bayescli.core.experiments.gap import Gap
-from bayescli.core.numerics.arrays import Array, distinct, gauss_panels, in_parallel, quietly, spans
+from bayescli.core.numerics.arrays import Array, consecutive, distinct, gauss_panels, in_parallel, quietly, spans
 from bayescli.core.posterior import Questions, interval
-from bayescli.errors import BayesError
-from bayescli.messages import experiments as messages
 
 _CLOSE_ENOUGH = 0.4
 """A landmark is not needed if there is a break within this share of its distance to its own neighbours."""
@@ -36,6 +36,7 @@ _NODES_FOR_RARE = 4
 """In each panel. They give a rare chance about three digits, which is more than any model deserves there."""
 _TAILS_AT_ONCE, _RARE_TAILS_AT_ONCE = 30_000, 8_000
 _FEWEST_FOR_THREADS = 5
+_CONTESTS_AT_ONCE = 200
 
 AGAINST_CONTROL = (
     "p_beats_control",
@@ -56,33 +57,63 @@ class ContestTerms(NamedTuple):
     min_lift: float | None = None
 
 
+Columns = dict[str, Array]
+Entrants = tuple[Marginal, ContestTerms]
+
+
 @quietly
-def contest(arms: Marginal, terms: ContestTerms, questions: Questions) -> dict[str, Array]:
-    """For independent arms, by Gauss quadrature on the logit or log scale."""
-    free = Unbounded(arms)
-    marks = landmarks(free)
-    if not np.isfinite(marks).any():
-        raise BayesError(messages.OUT_OF_RANGE)
+def contests(entrants: Mapping[str, Entrants], questions: Questions) -> dict[str, Columns]:
+    """For independent arms, by Gauss quadrature on the logit or log scale. Any that is beyond doubles is left out."""
+    alike: dict[object, list[str]] = {}
+    for key, (arms, terms) in entrants.items():
+        kind = (type(arms), has_light_tails(Unbounded(arms))) if isinstance(arms, Parametric) else key
+        alike.setdefault((kind, terms.minimize, terms.min_lift), []).append(key)
+    found: dict[str, Columns] = {}
+    for keys in alike.values():
+        for lot in spans(len(keys), _CONTESTS_AT_ONCE):
+            found |= _together({key: entrants[key] for key in keys[lot]}, questions)
+    return found
+
+
+def _together(entrants: Mapping[str, Entrants], questions: Questions) -> dict[str, Columns]:
+    """Most of the time goes on quantiles, which are found for all the contests at once."""
+    parts = [arms for arms, _ in entrants.values()]
+    every_arm = Unbounded(parts[0] if len(parts) == 1 else Parametric.joined(parts))
+    marks, found, rivals, controls = landmarks(every_arm), {}, [], []
+    for (key, (arms, terms)), span in zip(entrants.items(), consecutive(list(map(len, parts)))):
+        if np.isfinite(marks[:, span]).any():
+            found[key] = _chances(Unbounded(arms), marks[:, span], terms)
+            rivals += [arm for arm in range(span.start, span.stop) if arm != span.start + terms.control]
+            controls += [span.start + terms.control] * (len(arms) - 1)
+    if not found:
+        return {}
+    lift, difference = (gaps(every_arm, marks, np.array(rivals), np.array(controls), kind) for kind in (True, False))
+    is_negative = every_arm.link.forward(marks[len(marks) // 2, controls]) < 0
+    versus = against_control(lift, difference, terms, questions, is_negative)
+    for key, span in zip(found, consecutive([len(entrants[key][0]) - 1 for key in found])):
+        own = {name: column[span] for name, column in versus.items()}
+        found[key] = with_control(found[key], own, entrants[key][1].control)
+    return found
+
+
+def _chances(free: Unbounded, marks: Array, terms: ContestTerms) -> Columns:
     columns = _integrals(free, marks, terms)
     if (rare := columns["p_best"] < _RARE).any():
         for name, chances in _rare_chances(free, marks, rare, terms).items():
             usual = columns[name][rare]
             columns[name][rare] = np.where((usual < _RARE) & np.isfinite(chances), chances, usual)
-    if np.isnan(arms.mean()).any():
-        columns["expected_loss"] = np.full(len(arms), np.nan)
-    lift, difference = (gaps(free, marks, terms.control, relative) for relative in (True, False))
-    negative = bool(arms.quantile(0.5)[terms.control] < 0)
-    return against_control(columns, lift, difference, terms, questions, negative)
+    if np.isnan(free.bounded.mean()).any():
+        columns["expected_loss"] = np.full(len(free), np.nan)
+    return columns
 
 
-def gaps(free: Unbounded, marks: Array, control: int, relative: bool) -> Gap:
-    """Of each other arm from the control."""
-    rest = np.flatnonzero(np.arange(len(free)) != control)
-    base = np.full(len(rest), control)
-    return Gap(free.bounded.take(rest), free.take(base), free.link.forward(marks[:, rest]), marks[:, base], relative)
+def gaps(free: Unbounded, marks: Array, rivals: Array, controls: Array, relative: bool) -> Gap:
+    """Of each of these arms from its control."""
+    arm_marks = free.link.forward(marks[:, rivals])
+    return Gap(free.bounded.take(rivals), free.take(controls), arm_marks, marks[:, controls], relative)
 
 
-def _integrals(free: Unbounded, marks: Array, terms: ContestTerms) -> dict[str, Array]:
+def _integrals(free: Unbounded, marks: Array, terms: ContestTerms) -> Columns:
     u, weights = gauss_panels(_shared_breaks(marks))
 
     def evaluate(span: slice) -> Array:
@@ -109,7 +140,7 @@ def _integrals(free: Unbounded, marks: Array, terms: ContestTerms) -> dict[str, 
     }
 
 
-def _rare_chances(free: Unbounded, marks: Array, rare: Array, terms: ContestTerms) -> dict[str, Array]:
+def _rare_chances(free: Unbounded, marks: Array, rare: Array, terms: ContestTerms) -> Columns:
     """A rare win comes from where an arm's far tail overlaps those of its rivals, beyond the usual landmarks."""
     losers, rivals = np.flatnonzero(rare), np.r_[np.flatnonzero(~rare), terms.control]
     reach = _with_far_tail(free.take(losers), marks[:, losers], upper=not terms.minimize)
@@ -160,26 +191,26 @@ def _shared_breaks(marks: Array) -> Array:
 
 
 def against_control(
-    columns: dict[str, Array],
-    lift: Marginal,
-    difference: Marginal,
-    terms: ContestTerms,
-    questions: Questions,
-    negative: bool,
-) -> dict[str, Array]:
-    """Adds the lift and the difference. `negative` says whether the control is below zero."""
+    lift: Marginal, difference: Marginal, terms: ContestTerms, questions: Questions, is_negative: Array
+) -> Columns:
+    """For each arm but the control. `is_negative` says whether its control is below zero."""
 
-    def answers(job: tuple[str, Marginal]) -> dict[str, Array]:
+    def answers(job: tuple[str, Marginal]) -> Columns:
         name, marginal = job
         ends = interval(marginal, questions)
         return {name: marginal.quantile(0.5), f"{name}_lower": ends["lower"], f"{name}_upper": ends["upper"]}
 
     jobs = [("lift", lift), ("diff", difference)]
     first, second = in_parallel(answers, jobs) if len(lift) >= _FEWEST_FOR_THREADS else map(answers, jobs)
-    versus = first | second
-    if terms.min_lift is not None:
-        # A gain is a fall in arm / control when lower is better, or when the control is below zero.
-        falls = terms.minimize != negative
-        versus["p_min_lift"] = lift.tail(np.full(len(lift), -terms.min_lift if falls else terms.min_lift), not falls)
-    columns["p_beats_control"][terms.control] = np.nan
-    return columns | {name: np.insert(column, terms.control, np.nan) for name, column in versus.items()}
+    if terms.min_lift is None:
+        return first | second
+    # A gain is a fall in arm / control when lower is better, or when the control is below zero.
+    falls = np.broadcast_to(is_negative != terms.minimize, len(lift))
+    bar = np.where(falls, -terms.min_lift, terms.min_lift)
+    return first | second | {"p_min_lift": np.where(falls, lift.cdf(bar), lift.sf(bar))}
+
+
+def with_control(chances: Columns, versus: Columns, control: int) -> Columns:
+    """Its own cells are empty."""
+    chances["p_beats_control"][control] = np.nan
+    return chances | {name: np.insert(column, control, np.nan) for name, column in versus.items()}

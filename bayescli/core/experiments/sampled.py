@@ -8,7 +8,7 @@ import numpy as np
 from bayescli import limits
 from bayescli.core.conjugate.family import ArmDraws
 from bayescli.core.distributions.draws import Draws, resolvable
-from bayescli.core.experiments.contest import ContestTerms, against_control
+from bayescli.core.experiments.contest import ContestTerms, against_control, with_control
 from bayescli.core.inference.settings import SamplerSettings
 from bayescli.core.numerics.arrays import Array, quietly
 from bayescli.core.posterior import EXACT_DRAWS, Posterior, Questions
@@ -65,7 +65,8 @@ def _contest(arms: Array, terms: ContestTerms, questions: Questions) -> dict[str
         "p_beats_control": (1 + np.sign(scores - scores[terms.control]).mean(axis=1)) / 2,
     }
     lift, difference = (gaps_of_draws(arms, terms.control, relative) for relative in (True, False))
-    return against_control(columns, lift, difference, terms, questions, bool(np.median(arms[terms.control]) < 0))
+    versus = against_control(lift, difference, terms, questions, np.array(np.median(arms[terms.control]) < 0))
+    return with_control(columns, versus, terms.control)
 
 
 def _resolved(columns: dict[str, Array], terms: ContestTerms, effective_size: float) -> dict[str, Array]:

@@ -11,6 +11,8 @@ _CONVINCING = 0.95
 _NEARLY_CERTAIN = 0.999999
 _SOUND_DIGITS = 9
 
+_MOST_SPLIT_WARNINGS = 3
+
 
 class Finding(NamedTuple):
     """One contest: a metric in a segment."""
@@ -82,7 +84,8 @@ def split_warnings(findings: list[Finding]) -> list[str]:
                 f"where {expected} were expected (p_split {show(split.chance, 2)}); "
                 "check the assignment and the logging, or give the intended --split"
             )
-    return list(warnings.values())
+    shown, others = list(warnings.values())[:_MOST_SPLIT_WARNINGS], list(warnings)[_MOST_SPLIT_WARNINGS:]
+    return [*shown, f"the split is also broken in {listing(others)}; see p_split"] if others else shown
 
 
 def _failed_guardrails(finding: Finding) -> list[str]:

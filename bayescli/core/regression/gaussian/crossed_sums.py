@@ -21,6 +21,8 @@ from bayescli.core.regression.plan import Unknowns
 
 _NUMBERS_PER_EFFECT = 20
 """An effect costs a sweep as much as so many pairs do."""
+_LONGEST_REACH = 1e7
+"""A prior sd over a level's standard error. The square of a larger one leaves only rounding beside it."""
 
 
 class GroupingSums:
@@ -35,6 +37,7 @@ class GroupingSums:
         # Levels with the same cross-products, as those with equally many rows, share M.
         first, self.kinds = distinct_rows(own.reshape(levels, slopes**2))
         self.roots = level_roots(own[first])[0].transpose(2, 1, 0)[..., None]
+        self.largest_roots = np.abs(self.roots).max(axis=2, keepdims=True)
         self.repeats = np.bincount(self.kinds)
         self.members = sparse.csr_array((np.ones(levels), (self.kinds, np.arange(levels))))
         by_kind = np.split(self.fixed[:, np.argsort(self.kinds)], np.cumsum(self.repeats)[:-1], axis=1)
@@ -99,9 +102,11 @@ class CrossedState:
     def _spreads(self, index: int, scales: Array) -> tuple[Array, Array]:
         """A root of M for each kind of level; and the log of all levels' volumes over those of their priors."""
         grouping, root = self._sums.groupings[index], self._plan.root(index, scales)[:, :, None]
-        whitener = inverse_root(times(root.swapaxes(0, 1) / self._plan.noise(scales), grouping.roots))
+        relative = root.swapaxes(0, 1) / self._plan.noise(scales)
+        whitener = inverse_root(times(relative, grouping.roots))
         log_volume = grouping.repeats @ np.log(np.einsum("ii...->i...", whitener)).sum(axis=0)
-        return times(root, whitener.swapaxes(0, 1)), log_volume
+        keeps_digits = times(np.abs(relative), grouping.largest_roots).max(axis=(0, 1, 2)) < _LONGEST_REACH
+        return times(root, whitener.swapaxes(0, 1)), np.where(keeps_digits, log_volume, -np.inf)
 
     def scales_density(self, index: int) -> Objective:
         """Of the noise and this grouping's covariance, with its effects integrated out. Each chain is a problem."""

@@ -33,6 +33,7 @@ class Working(NamedTuple):
 class RowLikelihood(Likelihood):
     def __init__(self, design: Design, rows: CodedRows, response: Response) -> None:
         self.design, self.response, self.rows = design, response, _merged(rows)
+        self.are_single = bool((self.rows.times == 1).all())
         self._pieces = [self.rows.take(span) for span in spans(self.rows.size, _ROWS_AT_ONCE)]
         # A normaliser is costly, and for counts it is shared by many rows.
         self._responses = _tallied(self.rows) if response.is_discrete else self.rows

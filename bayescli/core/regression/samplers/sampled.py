@@ -5,7 +5,7 @@ Normal, given its scales                                the engine, on the scale
 A few coefficients, without groups or a learned prior   the engine, on the joint density
 Several humps, or spikes                                the same
 Local scales                                            Gibbs
-The rest                                                independent proposals from the normal stand-ins; then Gibbs
+The rest                                                proposals from the stand-ins, or level by level; then Gibbs
 """
 
 from __future__ import annotations
@@ -24,11 +24,11 @@ from bayescli.core.inference.engine import (
     infer,
     weighed_together,
 )
-from bayescli.core.inference.evidence import Evidence, evidence_from_draws, refined
+from bayescli.core.inference.evidence import WANTED_ERROR, Evidence, evidence_from_draws, refined
 from bayescli.core.inference.frame import Frame
 from bayescli.core.inference.humps import Hump, find_humps, weighty, with_shifted
 from bayescli.core.inference.independence import IndependenceSampler
-from bayescli.core.inference.proposals import Bent, Blend
+from bayescli.core.inference.proposals import Bent
 from bayescli.core.inference.run import Chains, patience_for, run_chains
 from bayescli.core.inference.settings import SamplerSettings
 from bayescli.core.numerics.arrays import Array, quietly
@@ -40,7 +40,8 @@ from bayescli.core.regression.likelihood.expansion import Expansion
 from bayescli.core.regression.likelihood.likelihood import NormalLikelihood
 from bayescli.core.regression.likelihood.rows import Working
 from bayescli.core.regression.plan import Plan
-from bayescli.core.regression.samplers.gibbs import GibbsSampler
+from bayescli.core.regression.samplers.gibbs.levels import suits_levels
+from bayescli.core.regression.samplers.gibbs.sampler import GibbsSampler
 from bayescli.core.regression.samplers.joint import Joint, RoughFit
 from bayescli.core.regression.samplers.rival_rows import rival_rows
 from bayescli.core.regression.samplers.search import StandInHump, stand_in_humps, territories, worth_sampling
@@ -54,8 +55,10 @@ _MANY_CROSSED_EFFECTS, _MOST_CROSSED_PRODUCTS = 100, 50_000_000
 _FEW_COEFFICIENTS, _SPARE_ROWS = 30, 4
 _MOST_WALKED_EXTRAS = 8  # more are beyond a random walk
 _MOST_FOR_THE_ENGINE = 500  # unknowns, each of whose gradients costs a dense frame
-_FIRST_GIBBS_DRAWS, _FIRST_GIBBS_TURNS = 4, 300  # for each effective draw; and at least
-_PATIENCE_WITH_A_SUCCESSOR = 0.5
+_FIRST_GIBBS_TURNS = 300
+_EFFICIENCY_BEATING_LEVELS = 0.45  # of proposals for all the levels at once
+_PATIENCE_WITH_A_SUCCESSOR, _PATIENCE_WITH_LEVELS = 0.5, 0.04
+_ERROR_FOR_MANY = 0.05  # in the log evidence, where each doubling of the draws takes seconds
 _IMPASSABLE = 5.0  # in log density: a valley that chains may never cross by themselves
 _TRUSTED_MARGIN = 0.1
 _POINTS_PER_DIMENSION, _FEWEST_POINTS = 6, 200  # to which a hump's frame is fitted
@@ -67,7 +70,7 @@ def sample(plan: Plan, classical: Classical, sampling: SamplerSettings, with_evi
     if plan.is_normal and not plan.local_shrinkage:
         system = System(plan, plan.design.products(), Sites.of_normal_priors(plan), rotate=True)
         if _is_widely_crossed(system):
-            from bayescli.core.regression.samplers.crossed import sample_crossed
+            from bayescli.core.regression.samplers.gibbs.crossed import sample_crossed
 
             if inference := sample_crossed(system, sampling, with_evidence):
                 return inference
@@ -172,13 +175,19 @@ class _Attempts:
         plan = self._plan
         may_run_off = bool(self._classical.separated.size) and self._has_heavy_tails
         proposer = IndependenceSampler(density, density.proposal(), density.scale_count, self._random)
+        with_evidence, shape = self._with_evidence or not is_alone, proposer.proposal.leading
+        if suits_levels(density) and not may_run_off and proposer.efficiency < _EFFICIENCY_BEATING_LEVELS:
+            sampler = GibbsSampler(density, shape, may_run_off, True, self._random)
+            if (inference := self._by_gibbs(sampler, _PATIENCE_WITH_LEVELS, with_evidence)).chains.converged:
+                return inference
         if not (plan.local_shrinkage or may_run_off):
             if chains := proposer.sample(self._sampling):
                 return Inference(chains, proposer.evidence())
             is_small = is_alone and plan.size <= MOST_PROPOSED_DIMENSIONS
             if is_small and (found := by_proposals(self._joint, [self._hump_of(hump)], self._sampling, self._random)):
                 return found
-        return self._by_gibbs(density, proposer.proposal.leading, may_run_off, self._with_evidence or not is_alone)
+        sampler = GibbsSampler(density, shape, may_run_off, False, self._random)
+        return self._by_gibbs(sampler, _PATIENCE_WITH_A_SUCCESSOR if self._engine_can else 1, with_evidence)
 
     def _by_engine(self, humps: list[Hump] | None) -> Inference:
         return infer(self._joint, self._sampling, self._with_evidence, humps)
@@ -210,17 +219,16 @@ class _Attempts:
         lots = [by_chain[0], by_chain[-1]] if chains.trouble is Trouble.DISAGREEMENT else [np.vstack(by_chain)]
         return [Hump(_frame_of(points), 0.0, bool(self._joint.leaps)) for points in lots]
 
-    def _by_gibbs(self, density: Whitened, proposal: Blend, may_run_off: bool, with_evidence: bool) -> Inference:
+    def _by_gibbs(self, sampler: GibbsSampler, patience: float, with_evidence: bool) -> Inference:
         plan, ess = self._plan, self._sampling.ess
-        sampler = GibbsSampler(density, proposal, may_run_off, self._random)
-        length = max(_FIRST_GIBBS_DRAWS * ess // sampler.chains, _FIRST_GIBBS_TURNS)
-        patience = patience_for(sampler.gradients_per_turn) * (_PATIENCE_WITH_A_SUCCESSOR if self._engine_can else 1)
-        chains = run_chains(sampler.advance, length, ess, patience)
+        length = max(int(sampler.turns_per_effective * ess), _FIRST_GIBBS_TURNS)
+        chains = run_chains(sampler.advance, length, ess, patience * patience_for(sampler.gradients_per_turn))
         if not (with_evidence and chains.converged):
             return Inference(chains)
         if plan.local_shrinkage:
             return Inference(chains, self._evidence_without_local_scales(sampler, chains.chains))
-        return Inference(chains, refined(sampler.evidence, lambda: sampler.advance(sampler.turns())))
+        wanted = WANTED_ERROR if self._engine_can else _ERROR_FOR_MANY
+        return Inference(chains, refined(sampler.evidence, lambda: sampler.advance(sampler.turns()), wanted))
 
     def _evidence_without_local_scales(self, sampler: GibbsSampler, tracked: Array) -> Evidence:
         """The joint density has them integrated out."""

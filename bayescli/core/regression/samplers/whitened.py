@@ -23,6 +23,7 @@ from bayescli.core.regression.likelihood.likelihood import Likelihood, Predictor
 from bayescli.core.regression.likelihood.rows import RowLikelihood
 
 _CORNER = 0.2  # in posterior sds: a prior's force is a difference this wide, which rounds off a Laplace prior's corner
+_MANY_UNKNOWNS, _BAR_FOR_MANY = 500, 2.0  # with so many, a pilot seldom meets the heaviest weights
 _MOST_ROWS_COUNTED = 50_000  # in sizing batches
 
 
@@ -34,6 +35,8 @@ class Whitened(LogDensity):
         self._territory: Callable[[Array], Array] | None = None
         self.scale_count = len(self.plan.start)
         self.size = self.scale_count + self.system.dimension
+        if self.size > _MANY_UNKNOWNS:
+            self.proposal_bar = _BAR_FOR_MANY
         self._peak = Factor(self.system, stand_ins.scales.centre[None])
         if self._shortcut and rows and stand_ins.working:
             self._working_factor = rows.products(stand_ins.working).factor
@@ -92,16 +95,32 @@ class Whitened(LogDensity):
 
     def remainder(self, scales: Array, solved: Solved) -> Array:
         """The exact log density less the system's."""
+        of_rows = self.row_remainders(scales, solved).sum(axis=1) if self.rows else 0
+        return nan_as_impossible(self.shared_remainder(scales, solved) + of_rows)
+
+    def row_remainders(self, scales: Array, solved: Solved) -> Array:
+        """The part of it that each row's predictor decides."""
+        assert self.rows
+        assert self.stand_ins.working
+        (target, weights), at = self.stand_ins.working, self._predictors(scales, solved)
+        eta = self.rows.predictor(at)
+        logs = self.plan.response.kernel(self.rows.rows, eta, at.extras)
+        if not self.rows.are_single:
+            logs *= self.rows.rows.times
+        eta -= target
+        eta *= eta
+        eta *= weights / 2
+        return np.asarray(np.add(logs, eta, out=eta))
+
+    def shared_remainder(self, scales: Array, solved: Solved) -> Array:
+        """The rest, which no group's effect changes."""
         value = np.zeros(len(solved.dense)) + self._beyond_sites(solved) + self._fence(scales, solved)
-        if self.rows and (working := self.stand_ins.working):
+        if self.rows:
             at = self._predictors(scales, solved)
-            eta = self.rows.predictor(at)
-            value += self.rows.value_at(eta, at.extras)
-            eta -= working.target
-            value += np.square(eta, out=eta) @ working.weights / 2
+            value += self.rows.normaliser(at.extras)
             if self.plan.extras.absorbs_intercept:
                 value += self.plan.intercept_log_prior(scales, at.coefficients)
-        return nan_as_impossible(value)
+        return value
 
     def signature(self, scales: Array, solved: Solved) -> Array:
         """What tells humps apart: the coefficients and the scales' coordinates. The effects follow those."""

@@ -10,7 +10,7 @@ def test_the_sampler_for_few_rows_agrees_with_the_general_one(bayes, monkeypatch
     x = random.normal(size=(8, 20))
     table = pd.DataFrame(x).add_prefix("x").assign(y=5 + 3 * x[:, 0] + random.normal(size=8)).to_csv(index=False)
     dual = bayes("regress 'y ~ .' --prior lasso --json", table).rows
-    monkeypatch.setattr("bayescli.core.regression.samplers.gibbs.few_rows", lambda system: None)
+    monkeypatch.setattr("bayescli.core.regression.samplers.gibbs.sampler.few_rows", lambda system: None)
     general = bayes("regress 'y ~ .' --prior lasso --json", table).rows
     assert dual != general
     for name, row in general.items():

@@ -5,7 +5,8 @@ import pytest
 from models import table
 from scipy import special, stats
 
-from bayescli.core.regression.samplers import crossed, sampled
+from bayescli.core.regression.samplers import sampled
+from bayescli.core.regression.samplers.gibbs import crossed
 
 ROWS = 150
 

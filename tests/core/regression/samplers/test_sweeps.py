@@ -5,7 +5,7 @@ import pytest
 from models import table
 from scipy import special, stats
 
-from bayescli.core.regression.samplers import gibbs
+from bayescli.core.regression.samplers.gibbs import exact
 
 ROWS, SLOPES = 120, 45
 LOCAL_SDS = np.exp(np.linspace(-9, 9, 300))
@@ -47,7 +47,7 @@ def test_correlated_columns_agree_with_exact_draws_alone(bayes, monkeypatch):
     x = random.normal(size=(ROWS, SLOPES)).cumsum(axis=1) + 10
     y = random.normal(x[:, 5] - x[:, 30])
     swept = _fit(bayes, x, y, "lasso", "--prior x2=normal:1,0.1")
-    monkeypatch.setattr(gibbs, "_FEWEST_SWEPT", SLOPES + 1)
+    monkeypatch.setattr(exact, "_FEWEST_SWEPT", SLOPES + 1)
     for name, row in _fit(bayes, x, y, "lasso", "--prior x2=normal:1,0.1").items():
         assert swept[name]["mean"] == pytest.approx(row["mean"], abs=4 * np.hypot(row["mcse"], swept[name]["mcse"]))
         assert swept[name]["sd"] == pytest.approx(row["sd"], rel=0.15)

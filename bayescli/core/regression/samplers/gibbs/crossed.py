@@ -45,7 +45,7 @@ def sample_crossed(system: System, sampling: SamplerSettings, with_evidence: boo
     patience = float(np.clip(system.size**3 / sums.work / _DENSE_WORK_PER_PATIENCE, _LEAST_PATIENCE, 1))
     length = max(int(_DRAWS_PER_EFFECTIVE * sampling.ess / _CHAINS), _WARMING_SWEEPS)
     chains = run_chains(advance, length, sampling.ess, patience)
-    if not chains.converged:
+    if not (chains.converged and np.isfinite(chains.chains[..., -1]).all()):
         return None
     return Inference(chains, _evidence(system, chains, random) if with_evidence else None)
 

@@ -15,7 +15,7 @@ from bayescli.core.inference.metropolis import accepts, metropolis_step, nudging
 from bayescli.core.numerics.arrays import Array, nan_as_impossible
 from bayescli.core.regression.gaussian.factor import cholesky
 from bayescli.core.regression.gaussian.system import System
-from bayescli.core.regression.samplers.local_scales import redraw_local_scales
+from bayescli.core.regression.samplers.gibbs.local_scales import redraw_local_scales
 
 _BLOCK = 24
 _RESCALING_STRIDE = 1.5
