@@ -3,7 +3,7 @@
 Normal, with two or more large groupings                Gibbs, one grouping at a time
 Normal, given its scales                                the engine, on the scales alone
 A few coefficients, without groups or a learned prior   the engine, on the joint density
-Several humps, or spikes                                the same
+Several humps; spikes; a wide lasso, if not normal      the same
 Local scales                                            Gibbs
 The rest                                                proposals from the stand-ins, or level by level; then Gibbs
 """
@@ -56,7 +56,7 @@ _FEW_COEFFICIENTS, _SPARE_ROWS = 30, 4
 _MOST_WALKED_EXTRAS = 8  # more are beyond a random walk
 _MOST_FOR_THE_ENGINE = 500  # unknowns, each of whose gradients costs a dense frame
 _FIRST_GIBBS_TURNS = 300
-_EFFICIENCY_BEATING_LEVELS = 0.45  # of proposals for all the levels at once
+_EFFICIENCY_BEATING_LEVELS = 0.6  # of proposals for all the levels at once
 _PATIENCE_WITH_A_SUCCESSOR, _PATIENCE_WITH_LEVELS = 0.5, 0.04
 _ERROR_FOR_MANY = 0.05  # in the log evidence, where each doubling of the draws takes seconds
 _IMPASSABLE = 5.0  # in log density: a valley that chains may never cross by themselves
@@ -81,6 +81,12 @@ def sample(plan: Plan, classical: Classical, sampling: SamplerSettings, with_evi
 def _is_widely_crossed(system: System) -> bool:
     has_few_coefficients = system.dimension * system.fixed**2 <= _MOST_CROSSED_PRODUCTS
     return system.size - system.fixed > _MANY_CROSSED_EFFECTS and has_few_coefficients and not system.plan.shrinkage
+
+
+def _is_wide_lasso(plan: Plan) -> bool:
+    """Gibbs would factor a matrix at each turn, with no exact draw to show for it. A Laplace prior has a gradient."""
+    has_gradient = plan.local_shrinkage is not None and plan.local_shrinkage.has_mode
+    return has_gradient and not plan.is_normal and int(plan.learned.sum()) > _FEW_COEFFICIENTS
 
 
 def joint_density(plan: Plan, classical: Classical, working: Working | None = None) -> Joint:
@@ -158,7 +164,8 @@ class _Attempts:
             parts = [self._in_one_hump(fenced, hump, is_alone=False) for fenced, hump in zip(territories(found), found)]
             if all(part.evidence and np.isfinite(part.evidence.log_value) for part in parts):
                 return weighed_together(parts, self._random)
-        if self._engine_can and (len(found) > 1 or spikes or valleys.size or plan.extras.size > _MOST_WALKED_EXTRAS):
+        is_rugged = len(found) > 1 or spikes or valleys.size
+        if self._engine_can and (is_rugged or plan.extras.size > _MOST_WALKED_EXTRAS or _is_wide_lasso(plan)):
             if not (plan.design.groups or plan.shrinkage):
                 return self._by_engine(None)
             shifts = [leap.vector for leap in self._joint.leaps if isinstance(leap, Shift)]
