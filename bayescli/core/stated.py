@@ -10,8 +10,9 @@ import numpy as np
 
 from bayescli.core.distributions.categories import draw_shares, joint_mode
 from bayescli.core.distributions.named import distribution
+from bayescli.core.joint_draws import independent_chains
 from bayescli.core.numerics.arrays import Array
-from bayescli.core.posterior import Posterior, independent_chains
+from bayescli.core.posterior import Posterior
 from bayescli.core.spec import PARAMETERS, Spec
 from bayescli.errors import BayesError
 from bayescli.messages.beliefs import too_few_categories

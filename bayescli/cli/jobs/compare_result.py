@@ -20,8 +20,8 @@ from bayescli.core.experiments.metric import Metric
 from bayescli.core.groups import Unanswered, for_group
 from bayescli.core.inference.settings import SamplerSettings
 from bayescli.core.numerics.arrays import Array
-from bayescli.core.posterior import Questions
 from bayescli.core.statistics import KEY_SEPARATOR, group_labels
+from bayescli.core.summary import Questions
 from bayescli.errors import BayesError, suggestion
 from bayescli.figure import Figure
 from bayescli.read.tables.cells import column_key

@@ -5,7 +5,8 @@ from functools import partial
 from bayescli.cli.jobs.results import PARAMETER_COLUMNS, overlaid, result_of
 from bayescli.core.conjugate.family import Updated
 from bayescli.core.conjugate.fit import ConjugateFit
-from bayescli.core.posterior import Posterior, Questions
+from bayescli.core.posterior import Posterior
+from bayescli.core.summary import Questions
 from bayescli.figure import Figure
 from bayescli.render.explanations.descriptions import data_in_words, prior_in_words
 from bayescli.result import Result, View

@@ -11,7 +11,8 @@ from bayescli.core.inference.settings import SamplerSettings
 from bayescli.core.model.data import ModelData
 from bayescli.core.model.fit import ModelFit, SolvedGroup
 from bayescli.core.model.language.program import Program
-from bayescli.core.posterior import Posterior, Questions
+from bayescli.core.posterior import Posterior
+from bayescli.core.summary import Questions
 from bayescli.figure import Figure
 from bayescli.render.explanations.model import explain_model, explain_pooling, roles
 from bayescli.result import Result, View

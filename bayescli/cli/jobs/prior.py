@@ -9,8 +9,8 @@ from bayescli.core.conjugate import family_named
 from bayescli.core.conjugate.elicit import Belief, elicit, elicit_dirichlet
 from bayescli.core.conjugate.family import EMPIRICAL
 from bayescli.core.inference.settings import SamplerSettings
-from bayescli.core.posterior import Questions
 from bayescli.core.spec import PARAMETERS, Spec
+from bayescli.core.summary import Questions
 from bayescli.errors import BayesError, NoDataError
 from bayescli.read.arguments.distributions import parse_parameters
 from bayescli.read.arguments.numbers import complement, number, positive, probability

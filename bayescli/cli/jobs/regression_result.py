@@ -6,10 +6,10 @@ from functools import partial
 from bayescli.cli.jobs.results import hold_to_effective_size, result_of, stacked
 from bayescli.core.groups import Unanswered, answered, for_group
 from bayescli.core.inference.settings import SamplerSettings
-from bayescli.core.posterior import Questions, in_usual_order
 from bayescli.core.regression.design.formula import Observations
 from bayescli.core.regression.fit import Regression
 from bayescli.core.regression.model import RegressionFit, Regressions
+from bayescli.core.summary import Questions, in_usual_order
 from bayescli.figure import Figure
 from bayescli.render.explanations.descriptions import explain_priors_alone
 from bayescli.render.explanations.regression import explain, priors_in_words

@@ -10,9 +10,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from bayescli.core.groups import Unanswered, answered
+from bayescli.core.joint_draws import side_by_side
 from bayescli.core.numerics.arrays import Array
-from bayescli.core.posterior import Posterior, Questions, side_by_side
+from bayescli.core.posterior import Posterior
 from bayescli.core.statistics import UNGROUPED, group_labels
+from bayescli.core.summary import Questions
 from bayescli.figure import Figure
 from bayescli.messages import draws as messages
 from bayescli.messages import fits as fit_messages

@@ -13,7 +13,7 @@ from bayescli.read.settings import LineRange, Reading, Roles, line_range
 
 if TYPE_CHECKING:
     from bayescli.core.inference.settings import SamplerSettings
-    from bayescli.core.posterior import Questions
+    from bayescli.core.summary import Questions
 
 _LARGEST_ESS = 10_000_000
 _DELIMITERS = {"tab": "\t", "\\t": "\t", "space": " ", "none": "", "comma": ",", "semicolon": ";", "bar": "|"}
@@ -84,7 +84,7 @@ def range_of(text: str, flag: str) -> tuple[float, float]:
 
 
 def questions_of(options: shared.Summary) -> Questions:
-    from bayescli.core.posterior import Questions
+    from bayescli.core.summary import Questions
 
     above, below, at = (
         None if text is None else number(text, flag)

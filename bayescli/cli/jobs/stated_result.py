@@ -6,9 +6,9 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from bayescli.cli.jobs.results import PARAMETER_COLUMNS, overlaid, result_of
-from bayescli.core.posterior import Questions
 from bayescli.core.spec import Spec
 from bayescli.core.stated import stated_posterior
+from bayescli.core.summary import Questions
 from bayescli.render.explanations.summary import explain_summary
 from bayescli.result import Result, View
 from bayescli.saved.kinds import DISTRIBUTIONS

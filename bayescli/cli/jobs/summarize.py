@@ -11,8 +11,9 @@ from bayescli.cli.jobs.settings import questions_of, reading_of, sampling_of
 from bayescli.cli.jobs.stated_result import result_of_stated
 from bayescli.core.inference.diagnostics import RHAT_LIMIT
 from bayescli.core.inference.settings import SamplerSettings
-from bayescli.core.posterior import Posterior, Questions
+from bayescli.core.posterior import Posterior
 from bayescli.core.spec import PARAMETERS
+from bayescli.core.summary import Questions
 from bayescli.errors import BayesError
 from bayescli.read.arguments.distributions import looks_like_distribution, parse_distribution
 from bayescli.read.arguments.numbers import is_number

@@ -6,7 +6,7 @@ from bayescli.cli.jobs.results import overlaid, result_of
 from bayescli.core.diagnosis.survey import true_prevalence
 from bayescli.core.diagnosis.theorem import Survey
 from bayescli.core.inference.settings import SamplerSettings
-from bayescli.core.posterior import Questions
+from bayescli.core.summary import Questions
 from bayescli.result import Result
 from bayescli.saved.kinds import SURVEY
 from bayescli.text import show

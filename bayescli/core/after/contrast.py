@@ -8,8 +8,9 @@ from bayescli import limits
 from bayescli.core.distributions.draws import Draws
 from bayescli.core.distributions.heavy_tails import assured_tail_index
 from bayescli.core.distributions.marginal import Marginal
+from bayescli.core.joint_draws import side_by_side
 from bayescli.core.numerics.arrays import Array, quietly, spans
-from bayescli.core.posterior import Posterior, side_by_side
+from bayescli.core.posterior import Posterior
 from bayescli.core.statistics import UNGROUPED, group_labels
 from bayescli.errors import BayesError
 from bayescli.messages import after as messages

@@ -21,9 +21,10 @@ from bayescli.core.conjugate.family import (
 from bayescli.core.distributions.categories import draw_shares, joint_mode, later, multinomial_log_probability, others
 from bayescli.core.distributions.shapes import Beta
 from bayescli.core.distributions.symmetric import Point
+from bayescli.core.joint_draws import independent_chains
 from bayescli.core.numerics.arrays import Array, distinct_rows, quietly
 from bayescli.core.numerics.special import beta_binomial_log_probability
-from bayescli.core.posterior import Posterior, independent_chains
+from bayescli.core.posterior import Posterior
 from bayescli.core.spec import Priors, Spec
 from bayescli.core.statistics import UNGROUPED, Statistics, row_groups
 from bayescli.errors import BayesError

@@ -20,10 +20,11 @@ from bayescli.core.distributions.integration import Grid, integrate
 from bayescli.core.distributions.marginal import Marginal
 from bayescli.core.distributions.mixture import mix
 from bayescli.core.distributions.simulated import successes_to_come
+from bayescli.core.joint_draws import independent_chains
 from bayescli.core.numerics.arrays import Array, distinct_rows, quietly
 from bayescli.core.numerics.links import LOG, LOGIT
 from bayescli.core.numerics.quadrature import Unknown
-from bayescli.core.posterior import Posterior, independent_chains
+from bayescli.core.posterior import Posterior
 from bayescli.core.spec import Priors
 from bayescli.core.statistics import Statistics, group_labels
 from bayescli.errors import BayesError

@@ -12,8 +12,9 @@ from bayescli.core.conjugate.family import Family, Future, Updated, with_evidenc
 from bayescli.core.conjugate.given_sigma import GivenSigma
 from bayescli.core.conjugate.mean_and_spread import MeanAndSpread
 from bayescli.core.distributions.marginal import Marginal
+from bayescli.core.joint_draws import independent_chains
 from bayescli.core.numerics.arrays import Array, quietly
-from bayescli.core.posterior import Posterior, independent_chains
+from bayescli.core.posterior import Posterior
 from bayescli.core.spec import AUTO, FLAT, KNOWN, PARAMETERS, Priors, Spec
 from bayescli.core.statistics import UNGROUPED, Statistics, row_groups
 from bayescli.errors import BayesError

@@ -13,8 +13,9 @@ from bayescli.core.distributions.draws import Draws
 from bayescli.core.distributions.marginal import Marginal
 from bayescli.core.distributions.symmetric import Point
 from bayescli.core.groups import Unanswered, answered, each_group, for_group
+from bayescli.core.joint_draws import side_by_side
 from bayescli.core.numerics.arrays import Array
-from bayescli.core.posterior import Posterior, side_by_side
+from bayescli.core.posterior import Posterior
 from bayescli.core.regression.fit import intercept_only
 from bayescli.core.spec import AUTO, Spec
 from bayescli.core.statistics import group_labels, row_groups

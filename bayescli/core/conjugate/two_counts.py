@@ -20,8 +20,9 @@ from bayescli.core.conjugate.family import (
 )
 from bayescli.core.conjugate.misfit import Misfit
 from bayescli.core.distributions.marginal import Marginal
+from bayescli.core.joint_draws import independent_chains
 from bayescli.core.numerics.arrays import Array, distinct_rows, quietly
-from bayescli.core.posterior import Posterior, independent_chains
+from bayescli.core.posterior import Posterior
 from bayescli.core.spec import PARAMETERS, Priors, Spec
 from bayescli.core.statistics import UNGROUPED, Statistics, row_groups
 from bayescli.errors import BayesError

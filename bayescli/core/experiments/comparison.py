@@ -19,8 +19,9 @@ from bayescli.core.experiments.split import Split, shares_by_name, split_of
 from bayescli.core.groups import Unanswered, answered, each_group, for_group
 from bayescli.core.inference.settings import SamplerSettings
 from bayescli.core.numerics.arrays import Array, quietly
-from bayescli.core.posterior import Posterior, Questions
+from bayescli.core.posterior import Posterior
 from bayescli.core.statistics import KEY_SEPARATOR, UNGROUPED, group_labels
+from bayescli.core.summary import Questions
 from bayescli.errors import BayesError
 from bayescli.messages import experiments as messages
 

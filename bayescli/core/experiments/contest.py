@@ -18,7 +18,7 @@ from bayescli.core.distributions.parametric import Parametric
 from bayescli.core.distributions.transformed import Unbounded
 from bayescli.core.experiments.gap import Gap
 from bayescli.core.numerics.arrays import Array, consecutive, distinct, gauss_panels, in_parallel, quietly, spans
-from bayescli.core.posterior import Questions, interval
+from bayescli.core.summary import Questions, interval
 
 _CLOSE_ENOUGH = 0.4
 """A landmark is not needed if there is a break within this share of its distance to its own neighbours."""

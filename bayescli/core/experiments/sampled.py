@@ -10,8 +10,10 @@ from bayescli.core.conjugate.family import ArmDraws
 from bayescli.core.distributions.draws import Draws, resolvable
 from bayescli.core.experiments.contest import ContestTerms, against_control, with_control
 from bayescli.core.inference.settings import SamplerSettings
+from bayescli.core.joint_draws import EXACT_DRAWS
 from bayescli.core.numerics.arrays import Array, quietly
-from bayescli.core.posterior import EXACT_DRAWS, Posterior, Questions
+from bayescli.core.posterior import Posterior
+from bayescli.core.summary import Questions
 from bayescli.messages import draws as draw_messages
 from bayescli.messages import experiments as messages
 

@@ -10,8 +10,9 @@ import numpy as np
 
 from bayescli import limits
 from bayescli.core.inference.settings import SamplerSettings
+from bayescli.core.joint_draws import EXACT_DRAWS, independent_count
 from bayescli.core.numerics.arrays import Array
-from bayescli.core.posterior import EXACT_DRAWS, Posterior, independent_count
+from bayescli.core.posterior import Posterior
 from bayescli.core.regression.classical import Classical
 from bayescli.core.regression.gaussian.closed_form import by_least_squares
 from bayescli.core.regression.gaussian.least_squares import fits_exactly

@@ -8,7 +8,7 @@ from bayescli.core.experiments.means import SIGN_COLUMNS, Mean
 from bayescli.core.experiments.metric import Metric
 from bayescli.core.experiments.widening import has_amounts
 from bayescli.core.fit import Measurement
-from bayescli.core.posterior import Questions
+from bayescli.core.summary import Questions
 from bayescli.render.explanations.descriptions import data_in_words, prior_in_words
 from bayescli.text import counted, listing, show
 

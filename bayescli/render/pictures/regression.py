@@ -8,12 +8,13 @@ import numpy as np
 from bayescli.core.groups import for_group
 from bayescli.core.inference.settings import SamplerSettings
 from bayescli.core.numerics.arrays import Array, quietly
-from bayescli.core.posterior import Posterior, Questions
+from bayescli.core.posterior import Posterior
 from bayescli.core.regression.after.curves import against_expected, fitted_curves, usual_steps
 from bayescli.core.regression.after.studies import Studies, studies_of
 from bayescli.core.regression.design.formula import Observations
 from bayescli.core.regression.fit import Regression
 from bayescli.core.statistics import group_labels
+from bayescli.core.summary import Questions
 from bayescli.figure import Figure, Forest, Intervals, Mark, Panels, Plot
 from bayescli.render.pictures.forests import drawable, forest, interval_words
 from bayescli.render.pictures.panels import MOST_WIDE, by_name, with_singles

@@ -5,7 +5,7 @@ import pytest
 from scipy import stats
 
 from bayescli.core.distributions.draws import CountDraws, Draws
-from bayescli.core.posterior import Questions, summarize
+from bayescli.core.summary import Questions, summarize
 
 
 def chains_of(law, count=4000, rows=1):

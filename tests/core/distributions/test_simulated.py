@@ -6,7 +6,7 @@ from scipy import stats
 
 from bayescli.core.distributions.simulated import successes_to_come
 from bayescli.core.inference.settings import SamplerSettings
-from bayescli.core.posterior import Questions, summarize
+from bayescli.core.summary import Questions, summarize
 
 
 def test_the_effective_size_is_reached():

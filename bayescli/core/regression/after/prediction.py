@@ -18,8 +18,9 @@ from bayescli.core.distributions.symmetric import Point
 from bayescli.core.expressions.tree import Expression
 from bayescli.core.groups import Unanswered, answered, each_group, for_group
 from bayescli.core.inference.settings import SamplerSettings
+from bayescli.core.joint_draws import side_by_side
 from bayescli.core.numerics.arrays import Array, quietly
-from bayescli.core.posterior import Posterior, side_by_side
+from bayescli.core.posterior import Posterior
 from bayescli.core.regression.after.simulator import Simulator
 from bayescli.core.regression.design.formula import Observations
 from bayescli.core.regression.design.rows import CodedRows

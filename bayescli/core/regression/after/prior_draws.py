@@ -4,8 +4,8 @@ import numpy as np
 
 from bayescli.core.distributions.named import distribution
 from bayescli.core.inference.settings import SamplerSettings
+from bayescli.core.joint_draws import independent_chains
 from bayescli.core.numerics.arrays import Array
-from bayescli.core.posterior import independent_chains
 from bayescli.core.regression.plan import Plan, Unknowns
 from bayescli.core.spec import FLAT, KNOWN, Spec
 from bayescli.errors import BayesError

@@ -9,8 +9,9 @@ import numpy as np
 from bayescli.core.distributions.marginal import Marginal
 from bayescli.core.distributions.shapes import InverseGamma
 from bayescli.core.distributions.symmetric import Point, StudentT
+from bayescli.core.joint_draws import EXACT_DRAWS
 from bayescli.core.numerics.arrays import Array
-from bayescli.core.posterior import EXACT_DRAWS, Posterior
+from bayescli.core.posterior import Posterior
 from bayescli.core.regression.design.rows import CodedRows
 from bayescli.core.regression.gaussian.least_squares import LeastSquares
 from bayescli.core.regression.plan import Plan

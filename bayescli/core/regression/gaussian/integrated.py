@@ -12,9 +12,10 @@ from bayescli.core.distributions.marginal import Marginal
 from bayescli.core.distributions.mixture import mix
 from bayescli.core.distributions.symmetric import Normal
 from bayescli.core.inference.evidence import Evidence
+from bayescli.core.joint_draws import EXACT_DRAWS
 from bayescli.core.numerics.arrays import Array, in_parallel, spans
 from bayescli.core.numerics.quadrature import Unknown
-from bayescli.core.posterior import EXACT_DRAWS, Posterior
+from bayescli.core.posterior import Posterior
 from bayescli.core.regression.design.rows import CodedRows
 from bayescli.core.regression.gaussian.collapsed import Collapsed
 from bayescli.core.regression.gaussian.coordinates import Sites
