@@ -143,8 +143,9 @@ def _integrals(free: Unbounded, marks: Array, terms: ContestTerms) -> Columns:
 def _rare_chances(free: Unbounded, marks: Array, rare: Array, terms: ContestTerms) -> Columns:
     """A rare win comes from where an arm's far tail overlaps those of its rivals, beyond the usual landmarks."""
     losers, rivals = np.flatnonzero(rare), np.r_[np.flatnonzero(~rare), terms.control]
-    reach = _with_far_tail(free.take(losers), marks[:, losers], upper=not terms.minimize)
-    retreat = _with_far_tail(free.take(rivals), marks[:, rivals], upper=terms.minimize)
+    tails = _FAR_TAILS if has_light_tails(free) else _FAR_HEAVY_TAILS
+    reach = _with_far_tail(free.take(losers), marks[:, losers], tails, upper=not terms.minimize)
+    retreat = _with_far_tail(free.take(rivals), marks[:, rivals], tails, upper=terms.minimize)
     u, weights = gauss_panels(_shared_breaks(np.hstack([reach, retreat])), _NODES_FOR_RARE)
 
     # Beyond a loser's reach it has no mass.
@@ -169,9 +170,8 @@ def _rare_chances(free: Unbounded, marks: Array, rare: Array, terms: ContestTerm
     return {"p_best": (mass * others_worse).sum(axis=0), "p_beats_control": control_worse @ mass}
 
 
-def _with_far_tail(free: Unbounded, marks: Array, upper: bool) -> Array:
+def _with_far_tail(free: Unbounded, marks: Array, tails: Array, upper: bool) -> Array:
     """A far quantile that a double cannot hold is left at the last usual landmark."""
-    tails = _FAR_TAILS if has_light_tails(free) else _FAR_HEAVY_TAILS
     far = free.invert(tails[:, None], upper)
     return np.sort(np.vstack([marks, np.where(np.isfinite(far), far, marks[-1 if upper else 0])]), axis=0)
 

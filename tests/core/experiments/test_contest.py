@@ -196,3 +196,9 @@ def test_each_group_is_its_own_contest(bayes):
     control, arm = stats.beta(31.0, 71.0), stats.beta(21.0, 71.0)
     check([rows["de", "A"], rows["de", "B"]], [control, arm], minimize=True)
     assert rows["de", "B"]["p_min_lift"] == pytest.approx(ratio_cdf(arm, control, 0.95), abs=1e-6)
+
+
+def test_a_rare_win_of_a_light_tail_over_a_heavy_one(bayes):
+    rows = "arm,mean,sd,size\nA,0,1,1000\nB,200,1,8\n"
+    outcome = bayes("compare --arm arm --value mean --sd sd --count size --json", rows)
+    assert outcome.rows["A"]["p_best"] == pytest.approx(stats.t.sf(200 * np.sqrt(8), 7), rel=0.01, abs=0)
