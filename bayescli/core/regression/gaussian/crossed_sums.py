@@ -77,6 +77,18 @@ class CrossedState:
         """On the first grouping, from the second one's effects."""
         self._on_fixed = [np.zeros_like(self._coefficients) for _ in sums.groupings]
 
+    @staticmethod
+    def dealt(states: list[CrossedState]) -> CrossedState:
+        """The first, with its chains taken from each in turn."""
+        first = states[0]
+        for turn, state in enumerate(states[1:], 1):
+            for own, other in zip(first._arrays(), state._arrays()):
+                own[..., turn :: len(states)] = other[..., turn :: len(states)]
+        return first
+
+    def _arrays(self) -> list[Array]:
+        return [self.scales.T, self._coefficients, *self._effects, *self._pulls.values(), *self._on_fixed]
+
     def unknowns(self) -> Unknowns:
         coefficients = self._coefficients.T @ self._sums.system.centred.fixed.T
         effects = [own.swapaxes(1, 2) for own in self._effects]

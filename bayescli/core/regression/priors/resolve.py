@@ -68,11 +68,16 @@ def plan_of(design: Design, response: Response, priors: Priors, null: tuple[str,
         learned_scale,
         covariances,
         unit,
-        may_conflict=in_data_units or written.has_distributions or null is not None,
+        may_conflict=in_data_units or written.has_distributions or null is not None or _groups_are_rivals(design),
     )
     if twice := [name for name, count in Counter(plan.layout.names).items() if count > 1]:
         raise BayesError(messages.named_twice(twice[0]))
     return plan
+
+
+def _groups_are_rivals(design: Design) -> bool:
+    """Whether effects around zero must carry a mean that no coefficient does, which either grouping could."""
+    return len(design.groups) > 1 and any(cell not in design.cells for group in design.groups for cell in group.cells)
 
 
 def _known_noise(design: Design, priors: Priors) -> float:

@@ -76,3 +76,23 @@ def test_nested_groups_that_mix_too_slowly_are_handed_on(bayes, attempts):
     outcome = bayes("regress 'y ~ 1 + (1|school) + (1|form)' --ess 400 --json", table(y=y, school=school, form=form))
     assert attempts == [None]
     assert outcome.rows["sigma"]["mean"] == pytest.approx(0.02, rel=0.2)
+
+
+@pytest.mark.parametrize("terms", ["(1|g) + (1|h)", "(1|h) + (1|g)"])
+def test_without_an_intercept_the_grouping_with_fewer_levels_carries_the_mean(bayes, attempts, terms):
+    random = np.random.default_rng(3)
+    g, h = random.integers(24, size=ROWS), random.integers(12, size=ROWS)
+    y = random.normal(8 + random.normal(size=24)[g] + random.normal(size=12)[h]).round(2)
+    outcome = bayes(f"regress 'y ~ 0 + {terms}' --sigma 1 --ess 500 --json", table(y=y, g=g, h=h))
+
+    sds, logs = np.exp(np.linspace(-1, 3.5, 30)), []
+    columns = np.c_[members(g), members(h)]
+    for of_g in sds:
+        for of_h in sds:
+            axes, sizes, _ = np.linalg.svd(columns * np.repeat([of_g, of_h], [24, 12]), full_matrices=False)
+            along, variances = axes.T @ y, sizes**2 + 1
+            prior = np.log(of_g * of_h) - (of_g + of_h) / np.sqrt(np.mean(y**2))
+            logs.append(stats.norm.logpdf(along, 0, np.sqrt(variances)).sum() + along @ along / 2 + prior)
+    row = outcome.rows["sd_h"]
+    assert attempts[0]
+    assert row["mean"] == pytest.approx(special.softmax(logs) @ np.tile(sds, len(sds)), abs=0.2 * row["sd"])

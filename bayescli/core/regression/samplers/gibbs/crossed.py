@@ -14,6 +14,7 @@ import numpy as np
 from bayescli.core.inference.engine import Inference
 from bayescli.core.inference.evidence import Evidence, evidence_near_normal
 from bayescli.core.inference.frame import Frame
+from bayescli.core.inference.humps import is_negligible
 from bayescli.core.inference.metropolis import metropolis_step, multiple_try_step
 from bayescli.core.inference.proposals import Bent, Blend
 from bayescli.core.inference.run import Chains, run_chains, stepwise
@@ -41,7 +42,8 @@ def sample_crossed(system: System, sampling: SamplerSettings, with_evidence: boo
     sums, random = CrossedSums(system), sampling.random()
     starts = scale_starts(system.plan)
     starts = starts[np.arange(_CHAINS) % len(starts)]
-    advance = stepwise([_draws(sums, starts, random)])
+    state = _among_weighty_humps(sums, starts, random) if system.plan.may_conflict else CrossedState(sums, starts)
+    advance = stepwise([_draws(sums, state, random)])
     patience = float(np.clip(system.size**3 / sums.work / _DENSE_WORK_PER_PATIENCE, _LEAST_PATIENCE, 1))
     length = max(int(_DRAWS_PER_EFFECTIVE * sampling.ess / _CHAINS), _WARMING_SWEEPS)
     chains = run_chains(advance, length, sampling.ess, patience)
@@ -61,19 +63,36 @@ def _evidence(system: System, chains: Chains, random: np.random.Generator) -> Ev
     )
 
 
-def _draws(sums: CrossedSums, scales: Array, random: np.random.Generator) -> Iterator[Array]:
-    state, groupings = CrossedState(sums, scales), range(len(sums.groupings))
-    walks: dict[int, AdaptiveWalk] = {}
-    # The scales start hundreds of their sds away, which is too far to walk.
+def _climb(sums: CrossedSums, state: CrossedState, first: int, random: np.random.Generator) -> dict[int, Frame]:
+    """The scales start hundreds of their sds away, which is too far to walk. Returns each grouping's shape there."""
+    frames = {}
     for _ in range(_CLIMBING_SWEEPS):
-        for index in groupings:
+        for index in np.roll(range(len(sums.groupings)), -first).tolist():
             own = sums.groupings[index].scales
             if own.size:
                 peaks = maximize(state.scales_density(index), state.scales[:, own], widest=_WIDEST_SCALE)
-                shape = Bent.around(Frame.of(peaks.points[0], peaks.frames[0]))
-                state.scales[:, own] = peaks.points
-                walks[index] = AdaptiveWalk(Blend([shape], np.ones(1)), random, _WARMING_SWEEPS)
+                frames[index], state.scales[:, own] = Frame.of(peaks.points[0], peaks.frames[0]), peaks.points
             state.redraw(index, random)
+    return frames
+
+
+def _among_weighty_humps(sums: CrossedSums, starts: Array, random: np.random.Generator) -> CrossedState:
+    """What the coefficients cannot carry stays with the grouping that is drawn first, so each is given that turn."""
+    states = [CrossedState(sums, starts) for _ in sums.groupings]
+    for first, state in enumerate(states):
+        _climb(sums, state, first, random)
+    density = Collapsed(sums.system)
+    heights = np.array([density.value(state.scales[:1])[0] for state in states])
+    is_weighty = [not is_negligible(height, heights.max(), density.size) for height in heights]
+    return CrossedState.dealt([state for state, counts in zip(states, is_weighty) if counts] or states)
+
+
+def _draws(sums: CrossedSums, state: CrossedState, random: np.random.Generator) -> Iterator[Array]:
+    groupings = range(len(sums.groupings))
+    walks = {
+        index: AdaptiveWalk(Blend([Bent.around(frame)], np.ones(1)), random, _WARMING_SWEEPS)
+        for index, frame in _climb(sums, state, 0, random).items()
+    }
 
     def sweep() -> None:
         for index in groupings:
