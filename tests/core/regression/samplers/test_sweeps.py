@@ -51,3 +51,12 @@ def test_correlated_columns_agree_with_exact_draws_alone(bayes, monkeypatch):
     for name, row in _fit(bayes, x, y, "lasso", "--prior x2=normal:1,0.1").items():
         assert swept[name]["mean"] == pytest.approx(row["mean"], abs=4 * np.hypot(row["mcse"], swept[name]["mcse"]))
         assert swept[name]["sd"] == pytest.approx(row["sd"], rel=0.15)
+
+
+@pytest.mark.parametrize("slopes", [6, SLOPES])
+def test_a_horseshoe_gives_either_of_two_mirrored_columns_the_effect(bayes, slopes):
+    random = np.random.default_rng(2)
+    x = random.normal(size=(ROWS, slopes))
+    x[:, 1] = 5 - 2 * x[:, 0]
+    rows = _fit(bayes, x, random.normal(3 * x[:, 0], 0.1), "horseshoe")
+    assert (rows["x0"]["mean"], -2 * rows["x1"]["mean"]) == pytest.approx((1.5, 1.5), abs=0.2)

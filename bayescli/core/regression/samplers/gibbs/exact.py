@@ -16,6 +16,7 @@ from bayescli.core.regression.gaussian.system import System
 from bayescli.core.regression.samplers.gibbs.local_scales import first_variances, redraw_local_scales
 from bayescli.core.regression.samplers.gibbs.sweeps import SlopeState, Sweeps
 from bayescli.core.regression.samplers.gibbs.team import Team
+from bayescli.core.regression.samplers.gibbs.twins import Twins
 from bayescli.core.regression.samplers.whitened import Whitened
 
 _MOVES_FOR_FEW_ROWS, _TURNS_FOR_FEW_ROWS = 2, 400
@@ -24,10 +25,15 @@ _FEWEST_SWEPT, _SWEPT_DRAW_WORK = 40, 15  # slopes; and in their squares
 _TURNS_IN_A_SWEPT_DRAW, _FEWEST_TURNS = 2, 8  # of the warm-up
 
 
+def _are_slopes_plain(system: System) -> bool:
+    """Whether the learned slopes meet only the rows and their own priors."""
+    return not (system.plan.design.groups or system.prior_gram[system.learned].any())
+
+
 def swept_draws(system: System, few: Array | None) -> int:
     """How many draws to make by cheap sweeps after each exact one, which costs the cube of its size."""
     slopes = system.learned
-    if len(slopes) < _FEWEST_SWEPT or system.plan.design.groups or system.prior_gram[slopes].any():
+    if len(slopes) < _FEWEST_SWEPT or not _are_slopes_plain(system):
         return 0
     exact_work = (system.size if few is None else len(few)) ** 3
     return round(exact_work / len(slopes) ** 2 / _SWEPT_DRAW_WORK)
@@ -49,6 +55,13 @@ class ExactTeam(Team):
         system, plan, scales, few = self._system, self._plan, self._start, self._few
         variances = first_variances(plan, scales)
         assert variances is not None
+        # A lasso shares an effect between twins smoothly. Only a spike at zero makes humps of them.
+        has_humps = plan.local_shrinkage and not plan.local_shrinkage.has_mode
+        twins = Twins(system, self._random) if has_humps and _are_slopes_plain(system) else None
+
+        def traded(state: SlopeState) -> SlopeState:
+            return twins.traded(state) if twins else state
+
         while True:
             if few is None:
                 factor: Factor | DualFactor = self._move_scales(Factor(system, scales, variances))[0]
@@ -61,9 +74,9 @@ class ExactTeam(Team):
                 yield plan.tracked(system.unknowns(scales, solved))
             slopes = solved.dense[:, system.learned]
             scales, variances = redraw_local_scales(plan, scales, slopes, variances, self._random)
-            state = SlopeState(scales, solved.dense, variances)
+            state = traded(SlopeState(scales, solved.dense, variances))
             for _ in range(swept_draws(system, few)):
-                state = self._sweeps.next_draw(state)
+                state = traded(self._sweeps.next_draw(state))
                 if not self._walk.is_warming:
                     yield plan.tracked(system.unknowns(state.scales, solved._replace(dense=state.dense)))
             scales, _, variances = state
