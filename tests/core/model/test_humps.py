@@ -88,3 +88,29 @@ def test_a_new_class_in_a_new_school_of_a_known_region(bayes, tmp_path):
     (tmp_path / "fit.json").write_text(fit.out)
     row, variance = bayes("predict fit.json r=1 --json").rows["1"], 1 / (1 / 100 + 2 / 26)
     assert (row["mean"], row["sd"]) == pytest.approx((variance * 12 / 26, np.sqrt(variance + 26)), abs=0.3)
+
+
+@pytest.mark.parametrize(
+    ("mean", "curve", "noise"),
+    [("a[g]^2 * x", lambda a, x: a**2 * x, 1), ("sin(a[g] * x)", lambda a, x: np.sin(a * x), 0.5)],
+    ids=["signs", "frequencies"],
+)
+def test_labels_with_humps_in_a_hierarchy_that_has_its_own(bayes, mean, curve, noise):
+    random, g = np.random.default_rng(3), np.repeat(np.arange(6), 8)
+    x = np.tile(np.linspace(0.3, 5, 8), 6).round(2)
+    y = random.normal(curve(random.normal(1.5, 0.5, 6)[g], x), noise).round(2)
+    model = f"mu ~ normal(0.5, 3); a[g] ~ normal(mu, 0.5); y ~ normal({mean}, {noise})"
+    outcome = bayes(f"model '{model}' --between 0,4 --ess 800 --json", table(g=g, x=x, y=y))
+
+    mu, a = np.arange(-13, 13, 0.1), np.arange(-16, 16, 0.01)
+    groups = stats.norm.pdf(y, curve(a[:, None], x), noise).reshape(len(a), 6, 8).prod(axis=2)
+    weights = (stats.norm.pdf(a, mu[:, None], 0.5) @ groups * 0.01).prod(axis=1) * stats.norm.pdf(mu, 0.5, 3)
+    assert outcome.rows["mu"]["p_between"] == pytest.approx(np.average((mu > 0) & (mu < 4), weights=weights), abs=0.06)
+    assert outcome.facts["log_evidence"] == pytest.approx(np.log(weights.sum() * 0.1), abs=0.1)
+
+
+def test_a_chance_that_rounds_to_one_does_not_make_its_logit_infinite_on_average(bayes):
+    model = "p[row] ~ beta(1, 0.1); [10, 0] ~ binomial(10, p[row]); odds[row] = logit(p[row])"
+    rows = bayes(f"model '{model}' --json").rows
+    assert rows["odds[1]"]["mean"] is None
+    assert rows["odds[2]"]["mean"] == pytest.approx(special.digamma(1) - special.digamma(10.1), abs=0.1)

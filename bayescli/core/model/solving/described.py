@@ -56,6 +56,9 @@ def described(
         if rare & set(program.ancestors({name, *sources})) and kind != "truth":
             assured[rows] = 0
         if isinstance(right, Expression):
+            if not any(map(program.is_discrete, sources)):
+                # As the logit of a chance that was rounded to 1: what is infinite in the draws was only large.
+                assured[rows] = np.where(np.isinf(draws).any(axis=(1, 2)), 0, assured[rows])
             for source in (each for each in sources if each in idle and 0 < own[each] < LIGHT):
                 indexes[rows] = np.minimum(indexes[rows], own[source] / _power_in(domains, values, name, source))
     return SampledRows(chains, kinds, indexes, supports, np.minimum(assured, pinned))

@@ -10,14 +10,14 @@ import numpy as np
 
 from bayescli.core.inference.engine import MOST_PROPOSED_DIMENSIONS, Inference, infer
 from bayescli.core.inference.frame import Frame
-from bayescli.core.inference.humps import Hump, blend_of, weighty
+from bayescli.core.inference.humps import Hump, blend_of, is_negligible, weighty
 from bayescli.core.inference.independence import IndependenceSampler
 from bayescli.core.inference.proposals import Padded
 from bayescli.core.inference.settings import SamplerSettings
 from bayescli.core.inference.slim_frame import SlimFrame
 from bayescli.core.model.compiled.density import Budget, ModelDensity
 from bayescli.core.model.solving.carried import carried_images
-from bayescli.core.model.solving.hops import needed_hops
+from bayescli.core.model.solving.hops import Hops, needed_hops
 from bayescli.core.model.solving.mirrors import mirror_images
 from bayescli.core.model.solving.redraws import needed_redraws
 from bayescli.core.model.solving.search import Search
@@ -29,6 +29,7 @@ from bayescli.messages import model as messages
 
 _MOST_DENSE = 250
 _MOST_SEARCHES = 3
+_MOST_WITH_HOPS = 4
 _CARRIED_STOPS = Budget(4e5, 24, 400)
 _SAME_PEAK = 3.0
 """In sds."""
@@ -100,13 +101,43 @@ def sample(ready: Prepared, sampling: SamplerSettings, with_evidence: bool, need
         if chains := sampler.sample(sampling):
             return Inference(chains, sampler.evidence())
     if density.leaps:
-        whole += _mirrored(density, whole[0], np.reshape(far_points, (-1, density.size)))
+        # The leaps move labels, and reach no hump in which the single unknowns are elsewhere.
+        distances = np.linalg.norm(humps[0].frame.standardise(images[:, :singles]), axis=1)
+        if (distances > _SAME_PEAK).any():
+            whole = _with_far_humps(density, whole, images[distances > _SAME_PEAK], hops, random)
         whole = [hump._replace(is_one_of_many=True) for hump in whole]
     elif density.size <= MOST_PROPOSED_DIMENSIONS:
         whole = Search(density, density.size, random).humps(images, *(hump.frame.centre for hump in whole))
     else:
         whole += _mirrored(density, whole[0], images)
     return infer(density, sampling, with_evidence, whole)
+
+
+def _with_far_humps(
+    density: ModelDensity, known: list[Hump], images: Array, hops: list[Hops], random: np.random.Generator
+) -> list[Hump]:
+    """Heaviest first. In each, the labels have other humps of their own, so it gets its own hops."""
+    home = known[0]
+    far = [
+        hump
+        for hump in _mirrored(density, home, images)
+        if not is_negligible(hump.log_mass, home.log_mass, density.size)
+    ]
+    centres = np.array([hump.frame.centre for hump in [home, *far[:_MOST_WITH_HOPS]]])
+    by_centre = [hops, *(needed_hops(density, centre, random) for centre in centres[1:])]
+    density.leaps = [*density.leaps, *(hop for own in by_centre[1:] for hop in own)]
+    singles, sds = density.layout.singles, home.frame.sds
+
+    def folded(points: Array) -> Array:
+        offsets = ((points[:, None] - centres) / sds)[..., :singles]
+        nearest, points = np.linalg.norm(offsets, axis=-1).argmin(axis=1), points.copy()
+        for index, own in enumerate(by_centre):
+            for hop in own:
+                points[nearest == index] = hop.folded(points[nearest == index])
+        return points
+
+    density.folds = [folded]
+    return sorted([*known, *_mirrored(density, home, folded(images))], key=lambda hump: -hump.log_mass)
 
 
 def _set_effort(density: ModelDensity) -> None:
