@@ -60,3 +60,19 @@ def test_a_horseshoe_gives_either_of_two_mirrored_columns_the_effect(bayes, slop
     x[:, 1] = 5 - 2 * x[:, 0]
     rows = _fit(bayes, x, random.normal(3 * x[:, 0], 0.1), "horseshoe")
     assert (rows["x0"]["mean"], -2 * rows["x1"]["mean"]) == pytest.approx((1.5, 1.5), abs=0.2)
+
+
+def test_a_horseshoe_weighs_two_columns_that_are_nearly_alike(bayes):
+    random = np.random.default_rng(3)
+    x = random.normal(size=(ROWS, 1)) + random.normal(0, 0.1, (ROWS, 2))
+    x = (x - x.mean(axis=0)) / x.std(axis=0, ddof=1)
+    y = random.normal(x[:, 0])
+    rows = _fit(bayes, x, y, "horseshoe", "--sigma 1 --prior prior_scale=uniform:0.0199,0.0201")
+
+    sds = 0.02 * LOCAL_SDS[::2]
+    priors = np.stack(np.meshgrid(sds, sds), axis=-1).reshape(-1, 2)
+    precisions = x.T @ x + np.eye(2) / priors[:, None] ** 2
+    means = np.linalg.inv(precisions) @ (x.T @ y)
+    logs = (means @ (x.T @ y) - np.linalg.slogdet(precisions)[1]) / 2 + stats.halfcauchy.logpdf(priors, 0, 0.02).sum(1)
+    for name, mean in zip(("x0", "x1"), special.softmax(logs) @ means):
+        assert rows[name]["mean"] == pytest.approx(mean, abs=4 * rows[name]["mcse"])
