@@ -24,7 +24,7 @@ from bayescli.core.regression.design.formula import Observations
 from bayescli.core.regression.design.rows import EVENT
 from bayescli.core.regression.design.sums import Sums
 from bayescli.core.regression.fit import regress
-from bayescli.core.regression.samplers import sampled
+from bayescli.core.regression.samplers import one_hump, sampled
 from bayescli.core.regression.samplers.gibbs import crossed, levels
 from bayescli.core.spec import Spec
 from bayescli.core.statistics import Statistics
@@ -46,8 +46,8 @@ FORCING = {
     "Gibbs": [(independence, "LEAST_EFFICIENCY", 2)],
     "levels": [
         (levels, "_FEWEST_LEVELS", 0),
-        (sampled, "_EFFICIENCY_BEATING_LEVELS", 2),
-        (sampled, "_PATIENCE_WITH_LEVELS", 1),
+        (one_hump, "_EFFICIENCY_BEATING_LEVELS", 2),
+        (one_hump, "_PATIENCE_WITH_LEVELS", 1),
     ],
     "crossed": [(sampled, "_MANY_CROSSED_EFFECTS", 0), (crossed, "_LEAST_PATIENCE", 1)],
     "general": [(engine, "MOST_PROPOSED_DIMENSIONS", 0), (sampled, "_MOST_WALKED_EXTRAS", -1)],

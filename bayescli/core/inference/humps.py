@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -25,6 +25,11 @@ _MOST_LISTED_SHIFTS = 3
 _WIDEST = 1e3  # in the starts' units; a flat direction gets a frame no wider
 
 
+class HasMass(Protocol):
+    @property
+    def log_mass(self) -> float: ...
+
+
 class Hump(NamedTuple):
     frame: Frame
     log_mass: float
@@ -35,11 +40,13 @@ class Hump(NamedTuple):
 
 @quietly
 def find_humps(density: LogDensity, random: np.random.Generator) -> list[Hump]:
-    """Heaviest first; none if the density is zero at every start.
+    """Heaviest first; none if the density is zero at every start."""
+    return searched_further(density, with_peaks(density, [], *density.starts(), random), random)
 
-    The search goes on from the heaviest few, by the density's leaps.
-    """
-    humps = with_peaks(density, [], *density.starts(), random)
+
+@quietly
+def searched_further(density: LogDensity, humps: list[Hump], random: np.random.Generator) -> list[Hump]:
+    """With those that the density's leaps lead to from the heaviest few."""
     searched, tried, are_all = list[Frame](), set[bytes](), True
     while density.leaps and humps and len(searched) < _MOST_SEARCHES:
         frame = next((hump.frame for hump in weighty(humps) if hump.frame not in searched), None)
@@ -113,7 +120,7 @@ def typical_height(values: Array, standard: Array) -> float:
     return float(np.sort(values + (standard**2).sum(axis=1) / 2)[-len(values) // 3])
 
 
-def shares_of(humps: list[Hump]) -> Array:
+def shares_of(humps: Sequence[HasMass]) -> Array:
     masses = np.exp(np.nan_to_num([hump.log_mass - humps[0].log_mass for hump in humps], nan=0.0))
     return np.asarray(masses / masses.sum())
 

@@ -159,7 +159,7 @@ def _with_mode(plan: Plan, classical: Classical, solution: Solution) -> Posterio
     else:
         from bayescli.core.regression.gaussian.mode import joint_mode
 
-        modes = joint_mode(plan, classical, solution.scales, solution.typical)
+        modes = joint_mode(plan, classical, solution)
     for row in range(layout.scales.start, layout.scales.stop) if posterior.parts else ():
         modes[row] = posterior.marginal(row).mode()[0]
     return replace(posterior, columns={"map": modes} | classical.columns(plan), notes=notes)

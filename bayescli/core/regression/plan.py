@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -9,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from bayescli.core.densities import DENSITIES
-from bayescli.core.numerics.arrays import Array, consecutive
+from bayescli.core.numerics.arrays import Array, consecutive, in_parallel
 from bayescli.core.regression.design.design import Design
 from bayescli.core.regression.design.shear import Shear
 from bayescli.core.regression.priors.block import Block, Extras
@@ -265,6 +266,17 @@ class Plan:
         """What a sampler keeps: the rows, then what they do not give back, which is the scales and an intercept."""
         absorbed = unknowns.coefficients[:, : int(self.extras.absorbs_intercept)]
         return np.hstack([self.rows(unknowns), absorbed, unknowns.scales])
+
+    def tracked_in_lots(self, lots: list[slice], unknowns_at: Callable[[int], Unknowns]) -> Array:
+        """The same for many points, from each lot's by its number. Its transpose is contiguous, as chains must be."""
+        width = len(self.layout.names) + int(self.extras.absorbs_intercept) + len(self.start)
+        tracked = np.empty((lots[-1].stop, width), order="F")
+
+        def fill(number: int) -> None:
+            tracked[lots[number]] = self.tracked(unknowns_at(number))
+
+        in_parallel(fill, range(len(lots)))
+        return tracked
 
     def unknowns_of(self, tracked: Array) -> Unknowns:
         coefficients, rest = self.coefficients_of(tracked), tracked[:, len(self.layout.names) :]

@@ -12,6 +12,7 @@ from bayescli.core.regression.design.rows import CodedRows
 
 if TYPE_CHECKING:
     from bayescli.core.inference.evidence import Evidence
+    from bayescli.core.regression.gaussian.system import System
     from bayescli.core.regression.plan import Unknowns
 
 Predictor = Callable[[CodedRows, bool], Marginal]
@@ -28,4 +29,6 @@ class Solution(NamedTuple):
     tails: Array | None = None
     """For each row, the order below which its moments exist."""
     typical: Unknowns | None = None
-    """The median of every unknown, where they were sampled."""
+    """Some draws at about those scales, where it was sampled."""
+    system: System | None = None
+    """Where the model is normal, given its scales."""

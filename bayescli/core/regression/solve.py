@@ -27,10 +27,12 @@ if TYPE_CHECKING:
     from bayescli.core.inference.engine import Inference
     from bayescli.core.inference.evidence import Evidence
     from bayescli.core.regression.gaussian.integrated import Integrated
+    from bayescli.core.regression.gaussian.system import System
 
 _LEAST_NOISE = 1e-6  # of the response's spread: with group terms, the sums cannot resolve less
 _NO_NOISE = 1e-12  # of the response's spread: only rounding is left
 _MOST_CHECKED = 600  # unknowns outside the largest grouping; with more, the check for noise costs as much as the fit
+_BEYOND_THE_SD = 3  # the first order of moment that is not reported
 _MEDIAN_DRAWS, _NEAREST_DRAWS = 200, 41  # enough to start a search for the mode
 
 
@@ -43,14 +45,14 @@ def solve(plan: Plan, classical: Classical, sampling: SamplerSettings, with_evid
     if classical.least_squares and has_closed_form(plan, classical):
         return _with_enough_draws(by_least_squares(plan, classical.least_squares), sampling)
     _refuse_lost_noise(plan, classical)
-    tails = tails_of(plan, classical)
-    if integrated := _integrated(plan, tails):
-        return _with_enough_draws(integrated.solution(), sampling)
-    solution = _of_inference(plan, _sample(plan, classical, sampling, with_evidence), tails.of_rows)
+    tails, system = tails_of(plan, classical), _own_system(plan)
+    if integrated := _integrated(system, tails):
+        return _with_enough_draws(integrated.solution(), sampling)._replace(system=system)
+    solution = _of_inference(plan, _sample(plan, classical, system, sampling, with_evidence), tails.of_rows)
     noise = None if plan.response.is_log_concave else plan.scale_priors.get("sigma")
     if noise and noise.reaches_zero and plan.extra_values(solution.scales[None])[0, 0] < _NO_NOISE * plan.unit:
         raise BayesError(messages.TIED_RESPONSES)
-    return solution
+    return solution._replace(system=system)
 
 
 def _with_enough_draws(solution: Solution, sampling: SamplerSettings) -> Solution:
@@ -68,26 +70,39 @@ def _with_enough_draws(solution: Solution, sampling: SamplerSettings) -> Solutio
 
 def evidence_of(plan: Plan, classical: Classical, sampling: SamplerSettings) -> Evidence | None:
     """With any improper prior taken as a density of 1. None if a sampler did not converge."""
-    if integrated := _integrated(plan, tails_of(plan, classical)):
+    tails, system = tails_of(plan, classical), _own_system(plan)
+    if integrated := _integrated(system, tails):
         return integrated.evidence()
-    return _sample(plan, classical, sampling, with_evidence=True).evidence
+    return _sample(plan, classical, system, sampling, with_evidence=True).evidence
 
 
-def _sample(plan: Plan, classical: Classical, sampling: SamplerSettings, with_evidence: bool) -> Inference:
+def _own_system(plan: Plan) -> System | None:
+    """None unless the model is normal, given its scales."""
+    if not plan.is_normal or plan.local_shrinkage:
+        return None
+    from bayescli.core.regression.gaussian.coordinates import Sites
+    from bayescli.core.regression.gaussian.system import System
+
+    return System(plan, plan.design.products(), Sites.of_normal_priors(plan), rotate=True)
+
+
+def _sample(
+    plan: Plan, classical: Classical, system: System | None, sampling: SamplerSettings, with_evidence: bool
+) -> Inference:
     from bayescli.core.regression.samplers.sampled import sample
 
     try:
-        return sample(plan, classical, sampling, with_evidence)
+        return sample(plan, classical, system, sampling, with_evidence)
     except np.linalg.LinAlgError:
         raise BayesError(inference_messages.BEYOND_DOUBLES) from None
 
 
-def _integrated(plan: Plan, tails: Tails) -> Integrated | None:
-    if not plan.is_normal:
+def _integrated(system: System | None, tails: Tails) -> Integrated | None:
+    if not system:
         return None
     from bayescli.core.regression.gaussian.integrated import Integrated, is_integrable
 
-    integrated = Integrated(plan, tails) if is_integrable(plan) else None
+    integrated = Integrated(system, tails) if is_integrable(system.plan) else None
     return integrated if integrated and integrated.grid.settled else None
 
 
@@ -122,7 +137,7 @@ def _of_inference(plan: Plan, inference: Inference, tails: Array) -> Solution:
     (tracked, diagnostics, trouble), names = inference.chains, plan.layout.names
     shown = slice(len(names))
     pinned = np.broadcast_to(inference.pinned_moments, len(tracked))[shown]
-    loose = [name for name, order, index in zip(names, pinned, tails) if order < min(index, 3)]
+    loose = [name for name, order, index in zip(names, pinned, tails) if order < min(index, _BEYOND_THE_SD)]
     tails, known = np.minimum(tails, pinned), {name: column[shown] for name, column in diagnostics.items()}
     warnings = []
     if trouble:

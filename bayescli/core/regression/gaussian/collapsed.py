@@ -5,10 +5,10 @@ from __future__ import annotations
 import numpy as np
 
 from bayescli.core.inference.density import LogDensity, Starts
-from bayescli.core.numerics.arrays import Array, in_parallel
+from bayescli.core.numerics.arrays import Array
 from bayescli.core.regression.gaussian.factor import Factor, log_density
 from bayescli.core.regression.gaussian.system import System
-from bayescli.core.regression.plan import Plan
+from bayescli.core.regression.plan import Plan, Unknowns
 from bayescli.core.regression.priors.scales import Scales
 
 _SMALL, _LARGE = 0.02, 4.0  # multiples of the data's guess at a scale
@@ -35,16 +35,16 @@ class Collapsed(LogDensity):
 
     def quantities(self, points: Array, random: np.random.Generator) -> Array:
         """One exact draw of everything else at each of these scales."""
-        system = self.system
+        system, lots = self.system, self.system.batches(len(points))
+        randoms = random.spawn(len(lots))
 
-        def draw(job: tuple[slice, np.random.Generator]) -> Array:
-            scales, own_random = points[job[0]], job[1]
+        def draw(number: int) -> Unknowns:
+            scales = points[lots[number]]
             factor = Factor(system, scales if scales.size else scales[:1])
-            solved = factor.transport(own_random.standard_normal((len(scales), system.dimension)))
-            return system.plan.tracked(system.unknowns(scales, solved))
+            normals = randoms[number].standard_normal((len(scales), system.dimension))
+            return system.unknowns(scales, factor.transport(normals))
 
-        batches = system.batches(len(points))
-        return np.concatenate(in_parallel(draw, list(zip(batches, random.spawn(len(batches))))))
+        return system.plan.tracked_in_lots(lots, draw)
 
 
 def scale_starts(plan: Plan) -> Array:

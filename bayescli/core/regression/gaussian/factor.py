@@ -75,7 +75,7 @@ class Factor:
         self.root = (slope_scale[None, None] if system.block is None else plan.root(system.block, points))[..., None]
         if system.rows.size:
             whitener = inverse_root(self._reach())
-            gram += system.block_gram(times(whitener.swapaxes(0, 1), whitener) / self.noise[:, None] ** 2)
+            gram += system.block_products.weighted(times(whitener.swapaxes(0, 1), whitener) / self.noise[:, None] ** 2)
             log_density += np.log(np.einsum("ii...->i...", whitener)).sum(axis=0) @ system.repeats
         # The last pivot is the misfit; the 1 keeps it positive when the fit is exact.
         gram[:, -1, -1] += 1
@@ -178,6 +178,12 @@ class Factor:
         whitened = loading[..., :-1] @ self.inverse
         mean = (whitened @ self.centre[..., None])[..., 0] - loading[..., -1]
         return mean, variance + np.einsum("bnm,bnm->bn", whitened, whitened)
+
+    def irregular_moments(self) -> tuple[Array, Array]:
+        """At the first point: the means and variances of the quantities whose priors are not normal."""
+        functions = self.system.priored.take(self.system.plan.irregular)
+        means, variances = self.moments(self.system.widened(functions.fixed), functions.rotated)
+        return means[0], variances[0]
 
 
 def log_density(system: System, points: Array) -> Array:

@@ -18,7 +18,6 @@ from bayescli.core.numerics.quadrature import Unknown
 from bayescli.core.posterior import Posterior
 from bayescli.core.regression.design.rows import CodedRows
 from bayescli.core.regression.gaussian.collapsed import Collapsed
-from bayescli.core.regression.gaussian.coordinates import Sites
 from bayescli.core.regression.gaussian.factor import Factor
 from bayescli.core.regression.gaussian.system import Linear, System
 from bayescli.core.regression.plan import Plan
@@ -35,10 +34,9 @@ def is_integrable(plan: Plan) -> bool:
 
 
 class Integrated:
-    def __init__(self, plan: Plan, tails: Tails) -> None:
-        self.plan, self._tails = plan, tails
-        self._system = System(plan, plan.design.products(), Sites.of_normal_priors(plan), rotate=True)
-        self._density = Collapsed(self._system)
+    def __init__(self, system: System, tails: Tails) -> None:
+        self.plan = plan = system.plan
+        self._system, self._density, self._tails = system, Collapsed(system), tails
         scales = zip(plan.scale_priors.items(), plan.start)
         if unknowns := [Unknown(prior.link, start, tails.of_scales[name]) for (name, prior), start in scales]:
             self.grid = integrate(self._density.value, unknowns)

@@ -9,6 +9,7 @@ from bayescli.core.regression.gaussian.coordinates import Sites
 from bayescli.core.regression.gaussian.factor import Factor
 from bayescli.core.regression.gaussian.system import System
 from bayescli.core.regression.plan import Plan, Unknowns
+from bayescli.core.regression.solution import Solution
 from bayescli.core.spec import Spec
 
 _MOST_TURNS = 200
@@ -18,8 +19,12 @@ _LONGEST_STEP = 3.0
 
 
 @quietly
-def joint_mode(plan: Plan, classical: Classical, scales: Array, typical: Unknowns | None = None) -> Array:
-    """The value of every row. Newton's method starts from `typical` draws at about these scales, if there are any."""
+def joint_mode(plan: Plan, classical: Classical, solution: Solution) -> Array:
+    """The value of every row. Newton's method starts from the solution's typical draws, if it has any."""
+    scales, typical = solution.scales, solution.typical
+    if system := solution.system:
+        mean = Factor(system, scales[None]).transport(np.zeros((1, system.dimension)))
+        return np.asarray(plan.rows(system.unknowns(scales[None], mean))[0])
     specs, likelihood = _special_priors(plan, scales), classical.rows
     unknowns = typical.take(slice(1)) if typical else None
     if likelihood is None:

@@ -116,11 +116,10 @@ class Fitting:
 
     def _match_priors(self, factor: Factor) -> float:
         """Returns how far the sites moved their quantities, in posterior sds."""
-        priors = self._plan.irregular_priors
-        positions, functions = self._plan.irregular, factor.system.priored.take(self._plan.irregular)
-        mean, variance = (m[0] for m in factor.moments(factor.system.widened(functions.fixed), functions.rotated))
+        priors, positions = self._plan.irregular_priors, self._plan.irregular
         site = self._sites.means[positions], self._sites.precisions[positions]
-        centres, precisions, changes = matched((mean, variance), site, priors.log_density, priors.quantiles(_SHARES))
+        marginal, landmarks = factor.irregular_moments(), priors.quantiles(_SHARES)
+        centres, precisions, changes = matched(marginal, site, priors.log_density, landmarks)
         self._sites = self._sites.replaced(positions, centres, precisions)
         return float(changes.max())
 

@@ -3,22 +3,25 @@
 The unknowns are a few *dense* ones (coefficients, and the levels of smaller groupings) and one *block* that
 falls apart level by level: the largest grouping, or shrunk slopes after a rotation. Every cost is linear in
 the block's size. Dense vectors carry a last entry of -1, which stands for the response.
+
+    squared residuals = dense' within dense + the sum over the levels of |root @ effects + rows @ dense|^2
 """
 
 from __future__ import annotations
 
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from bayescli import limits
-from bayescli.core.numerics.arrays import Array, Cached, distinct_rows, quietly, spans
+from bayescli.core.numerics.arrays import Array, Cached, consecutive, distinct_rows, quietly, spans
 from bayescli.core.numerics.special import LOG_ROOT_TWO_PI
 from bayescli.core.regression.design.rows import Products
 from bayescli.core.regression.design.shear import Shear
 from bayescli.core.regression.design.triangular import triangular, triangular_inverse
-from bayescli.core.regression.gaussian.coordinates import Sites, coordinates_of
+from bayescli.core.regression.gaussian.block_products import BlockProducts
+from bayescli.core.regression.gaussian.coordinates import Coordinates, Sites, coordinates_of
 from bayescli.core.regression.gaussian.small_matrices import level_roots
 from bayescli.core.regression.plan import Plan, Unknowns
 from bayescli.errors import BayesError
@@ -26,8 +29,7 @@ from bayescli.messages.regression import OUT_OF_RANGE
 
 _LOST_IN_ROUNDING = 1e-12  # of the response's sum of squares
 _RANK_TOLERANCE = 1e-10
-_MOST_DENSE_PRODUCTS, _MOST_SPARSE_PRODUCTS = 20_000_000, 40_000_000
-_SPARSE_COST = 20  # how much more an entry of a sparse product costs than one of a dense product
+_VECTORS_PER_POINT = 4
 _CACHED_NUMBERS, _SMALLEST_BATCH, _MOST_NUMBERS = 400_000, 4, 2_000_000
 
 
@@ -52,52 +54,103 @@ class Linear(NamedTuple):
         return Linear(self.fixed[rows], None if self.rotated is None else self.rotated[rows])
 
 
+class _Squares(NamedTuple):
+    """The terms of the equation above."""
+
+    roots: Array
+    """(levels, slopes, slopes)"""
+    rows: Array
+    """(slopes, levels, size + 1)"""
+    within: Array
+
+
 class System:
     """With `rotate`, many slopes may become the block, so that no matrix of their size is factored again."""
 
     @quietly
     def __init__(self, plan: Plan, products: Products, sites: Sites, rotate: bool = False) -> None:
-        self.plan, self.products, self.count, design = plan, products, products.rows, plan.design
-        to_centred, to_mean, prior_rows, shrunk, rotate = coordinates_of(plan, sites, rotate and not design.groups)
+        self.plan, self.products, self.count = plan, products, products.rows
+        coordinates = coordinates_of(plan, sites, rotate and not plan.design.groups)
+        data = products.factor @ coordinates.to_centred
+        whitener, log_volume = _whitener(coordinates, data / plan.noise(plan.start[None])[0])
+        self.constant = float(products.log_constant + coordinates.prior_rows.log_constant + log_volume)
+        """The part of the log density that no scale changes."""
 
-        # Whiten the other coordinates, so that forming cross-products below squares no bad condition.
-        data = products.factor @ to_centred
-        settled, whiten = np.flatnonzero(~shrunk), np.eye(len(shrunk))
-        factor = triangular(np.vstack([data / plan.noise(plan.start[None])[0], prior_rows.rows])[:, settled].T)
-        if not (np.isfinite(factor).all() and np.diag(factor)[:-1].all()):
-            raise BayesError(OUT_OF_RANGE)
-        whiten[np.ix_(settled[:-1], settled[:-1])] = triangular_inverse(factor[:-1, :-1])
-        whiten[settled[:-1], -1] = -np.linalg.solve(factor[:-1, :-1], factor[:-1, -1])
-        kept = settled if rotate else np.arange(len(shrunk))
-        whiten = whiten[:, kept]
-        self.centred, self._to_mean = Linear(to_centred @ whiten, None), to_mean @ whiten
-        self.fixed, self.learned = len(kept) - 1, np.flatnonzero(shrunk[kept])
-        log_volume = (len(settled) - 1) * LOG_ROOT_TWO_PI - np.log(np.abs(np.diag(factor)[:-1])).sum()
-        self.constant = float(products.log_constant + prior_rows.log_constant + log_volume)
+        kept = np.flatnonzero(~coordinates.shrunk) if coordinates.can_rotate else np.arange(len(whitener))
+        whitener = whitener[:, kept]
+        self.fixed = len(kept) - 1
+        """How many of the dense unknowns are coefficients. They come first."""
+        self.learned = np.flatnonzero(coordinates.shrunk[kept])
+        """Which of those have the learned scale as their prior sd."""
+        self.centred, self._to_mean = Linear(coordinates.to_centred @ whitener, None), coordinates.to_mean @ whitener
 
-        self.block = int(np.argmax([own[..., 0].size for own in products.own])) if design.groups else None
-        self.spans, start = {}, self.fixed
-        for index, own in enumerate(products.own):
-            if index != self.block:
-                self.spans[index] = slice(start, start := start + own[..., 0].size)
-        self.size = start
+        sizes = [own[..., 0].size for own in products.own]
+        self.block = int(np.argmax(sizes)) if sizes else None
+        """The grouping that is the block."""
+        smaller = {index: size for index, size in enumerate(sizes) if index != self.block}
+        self.spans = dict(zip(smaller, consecutive(list(smaller.values()), self.fixed)))
+        """Where each other grouping's effects are among the dense unknowns."""
+        self.size = self.fixed + sum(smaller.values())
         limits.check(self.size - self.fixed, limits.CROSSED_EFFECTS, "group effects outside the largest grouping")
-        self.prior_rows = prior_rows.rows @ whiten
+        self.prior_rows = coordinates.prior_rows.rows @ whitener
         self.prior_gram = self._widened_gram(self.prior_rows)
-        whitened = data @ whiten
-        if rotate:
-            left, strengths, right = np.linalg.svd(data[:, shrunk], full_matrices=False)
-            self.centred = self.centred._replace(rotated=to_centred[:, shrunk] @ right.T)
-            self.rows = (left.T @ whitened)[None]
-            roots, self.within = strengths[:, None, None], self._widened_gram(whitened - left @ self.rows[0])
-        else:
-            roots = self._add_groupings(products, self._widened_gram(whitened))
 
-        # Levels with the same cross-products, as in a balanced design, are factored once.
-        kinds, self.kinds = distinct_rows(roots.reshape(len(roots), roots.shape[1] ** 2))
-        self.roots = roots[kinds].transpose(1, 2, 0)[:, :, None].copy()
-        self.repeats = np.bincount(self.kinds, minlength=len(kinds))
+        if coordinates.can_rotate:
+            roots, self.rows, self.within = self._rotated_block(coordinates, data, data @ whitener)
+        else:
+            roots, self.rows, self.within = self._grouped_block(self._widened_gram(data @ whitener))
         self.dimension = self.size + self.rows[..., 0].size
+
+        # Levels with the same cross-products, as in a balanced design, are of one kind, which is factored once.
+        examples, self.kinds = distinct_rows(roots.reshape(len(roots), roots.shape[1] ** 2))
+        self.roots = roots[examples].transpose(1, 2, 0)[:, :, None].copy()
+        self.repeats = np.bincount(self.kinds, minlength=len(examples))
+
+    def _rotated_block(self, coordinates: Coordinates, data: Array, of_dense: Array) -> _Squares:
+        """Along the shrunk columns' singular vectors, each slope is a level by itself."""
+        left, strengths, right = np.linalg.svd(data[:, coordinates.shrunk], full_matrices=False)
+        self.centred = self.centred._replace(rotated=coordinates.to_centred[:, coordinates.shrunk] @ right.T)
+        rows = left.T @ of_dense
+        return _Squares(strengths[:, None, None], rows[None], self._widened_gram(of_dense - left @ rows))
+
+    def _grouped_block(self, gram: Array) -> _Squares:
+        """`gram` has the coefficients' cross-products, and gets those of the dense groupings in place."""
+        products = self.products
+        if self.block is None:
+            return _Squares(np.zeros((0, 0, 0)), np.zeros((0, 0, self.size + 1)), gram)
+        of_block = products.own[self.block]
+        limits.check(of_block[..., 0].size * self.size, limits.KEPT_NUMBERS // 2, "pairs of group effects")
+        for index in self.spans:
+            own = self._places(index, np.arange(len(products.own[index])))
+            gram[own.ravel()] = self._with_coefficients(index).reshape(-1, self.size + 1)
+            gram[:, own.ravel()] = gram[own.ravel()].T
+            gram[own[:, :, None], own[:, None]] = products.own[index]
+
+        block_with_dense, slopes = self._with_coefficients(self.block), np.arange(of_block.shape[1])[:, None]
+        for (a, b), (first, second, sums) in products.crossed.items():
+            if b == self.block:
+                a, b, first, second, sums = b, a, second, first, sums.transpose(0, 2, 1)
+            columns = self._places(b, second)[:, None]
+            if a == self.block:
+                block_with_dense[first[:, None, None], slopes, columns] = sums
+            else:
+                places = self._places(a, first)[:, :, None]
+                gram[places, columns] = gram[columns, places] = sums
+
+        # Complete the square in each level's effects.
+        roots, inverses = level_roots(of_block)
+        rows = np.ascontiguousarray((inverses @ block_with_dense).transpose(1, 0, 2))
+        flat = rows.reshape(-1, self.size + 1)
+        return _Squares(roots, rows, gram - flat.T @ flat)
+
+    def _places(self, grouping: int, levels: Array) -> Array:
+        """Of these levels' effects among the dense unknowns: (levels, slopes)."""
+        count, slopes = self.products.own[grouping].shape[:2]
+        return np.asarray(self.spans[grouping].start + levels[:, None] + count * np.arange(slopes))
+
+    def _with_coefficients(self, grouping: int) -> Array:
+        """Its effects' cross-products with them: (levels, slopes, size + 1)."""
+        return self.widened(self.products.fixed[grouping] @ self.centred.fixed)
 
     def _located(self, shear: Shear) -> Linear:
         fixed, rotated = np.vstack([shear.apply(self.centred.fixed)[:-1], self._to_mean]), self.centred.rotated
@@ -156,7 +209,8 @@ class System:
         if not np.isfinite(within).all():
             raise BayesError(OUT_OF_RANGE)
         explained = within[-1, :-1] @ np.linalg.lstsq(within[:-1, :-1], within[-1, :-1], rcond=_RANK_TOLERANCE)[0]
-        return bool(within[-1, -1] - explained < _LOST_IN_ROUNDING * (within[-1, -1] + (self.rows[..., -1] ** 2).sum()))
+        total = within[-1, -1] + (self.rows[..., -1] ** 2).sum()
+        return bool(within[-1, -1] - explained < _LOST_IN_ROUNDING * total)
 
     def widened(self, matrix: Array) -> Array:
         """Make room, before the last column, for the dense groupings."""
@@ -166,75 +220,28 @@ class System:
     def _widened_gram(self, rows: Array) -> Array:
         return self.widened(self.widened(rows.T @ rows).T)
 
-    def _add_groupings(self, products: Products, gram: Array) -> Array:
-        """Each level of the block becomes rows `roots @ effects + rows @ dense`; `within` is what remains."""
-        self.within, self.rows = gram, np.zeros((0, 0, self.size + 1))
-        if self.block is None:
-            return np.zeros((0, 0, 0))
-
-        def places(grouping: int, levels: Array) -> Array:
-            count, slopes = products.own[grouping].shape[:2]
-            return np.asarray(self.spans[grouping].start + levels[:, None] + count * np.arange(slopes))
-
-        limits.check(
-            products.own[self.block][..., 0].size * self.size, limits.KEPT_NUMBERS // 2, "pairs of group effects"
-        )
-        across = self.widened(products.fixed[self.block] @ self.centred.fixed)
-        for index in self.spans:
-            own = places(index, np.arange(len(products.own[index])))
-            gram[own.ravel()] = self.widened(products.fixed[index] @ self.centred.fixed).reshape(-1, self.size + 1)
-            gram[:, own.ravel()] = gram[own.ravel()].T
-            gram[own[:, :, None], own[:, None]] = products.own[index]
-        for (a, b), (first, second, sums) in products.crossed.items():
-            if b == self.block:
-                a, b, first, second, sums = b, a, second, first, sums.transpose(0, 2, 1)
-            if a == self.block:
-                across[first[:, None, None], np.arange(sums.shape[1])[:, None], places(b, second)[:, None]] = sums
-            else:
-                rows, columns = places(a, first)[:, :, None], places(b, second)[:, None]
-                gram[rows, columns] = gram[columns, rows] = sums
-        roots, inverses = level_roots(products.own[self.block])
-        self.rows = np.ascontiguousarray((inverses @ across).transpose(1, 0, 2))
-        flat = self.rows.reshape(-1, self.size + 1)
-        self.within = gram - flat.T @ flat
-        return roots
-
     @Cached
-    def _outer(self) -> Any:
-        """Takes a weight for each (slope, slope, kind of level) to the weighted cross-products of `rows`."""
-        slopes, levels, width = self.rows.shape
-        if levels * (slopes * width) ** 2 <= _MOST_DENSE_PRODUCTS:
-            order = np.argsort(self.kinds)
-            products = np.einsum("iga,jgb->ijgab", self.rows[:, order], self.rows[:, order])
-            sums = np.add.reduceat(products, np.cumsum(self.repeats) - self.repeats, axis=2) if levels else products
-            return sums.reshape(-1, width * width)
-        filled = (self.rows != 0).any(axis=0)
-        if (filled.sum(axis=1) ** 2).sum() * slopes**2 > min(levels * width**2 / _SPARSE_COST, _MOST_SPARSE_PRODUCTS):
-            return None
-        from scipy import sparse
-
-        kinds, rows = len(self.repeats), [sparse.coo_array(own) for own in self.rows]
-        # Each level's entries are moved to its kind's own columns, so that one product sums them kind by kind.
-        apart = [
-            sparse.csr_array((own.data, (self.kinds[own.row] * width + own.col, own.row)), (kinds * width, levels))
-            for own in rows
-        ]
-        products = [(first @ second).reshape((kinds, width * width)) for first in apart for second in rows]
-        return sparse.vstack(products, format="csr")
-
-    def block_gram(self, weights: Array) -> Array:
-        """`weights` has shape (slopes, slopes, points, kinds)."""
-        count, width = weights.shape[2], self.size + 1
-        if self._outer is not None:
-            return np.asarray(weights.transpose(2, 0, 1, 3).reshape(count, -1) @ self._outer).reshape(
-                count, width, width
-            )
-        weighted = np.einsum("ijbg,jga->biga", weights[..., self.kinds], self.rows).reshape(count, -1, width)
-        return np.asarray(self.rows.reshape(-1, width).T @ weighted)
+    def block_products(self) -> BlockProducts:
+        return BlockProducts(self.rows, self.kinds, self.repeats)
 
     def batches(self, count: int, rows: int = 0) -> list[slice]:
-        """Pieces of a batch of points that fit in the processor's cache."""
-        each = (
-            (self.size + 1) * (self.size + 1 if self._outer is not None else self.dimension) + 4 * self.dimension + rows
-        )
+        """Pieces of a batch of points that fit in the processor's cache. Each point needs `rows` further numbers."""
+        width = self.size + 1
+        of_matrices = width * (width if self.block_products.are_tabled else self.dimension)
+        each = of_matrices + _VECTORS_PER_POINT * self.dimension + rows
         return spans(count, max(_CACHED_NUMBERS // each, min(_SMALLEST_BATCH, _MOST_NUMBERS // each)))
+
+
+def _whitener(coordinates: Coordinates, data: Array) -> tuple[Array, float]:
+    """From new coordinates to these, and its log volume with a normal's constant for each that is not shrunk.
+
+    Those become about standard normal, so that forming their cross-products squares no bad condition.
+    """
+    plain, whitener = np.flatnonzero(~coordinates.shrunk), np.eye(len(coordinates.shrunk))
+    factor = triangular(np.vstack([data, coordinates.prior_rows.rows])[:, plain].T)
+    unknown, pivots = plain[:-1], np.diag(factor)[:-1]
+    if not (np.isfinite(factor).all() and pivots.all()):
+        raise BayesError(OUT_OF_RANGE)
+    whitener[np.ix_(unknown, unknown)] = triangular_inverse(factor[:-1, :-1])
+    whitener[unknown, -1] = -np.linalg.solve(factor[:-1, :-1], factor[:-1, -1])
+    return whitener, len(unknown) * LOG_ROOT_TWO_PI - np.log(np.abs(pivots)).sum()

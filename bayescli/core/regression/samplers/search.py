@@ -40,21 +40,20 @@ class StandInHump(NamedTuple):
         points[:, : self.density.scale_count] = scales.place(standard[:, : self.density.scale_count])
         return standard, points
 
-    def spike_count(self) -> int:
-        """How many heavy-tailed priors are narrower than what the data say, and within their reach."""
-        plan, system, sites = self.density.plan, self.density.system, self.density.stand_ins.sites
-        heavy = np.isfinite(plan.irregular_priors.tail_indices)
-        if not heavy.any():
+    def spikes_in_reach(self) -> int:
+        """How many heavy-tailed priors are narrower than what the data say, and not ruled out by them."""
+        plan, (_, sites, _, scales) = self.density.plan, self.density.stand_ins
+        is_heavy = np.isfinite(plan.irregular_priors.tail_indices)
+        if not is_heavy.any():
             return 0
-        functions, factor = (
-            system.priored.take(plan.irregular),
-            self.density.factor(self.density.stand_ins.scales.centre[None]),
-        )
-        mean, variance = (moment[0] for moment in factor.moments(system.widened(functions.fixed), functions.rotated))
+        mean, variance = self.density.factor(scales.centre[None]).irregular_moments()
         centres, widths = plan.irregular_priors.centres_and_widths
-        of_data = np.maximum(1 / variance - sites.precisions[plan.irregular], 0)
-        pull = (mean - centres) / variance - sites.precisions[plan.irregular] * (sites.means[plan.irregular] - centres)
-        return int((heavy & (of_data * widths**2 < 1) & ~(pull**2 > _OUT_OF_REACH**2 * of_data)).sum())
+        # With each prior's own stand-in taken away, what is left is the data's precision and their pull at its centre.
+        site_means, site_precisions = sites.means[plan.irregular], sites.precisions[plan.irregular]
+        of_data = np.maximum(1 / variance - site_precisions, 0)
+        pull = (mean - centres) / variance - site_precisions * (site_means - centres)
+        is_narrower, is_ruled_out = of_data * widths**2 < 1, pull**2 > _OUT_OF_REACH**2 * of_data
+        return int((is_heavy & is_narrower & ~is_ruled_out).sum())
 
     def tracked_centre(self, random: np.random.Generator) -> Array:
         point = np.r_[self.density.stand_ins.scales.centre, np.zeros(self.density.system.dimension)]

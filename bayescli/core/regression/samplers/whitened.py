@@ -21,10 +21,11 @@ from bayescli.core.regression.gaussian.stand_ins import StandIns
 from bayescli.core.regression.gaussian.system import Linear, Solved
 from bayescli.core.regression.likelihood.likelihood import Likelihood, Predictors
 from bayescli.core.regression.likelihood.rows import RowLikelihood
+from bayescli.core.regression.plan import Unknowns
 
 _CORNER = 0.2  # in posterior sds: a prior's force is a difference this wide, which rounds off a Laplace prior's corner
 _MANY_UNKNOWNS, _BAR_FOR_MANY = 500, 2.0  # with so many, a pilot seldom meets the heaviest weights
-_MOST_ROWS_COUNTED = 50_000  # in sizing batches
+_NUMBERS_PER_ROW, _MOST_ROWS_COUNTED = 4, 50_000  # in sizing batches
 
 
 class Whitened(LogDensity):
@@ -46,8 +47,7 @@ class Whitened(LogDensity):
         self._centres, self._precisions = stand_ins.sites.means[positions], stand_ins.sites.precisions[positions]
         if positions.size:
             self._priored = self.system.priored.take(positions)
-            variances = self._peak.moments(self.system.widened(self._priored.fixed), self._priored.rotated)[1][0]
-            self._corner = _CORNER * np.sqrt(variances)
+            self._corner = _CORNER * np.sqrt(self._peak.irregular_moments()[1])
 
     def proposal(self) -> Padded:
         leading = Blend([Bent.around(self.stand_ins.scales)], np.ones(1))
@@ -57,7 +57,7 @@ class Whitened(LogDensity):
         return Factor(self.system, scales) if self.scale_count else self._peak
 
     def _batches(self, points: Array, with_rows: bool) -> list[Array]:
-        rows = min(4 * self.rows.rows.size, _MOST_ROWS_COUNTED) if self.rows and with_rows else 0
+        rows = min(_NUMBERS_PER_ROW * self.rows.rows.size, _MOST_ROWS_COUNTED) if self.rows and with_rows else 0
         return [points[span] for span in self.system.batches(len(points), rows)]
 
     def value(self, points: Array) -> Array:
@@ -83,11 +83,13 @@ class Whitened(LogDensity):
         return nan_as_impossible(factor.log_density + standard_log_density(normals) + remainder), margins
 
     def quantities(self, points: Array, random: np.random.Generator) -> Array:
-        def of_batch(part: Array) -> Array:
-            scales, normals = np.hsplit(part, [self.scale_count])
-            return self.plan.tracked(self.system.unknowns(scales, self.factor(scales).transport(normals)))
+        lots = self.system.batches(len(points))
 
-        return np.concatenate(in_parallel(of_batch, self._batches(points, False)))
+        def unknowns_at(number: int) -> Unknowns:
+            scales, normals = np.hsplit(points[lots[number]], [self.scale_count])
+            return self.system.unknowns(scales, self.factor(scales).transport(normals))
+
+        return self.plan.tracked_in_lots(lots, unknowns_at)
 
     def _predictors(self, scales: Array, solved: Solved) -> Predictors:
         coefficients = self.system.values(self.system.centred, solved)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from regressions import FAMILIES, planned
 
-from bayescli.core.regression.samplers.sampled import joint_density
+from bayescli.core.regression.samplers.general import joint_density
 from bayescli.core.regression.samplers.search import stand_in_humps
 
 MODELS = {

@@ -5,14 +5,14 @@ import pytest
 from models import table
 from scipy import special, stats
 
-from bayescli.core.regression.samplers import sampled
+from bayescli.core.regression.samplers import one_hump
 from bayescli.core.regression.samplers.gibbs.levels import LevelTeam
 
 
 def test_rare_outcomes_in_many_small_groups(bayes, monkeypatch):
     used, steps = [], LevelTeam.steps
     monkeypatch.setattr(LevelTeam, "steps", lambda team: used.append(team) or steps(team))
-    monkeypatch.setattr(sampled, "_EFFICIENCY_BEATING_LEVELS", 2)
+    monkeypatch.setattr(one_hump, "_EFFICIENCY_BEATING_LEVELS", 2)
     random = np.random.default_rng(0)
     k = random.binomial(6, special.expit(random.normal(-1.5, 1, 400)))
     priors = "--prior Intercept=normal:0,2 --prior sd_g=halfnormal:2"
