@@ -4,15 +4,18 @@ It is found by alternating directions (Boyd et al. 2011). Under Laplace priors a
 coefficients are zero, and the rest is solved exactly.
 """
 
+import itertools
+
 import numpy as np
 
-from bayescli.core.numerics.arrays import Array
+from bayescli.core.numerics.arrays import Array, nan_as_impossible
 from bayescli.core.regression.priors.fixed import FixedPriors
 from bayescli.core.spec import Spec
 
 _MOST_LASSO_TURNS, _MOST_TURNS = 20_000, 3_000
 _LASSO_TIE = 0.3  # how tightly the two copies are tied, in the coordinates' own stiffness
 _CHECK_EVERY = 10
+_MOST_IN_A_CIRCLE, _REARRANGING_TURNS = 10, 8  # the work doubles with each coordinate
 _CONVERGED = 1e-9  # in standard errors
 _DIFFERENCE = 1e-4
 _FAINT = 1e-8  # the least stiffness, as a share of that which a stand-in for the prior gives
@@ -21,6 +24,7 @@ _RELATIVE_SLACK, _SLACK = 1e-8, 1e-12
 
 class Penalised:
     def __init__(self, gram: Array, pull: Array, specs: list[Spec], stand_in_precisions: Array) -> None:
+        self._specs = specs
         self._is_laplace = np.array([spec.name == "laplace" for spec in specs])
         self._all, self._smooth = FixedPriors(specs), FixedPriors([spec for spec in specs if spec.name != "laplace"])
         pairs = [spec.parameters if spec.name == "laplace" else (0, np.inf) for spec in specs]
@@ -34,7 +38,7 @@ class Penalised:
         self._solver = np.linalg.inv(self._gram + self._tie * np.eye(len(pull)))
 
     def peak(self, start: Array) -> Array:
-        """A heavy-tailed prior can make a second peak in each coordinate, so each is tried at both."""
+        """A heavy-tailed prior can make a second peak in each coordinate, and correlated ones can trade places."""
         best = self._descend(np.clip(start, self._all.low, self._all.high))
         heavy = np.flatnonzero(np.isfinite(self._all.tail_indices))
         if not heavy.size:
@@ -43,15 +47,49 @@ class Penalised:
         of_data = np.linalg.solve(self._gram + _FAINT * np.eye(len(start)), self._pull) * self._units + self._centres
         rivals = [best, self._descend(middles), self._descend(np.clip(of_data, self._all.low, self._all.high))]
         best = rivals[int(self._heights(np.array(rivals)).argmax())]
+        circles = self._circles(heavy)
         for _ in heavy:
-            flips = np.tile(best, (2, len(heavy), 1))
-            force = self._pull - self._gram @ ((best - self._centres) / self._units)
-            flips[:, np.arange(len(heavy)), heavy] = middles[heavy], (best + force * self._units)[heavy]
-            flips = flips.reshape(-1, len(best))
-            gains = np.nan_to_num(self._heights(flips) - self._heights(best[None]), nan=0)
-            if gains.max() <= _DIFFERENCE:
+            rearranged = best
+            for circle in circles:
+                rearranged = self._rearranged(rearranged, circle)
+            before, after = self._heights(np.array([best, rearranged]))
+            if not after - before > _DIFFERENCE:
                 break
-            best = self._descend(flips[gains.argmax()])
+            best = self._descend(rearranged)
+        return best
+
+    def _circles(self, heavy: Array) -> list[Array]:
+        """Sets that cover these coordinates, each of one and those that are most correlated with it."""
+        circles, covered = [], set[int]()
+        for coordinate in heavy.tolist():
+            if coordinate not in covered:
+                closeness = np.where(heavy == coordinate, np.inf, np.abs(self._gram[coordinate, heavy]))
+                circles.append(heavy[np.argsort(-closeness)[:_MOST_IN_A_CIRCLE]])
+                covered.update(circles[-1].tolist())
+        return circles
+
+    def _rearranged(self, point: Array, circle: Array) -> Array:
+        """The best of every way to hold some of the circle in their priors' spikes and leave the others to the data.
+
+        Each way is climbed by the EM algorithm, which takes a prior as the parabola through its centre.
+        """
+        priors, units = FixedPriors([self._specs[index] for index in circle]), self._units[circle]
+        (middles, widths), here = priors.centres_and_widths, point[circle]
+        gram = self._gram[np.ix_(circle, circle)] / np.outer(units, units)
+        force = (self._pull - self._gram @ ((point - self._centres) / self._units))[circle] / units
+        is_held = np.array(list(itertools.product((True, False), repeat=len(circle))))
+        precisions = np.where(is_held, 1, _FAINT) / np.where(is_held, widths, np.maximum(widths, units)) ** 2
+        for _ in range(_REARRANGING_TURNS):
+            pulls = (force + precisions * (middles - here))[..., None]
+            steps = np.linalg.solve(gram + precisions[..., None] * np.eye(len(circle)), pulls)[..., 0]
+            ways = np.clip(here + steps, priors.low, priors.high)
+            secants = priors.slope(ways) / (middles - ways)
+            precisions = np.where(np.isinf(priors.low) & (secants > 0), secants, precisions)
+        ways = np.vstack([here, ways])
+        steps = ways - here
+        heights = steps @ force - ((steps @ gram) * steps).sum(axis=1) / 2 + priors.log_density(ways).sum(axis=1)
+        best = point.copy()
+        best[circle] = ways[nan_as_impossible(heights).argmax()]
         return best
 
     def _heights(self, points: Array) -> Array:
