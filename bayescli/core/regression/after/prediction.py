@@ -30,7 +30,7 @@ from bayescli.errors import BayesError
 from bayescli.messages import fits as messages
 
 _DRAWS_PER_EFFECTIVE, _FEWEST_DRAWS = 4, 8_000  # how many of the posterior's draws are used, at most
-_MARGIN = 1.3
+_MARGIN, _GROWTH = 1.3, (2, 8)  # the repeats grow by a little more than seems needed, within these factors
 _MOST_REPEATS = 4_000_000  # in draws of one row
 _STALLED = 1.15  # more noise around the same draws of the posterior adds nothing, once it gains less than this factor
 
@@ -146,15 +146,14 @@ class _Prediction(NamedTuple):
             before, reached = reached, float(draws.effective_size().min())
             if reached >= self.sampling.ess or reached < _STALLED * before or 2 * chains[0].size > _MOST_REPEATS:
                 return draws
-            repeats = int(np.ceil(repeats * np.clip(_MARGIN * self.sampling.ess / reached, 2, 8)))
+            repeats = int(np.ceil(repeats * np.clip(_MARGIN * self.sampling.ess / reached, *_GROWTH)))
 
     def _tail_index(self, rows: CodedRows, simulator: Simulator) -> Array | float:
         response, tails = simulator.response, self.regression.tails
         if np.max(response.support(rows)[1]) < np.inf:
             return np.inf
         index = np.inf if tails is None else float(tails.min())
-        if not self.mean_only:
-            index = min(index, response.noise_tail_index(self.regression.plan.extras))
+        index = min(index, response.tail_index(self.regression.plan.extras, self.mean_only))
         if not response.multiplies:
             return index
         # The exponential of a fresh effect has no mean unless its sd is bounded.

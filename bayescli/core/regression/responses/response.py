@@ -19,6 +19,7 @@ from bayescli.core.regression.priors.block import Extras
 from bayescli.core.regression.priors.scales import Scales
 from bayescli.core.regression.priors.written import WrittenPriors
 from bayescli.core.spec import AUTO_WIDTH, Spec
+from bayescli.text import exact
 
 _DIFFERENCE = 1e-4  # in eta, over which a log link's slope is straight to nine digits
 
@@ -47,6 +48,10 @@ class ResponseSummary(NamedTuple):
     """The rows of each level."""
     needs_proper_intercept: bool = False
     """The rows are separated in such a way that a flat one leaves no posterior."""
+
+    def named_levels(self) -> tuple[str, ...]:
+        """Lowest first, unless they are the numbers that stand for them."""
+        return () if list(self.levels) == list(map(exact, self.values)) else tuple(self.levels)
 
 
 class Response(ABC):
@@ -127,6 +132,6 @@ class Response(ABC):
     def support(self, rows: CodedRows) -> tuple[Array | float, Array | float]:
         return (-np.inf if self.observed is Observed.NUMBER else 0.0), np.inf
 
-    def noise_tail_index(self, extras: Extras) -> float:
-        """The order below which one observation's moments exist, whatever the extras may be."""
+    def tail_index(self, extras: Extras, mean_only: bool) -> float:
+        """The order below which one observation, or its mean, has moments, whatever the extras may be."""
         return np.inf

@@ -36,9 +36,9 @@ class StudentResponse(IdentityLinked):
         squares, spread = (rows.response - eta) ** 2, nu * scale**2
         return np.asarray((nu + 1) * (spread - squares) / (spread + squares) ** 2)
 
-    def noise_tail_index(self, extras: Extras) -> float:
+    def tail_index(self, extras: Extras, mean_only: bool) -> float:
         """The least that nu can be."""
-        return extras.supports()[-1][0]
+        return np.inf if mean_only else extras.supports()[-1][0]
 
 
 RESPONSE = StudentResponse

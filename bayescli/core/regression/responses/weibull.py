@@ -10,6 +10,7 @@ from bayescli.core.densities.linked import WEIBULL_LOG
 from bayescli.core.numerics.arrays import Array
 from bayescli.core.regression.design.design import Design
 from bayescli.core.regression.design.rows import CodedRows
+from bayescli.core.regression.priors.block import Extras
 from bayescli.core.regression.responses.response import Observed, ResponseSummary
 from bayescli.core.regression.responses.tabled import LogLinked
 from bayescli.core.spec import Spec
@@ -37,6 +38,10 @@ class WeibullResponse(LogLinked):
 
     def mean(self, rows: CodedRows, eta: Array, extras: Array) -> Array:
         return np.asarray(np.exp(eta + special.gammaln(1 + 1 / extras)))
+
+    def tail_index(self, extras: Extras, mean_only: bool) -> float:
+        """As the shape nears zero, that gamma function outgrows the fall of any posterior."""
+        return np.inf if all(low > 0 for low, _ in extras.supports()) else 0.0
 
 
 RESPONSE = WeibullResponse

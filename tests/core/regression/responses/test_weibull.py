@@ -2,9 +2,9 @@
 
 import numpy as np
 import pytest
-from grids import Model, assert_same_maximum, assert_same_posterior, assert_same_prediction, independent
+from grids import Grid, Model, assert_same_maximum, assert_same_posterior, assert_same_prediction, independent
 from regressions import generated
-from scipy import stats
+from scipy import special, stats
 
 UNCENSORED = generated("weibull", 24)
 ENDS = np.tile([0.8, 1.5, 4.0], 8)
@@ -32,6 +32,23 @@ def test_the_fit_and_its_predictions(regress, predict):
     assert_same_posterior(result, grid)
     new = predict(result, "--above 3", x=2)
     assert_same_prediction(new, grid, lambda a, b, shape: stats.weibull_min(shape, 0, np.exp(a + 2 * b)), above=3)
+
+
+@pytest.mark.parametrize("flags", ["", "--mean-only"])
+def test_a_prediction_has_a_mean_only_if_the_shape_is_bounded_away_from_zero(regress, predict, flags):
+    def predicted(shape):
+        priors = f"Intercept=normal:0,2 x=normal:0,1 shape={shape}"
+        return predict(regress("y ~ x", FRAME, "--family weibull --event failed", priors), flags, x=0)
+
+    def log_mean_times_posterior(shape):
+        return special.gammaln(1 + 1 / shape) + log_likelihood(0, 0, shape).sum() + stats.gamma(2).logpdf(shape)
+
+    assert log_mean_times_posterior(1e-4) > log_mean_times_posterior(1e-3) > 1000
+    assert predicted("gamma:2,1")["mean"] is None
+    axes = {"a": np.linspace(-2, 3, 60), "b": np.linspace(-2, 3, 60), "shape": np.linspace(1, 2, 30)}
+    grid = Grid(axes, log_likelihood, independent(stats.norm(0, 2), stats.norm(0, 1), stats.uniform(1, 1)))
+    mean = grid.average(lambda a, b, shape: np.exp(a) * special.gamma(1 + 1 / shape))
+    assert predicted("uniform:1,2")["mean"] == pytest.approx(mean, rel=0.05)
 
 
 def test_the_event_may_be_a_label(regress):
