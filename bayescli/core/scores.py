@@ -15,7 +15,6 @@ if TYPE_CHECKING:
     from bayescli.core.inference.evidence import Evidence
 
 Facts = dict[str, float | str | None]
-_UNRELIABLE, _NO_MEAN = 0.7, 1.0  # what these Pareto shapes say of a row's weights
 
 
 def _noted(posterior: Posterior, note: str) -> Posterior:
@@ -57,11 +56,11 @@ def with_bayes_factor(posterior: Posterior, model: Evidence | None, null: Eviden
 
 def with_scores(posterior: Posterior, scores: Array, shapes: Array, times: Array) -> Posterior:
     """From each row's leave-one-out score, its Pareto shape, and how many times it occurred."""
+    from bayescli.core.inference.pareto import UNRELIABLE_SHAPE
+
     warnings = posterior.warnings
-    if hopeless := int((shapes > _NO_MEAN).sum()):
-        scores, warnings = np.nan * scores, [*warnings, messages.no_loo(hopeless, _NO_MEAN)]
-    elif unreliable := int((~(shapes <= _UNRELIABLE)).sum()):
-        warnings = [*warnings, messages.unreliable_loo(unreliable, _UNRELIABLE)]
+    if unreliable := int((~(shapes <= UNRELIABLE_SHAPE)).sum()):
+        scores, warnings = np.nan * scores, [*warnings, messages.no_loo(unreliable, UNRELIABLE_SHAPE)]
     facts: Facts = {"elpd_loo": float(times @ scores), "elpd_loo_se": error_of_total(scores, times)}
     return replace(posterior, facts=posterior.facts | facts, warnings=warnings)
 

@@ -46,12 +46,6 @@ def far_hump(rows: Sequence[str]) -> str:
     return f"A light, far hump is too seldom drawn to pin down the mean or sd of {listing(rows)}."
 
 
-def unreliable_loo(rows: int, limit: float) -> str:
-    return (
-        f"elpd_loo is unreliable: {counted(rows, 'row')} (Pareto k over {limit}) would move the fit too far if left out"
-    )
-
-
 def no_loo(rows: int, limit: float) -> str:
     return (
         f"elpd_loo is too unreliable to give: {counted(rows, 'row')} (Pareto k over {limit:g}) would move the fit too "

@@ -17,6 +17,8 @@ from bayescli.core.numerics.arrays import Array, log_sum_exp, quietly
 
 UNRELIABLE_SHAPE = 0.7
 """Beyond this shape, no practical number of draws pins down a mean."""
+FEWEST_EFFECTIVE_WEIGHTS = 100
+"""By Kish's count, for a mean whose error no shape tells."""
 _FEWEST_CANDIDATES = 30
 _FEWEST_IN_TAIL = 5
 # Smoothing pulls the shape towards a half, as ten more draws would. That steadies the fit to a short tail.
@@ -93,4 +95,9 @@ def smoothed_log_weights(log_weights: Array) -> tuple[Array, Array]:
 def left_out_scores(log_likelihoods: Array) -> Array:
     """From each row's log likelihood at each draw: its log density given the other rows alone, and its Pareto shape."""
     log_weights, shapes = smoothed_log_weights(-log_likelihoods)
-    return np.stack([log_sum_exp(log_weights + log_likelihoods, axis=1) - log_sum_exp(log_weights, axis=1), shapes])
+    log_totals = log_sum_exp(log_weights, axis=1)
+    # Weights of a few values, as a discrete unknown gives, have no tail to fit. They will do if enough of them count.
+    if (tied := np.flatnonzero(np.isnan(shapes))).size:
+        effective = np.exp(2 * log_totals[tied] - log_sum_exp(2 * log_weights[tied], axis=1))
+        shapes[tied[effective >= FEWEST_EFFECTIVE_WEIGHTS]] = 0
+    return np.stack([log_sum_exp(log_weights + log_likelihoods, axis=1) - log_totals, shapes])

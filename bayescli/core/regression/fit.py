@@ -29,15 +29,13 @@ from bayescli.core.regression.responses.response import Observed
 from bayescli.core.regression.responses.tabled import Canonical
 from bayescli.core.regression.solution import Predictor, Solution
 from bayescli.core.regression.solve import evidence_of, has_closed_form, sampled_posterior, solve
-from bayescli.core.scores import with_bayes_factor, with_evidence
+from bayescli.core.scores import Facts, with_bayes_factor, with_evidence
 from bayescli.core.spec import Priors
 from bayescli.errors import BayesError
 from bayescli.messages import regression as messages
 
 if TYPE_CHECKING:
     from bayescli.core.inference.evidence import Evidence
-
-Facts = dict[str, float | str | None]
 
 
 class Request(NamedTuple):

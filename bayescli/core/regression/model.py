@@ -31,7 +31,6 @@ from bayescli.core.statistics import UNGROUPED, group_labels
 from bayescli.errors import BayesError
 from bayescli.messages import fits as messages
 from bayescli.messages.regression import PRIORS_ALONE, no_spread_to_scale
-from bayescli.text import exact
 
 if TYPE_CHECKING:
     from bayescli.core.regression.after.prediction import NewRows
@@ -81,9 +80,9 @@ class RegressionFit(Fit[RegressionData, Regressions, "NewRows"]):
         return not response_named(self.family).is_normal or bool(self.formula.inner_scales())
 
     def named_levels(self) -> tuple[str, ...]:
-        """Those of a saved ordered response, lowest first, unless they are the numbers that stand for them."""
+        """Those of a saved ordered response."""
         summary = next((sampled.summary for sampled in self.sampled.values()), ResponseSummary())
-        return () if list(summary.levels) == list(map(exact, summary.values)) else tuple(summary.levels)
+        return summary.named_levels()
 
     def check_continuable(self) -> None:
         if self.needs_rows() or self.formula.groupings:
@@ -188,7 +187,7 @@ class RegressionFit(Fit[RegressionData, Regressions, "NewRows"]):
                 return regression
             from bayescli.core.regression.after.leave_one_out import with_leave_one_out
 
-            return with_leave_one_out(regression, self.rows.get(key, []), sampling.random())
+            return with_leave_one_out(regression, self.rows.get(key, []), sampling)
 
         if not self.has_data():
             raise BayesError(messages.NO_ROWS)

@@ -6,6 +6,7 @@ rows then predict it with variance s^2 / (1 - leverage), and miss it by its resi
 
 import numpy as np
 
+from bayescli.core.inference.pareto import FEWEST_EFFECTIVE_WEIGHTS
 from bayescli.core.numerics.arrays import Array, log_sum_exp
 from bayescli.core.numerics.special import LOG_ROOT_TWO_PI
 from bayescli.core.regression.design.rows import CodedRows
@@ -15,7 +16,6 @@ from bayescli.core.regression.gaussian.system import System
 from bayescli.core.regression.plan import Plan
 
 _LEAST_SPARE = 1e-13  # one minus a leverage, below which it is mostly rounding
-_FEWEST_EFFECTIVE_DRAWS = 100
 
 
 class IntegratedScores:
@@ -34,7 +34,7 @@ class IntegratedScores:
         log_weights = -np.vstack([self._given_scales(self._points[piece], rows) for piece in pieces])
         log_repeats = np.log(self._repeats)[:, None]
         log_total, log_squares = (log_sum_exp(log_repeats + power * log_weights, axis=0) for power in (1, 2))
-        is_reliable = np.exp(2 * log_total - log_squares) >= _FEWEST_EFFECTIVE_DRAWS
+        is_reliable = np.exp(2 * log_total - log_squares) >= FEWEST_EFFECTIVE_WEIGHTS
         return np.where(is_reliable, np.log(self._repeats.sum()) - log_total, np.nan)
 
     def _given_scales(self, points: Array, rows: CodedRows) -> Array:

@@ -1,7 +1,7 @@
 """How well each row is predicted from all the others: exact for least squares, else by importance sampling.
 
 The weights' tails are smoothed by a Pareto fit, whose shape says whether to trust them
-(Vehtari, Gelman and Gabry 2017).
+(Vehtari, Gelman and Gabry 2017). Rows for which it says no are scored by fitting the others.
 """
 
 from __future__ import annotations
@@ -12,7 +12,8 @@ import numpy as np
 
 from bayescli.core.after.fingerprint import LeftOut
 from bayescli.core.distributions.symmetric import Normal, StudentT
-from bayescli.core.inference.pareto import left_out_scores
+from bayescli.core.inference.pareto import UNRELIABLE_SHAPE, left_out_scores
+from bayescli.core.inference.settings import SamplerSettings
 from bayescli.core.numerics.arrays import Array, in_parallel, quietly, spans
 from bayescli.core.regression.after.integrated_scores import IntegratedScores
 from bayescli.core.regression.after.simulator import Simulator
@@ -36,7 +37,7 @@ _LEAST_SPARE = 1e-10  # one minus a row's leverage, below which it alone determi
 
 
 @quietly
-def with_leave_one_out(fit: Regression, batches: list[Observations], random: np.random.Generator) -> Regression:
+def with_leave_one_out(fit: Regression, batches: list[Observations], sampling: SamplerSettings) -> Regression:
     """With elpd_loo for the response as it stands in the file, and its standard error."""
     plan, posterior = fit.plan, fit.posterior
     if not batches or posterior.draws is None:
@@ -47,7 +48,12 @@ def with_leave_one_out(fit: Regression, batches: list[Observations], random: np.
     if fit.least_squares and is_least_squares and (noise is None or noise.spec == LOG_FLAT):
         scores, shapes = _exact_scores(plan, fit.least_squares, rows), np.zeros(rows.size)
     else:
-        scores, shapes = _sampled_scores(plan, posterior.draws(random), rows)
+        scores, shapes = _sampled_scores(plan, posterior.draws(sampling.random()), rows)
+    if (influential := np.flatnonzero(~(shapes <= UNRELIABLE_SHAPE))).size:
+        from bayescli.core.regression.after.refitted_scores import refitted_scores
+
+        if np.isfinite(refitted := refitted_scores(plan, batches, influential, sampling)).all():
+            scores[influential], shapes[influential] = refitted, 0
 
     if not plan.response.is_discrete:
         scores = scores + _log_slopes(plan, batches)

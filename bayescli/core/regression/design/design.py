@@ -6,6 +6,7 @@ response, so that both the coefficients as reported and those that default prior
 
 from __future__ import annotations
 
+import copy
 import itertools
 import zlib
 from collections.abc import Sequence
@@ -91,12 +92,26 @@ class Design:
         self.centres = self.means.copy() if self.intercept else np.zeros(len(self.means))
         self.centres[0] = 0
         self.centres[-1] *= centre_response
-        self._to_centred = self._of_shifted(self._coding)
-        self._to_centred[0] -= self.centres
-        self.factor = triangular((sums.factor @ self._to_centred).T)
+        self._to_centred, self.factor = self._centred_columns()
         self.reported = self._with_intercept(Shear.identity(len(self.centres)), -self.centres)
         """Takes centred coefficients to those in the data's terms."""
         self.groups = [self._group_term(index) for index in range(len(self.formula.groupings))]
+
+    def _centred_columns(self) -> tuple[Array, Array]:
+        """How they are made from the basis's shifted ones, and their triangular factor."""
+        to_centred = self._of_shifted(self._coding)
+        to_centred[0] -= self.centres
+        return to_centred, triangular((self.sums.factor @ to_centred).T)
+
+    def reweighted(self, batches: Sequence[Observations]) -> Design:
+        """For the same rows with other counts. The centres and scalings stay, and so any priors that they set."""
+        basis, other = self.sums.basis, copy.copy(self)
+        other.sums = Sums(self.formula, list(basis.positions), basis.inner_scalings)
+        for batch in batches:
+            other.sums.add(batch)
+        other.count = other.sums.count
+        other._to_centred, other.factor = other._centred_columns()
+        return other
 
     def _scalings(self) -> Scalings:
         scalings, basis = {}, self.sums.basis

@@ -20,15 +20,48 @@ def test_leave_one_out_matches_refitting(bayes, frame):
     assert smoothed["elpd_loo"] == pytest.approx(sum(scores), abs=0.3)
 
 
-def test_leave_one_out_warns_of_a_row_that_decides_the_fit(bayes, frame):
+def test_a_row_that_decides_the_fit_is_scored_by_the_others(regress, frame):
     frame.loc[0, ["a", "y"]] = 60, -90
-    assert "unreliable" in bayes("regress 'y ~ a' --prior auto --loo", frame.to_csv(index=False)).err
+    x, y, sigmas = with_ones(frame, "a"), frame.y.to_numpy(), np.geomspace(0.5, 60, 300)
+
+    def log_evidence(kept):
+        strengths, axes = np.linalg.eigh(25 * x[kept] @ x[kept].T)
+        logs = stats.norm.logpdf(y[kept] @ axes, scale=np.sqrt(strengths + sigmas[:, None] ** 2))
+        return Grid({"sigma": sigmas}, lambda _: logs, stats.expon(scale=5).logpdf).log_evidence
+
+    score = 30 * log_evidence(np.arange(30)) - sum(log_evidence(np.arange(30) != row) for row in range(30))
+    result = regress("y ~ a", frame, "--loo", "normal:0,5 Intercept=normal:0,5 sigma=exponential:0.2")
+    assert result.facts["elpd_loo"] == pytest.approx(score, abs=0.3)
 
 
-def test_weights_without_a_mean_give_no_score(regress):
-    frame = generated("poisson", 20)
-    frame.loc[0, "y"] = 300
-    result = regress("y ~ x", frame, "--family poisson --loo")
+@pytest.mark.parametrize("outlier", [12, 25, 300])
+def test_an_outlying_count_is_scored_by_the_others(regress, outlier):
+    """Under a flat prior on the log of a Poisson rate, the other counts predict a negative binomial."""
+    y = np.array([2, 1, 3, 0, 2, 4, 1, outlier])
+    score = stats.nbinom.logpmf(y, y.sum() - y, 7 / 8).sum()
+    result = regress("y ~ 1", pd.DataFrame({"y": y}), "--family poisson --loo", "flat")
+    assert result.facts["elpd_loo"] == pytest.approx(score, abs=0.5)
+
+
+def test_rows_that_each_have_an_effect_of_their_own(regress):
+    y, effects = np.array([0, 3, 14, 1, 40]), np.linspace(-9, 9, 721)[:, None]
+    intercepts = np.linspace(-5, 6, 221)
+    chances = stats.poisson.pmf(y, np.exp(intercepts[:, None, None] + effects)) * stats.norm.pdf(effects, scale=1.5)
+    rows = np.log(np.trapezoid(chances, effects[:, 0], axis=1))
+
+    def log_evidence(kept):
+        return Grid({"Intercept": intercepts}, lambda _: rows[:, kept], stats.norm(0, 2).logpdf).log_evidence
+
+    score = 5 * log_evidence(np.arange(5)) - sum(log_evidence(np.arange(5) != row) for row in range(5))
+    frame, priors = pd.DataFrame({"y": y, "g": list("abcde")}), "Intercept=normal:0,2 sd_g=gamma:15000,10000"
+    facts = regress("y ~ 1 + (1|g)", frame, "--family poisson --loo", priors).facts
+    assert facts["elpd_loo"] == pytest.approx(score, abs=0.3)
+
+
+def test_a_row_without_which_there_is_no_posterior_has_no_score(regress):
+    frame = generated("poisson", 20).assign(first=np.arange(20) == 0)
+    frame.loc[0, "y"] = 5
+    result = regress("y ~ x + first", frame, "--family poisson --loo", "flat")
     assert result.facts["elpd_loo"] is None
     assert "too unreliable" in result.err
 
