@@ -60,6 +60,9 @@ class Trends(NamedTuple):
     series: list[Series]
     caption: str = ""
     scale: Scale = "linear"
+    x_levels: Sequence[str] = ()
+    """The names that 1, 2, ... stand for on that axis."""
+    y_levels: Sequence[str] = ()
 
 
 class Forest(NamedTuple):

@@ -94,6 +94,10 @@ class Result:
     figure: Callable[[], Figure] | None = None
     draws: Callable[[], LabelledDraws] | None = None
 
+    def level(self) -> float:
+        """Of its intervals."""
+        return float(self.facts.get("level") or 0)
+
     def has(self, key: str) -> bool:
         """As a fact or a column. A result without rows lacks nothing."""
         return key in self.facts or key in self.columns or not self.names

@@ -30,6 +30,8 @@ class FittedCurve(NamedTuple):
     band: Array
     """The median, the lower and the upper end at each x."""
     data: CurveData
+    levels: tuple[str, ...] = ()
+    """The names that responses of 1, 2, ... stand for."""
 
     def is_binned(self) -> bool:
         """Many outcomes of 0 and 1 would show as two lines, and say nothing of the rate between them."""

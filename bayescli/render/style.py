@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-NARROWEST_PROSE = 20
+_NARROWEST_PROSE = 20
 """Sentences are wrapped no narrower, whatever the terminal says."""
 
 
@@ -19,3 +19,12 @@ class Style(NamedTuple):
     @property
     def unicode(self) -> bool:
         return "utf" in self.encoding.lower()
+
+    def wrapped(self, text: str, first_indent: str, indent: str) -> str:
+        """Lines break only at spaces, so that no name or number is split."""
+        import textwrap
+
+        width = max(self.width, _NARROWEST_PROSE)
+        return textwrap.TextWrapper(width, first_indent, indent, break_long_words=False, break_on_hyphens=False).fill(
+            text
+        )

@@ -31,6 +31,7 @@ _PILOT_VALUES = 5_000_000  # they are all held at once
 _LEAST_SPREAD_OF_COUNT = 0.01  # a rare count may be the same in every pilot
 _VALUES_AT_ONCE = 500_000
 _SHOWN = 40
+_SKEW_DECIMALS = 12  # so that symmetric values have a skew of exactly 0
 _ROUNDING = 1e-9  # statistics that differ by less are tied: they are the same values, added in another order
 
 
@@ -41,6 +42,7 @@ class Replicated(NamedTuple):
     replicates: Array
     """A few dozen data sets: (sets, rows)."""
     is_whole: bool
+    levels: tuple[str, ...] = ()
 
 
 class CheckedFeature(NamedTuple):
@@ -93,7 +95,7 @@ def checked(model: Replicator, count: int, level: float, random: np.random.Gener
         if (is_above or feature.p_above > 1 - ALARM) and _is_a_fault(name, feature.observed, is_above):
             misses[name] = is_above
     coverage = float((np.minimum(at_most, at_least) >= tail * count).mean())
-    picture = Replicated(observed, np.array(shown), model.is_count or model.is_whole)
+    picture = Replicated(observed, np.array(shown), model.is_count or model.is_whole, model.levels)
     return CheckedData(features, misses, along, coverage, count, picture)
 
 
@@ -158,5 +160,5 @@ def _of_values(values: Array) -> dict[str, Array]:
         "sd": (highest - lowest) * np.sqrt(variance * size / (size - 1)),
         "min": lowest,
         "max": highest,
-        "skew": np.round(np.nan_to_num(third / variance**1.5), 12) if size > 1 else np.nan * mean,
+        "skew": np.round(np.nan_to_num(third / variance**1.5), _SKEW_DECIMALS) if size > 1 else np.nan * mean,
     }

@@ -27,6 +27,8 @@ class Replicator(NamedTuple):
     """A number or a label for each row. Groups are none of them, since their labels may be in the response's order."""
     cut_off: Callable[[Array, np.random.Generator], Array] | None = None
     """Censors simulated data sets."""
+    levels: tuple[str, ...] = ()
+    """The names that values of 1, 2, ... stand for."""
 
     def censored(self, is_censored: Array) -> Replicator:
         """Replicates are cut off as the data were.

@@ -69,15 +69,14 @@ def by_proposals(
 ) -> Inference | None:
     """None if independent proposals fit too poorly, even as a mixture of many parts."""
     sampler = IndependenceSampler(density, blend_of(humps), density.size, random)
-    for _ in range(_MOST_SPLITS):
-        if chains := sampler.sample(sampling):
-            return Inference(chains, sampler.evidence())
-        if density.size > _MOST_SPLIT_DIMENSIONS or len(sampler.proposal.parts) > _MOST_SPLIT_PARTS:
+    splits_left = _MOST_SPLITS if density.size <= _MOST_SPLIT_DIMENSIONS else 0
+    while not (chains := sampler.sample(sampling)):
+        if not splits_left or len(sampler.proposal.parts) > _MOST_SPLIT_PARTS:
             return None
+        splits_left -= 1
         finer = sampler.proposal.split(*sampler.weighted_points(_POINTS_TO_SPLIT))
         sampler = IndependenceSampler(density, finer, density.size, random, len(finer.parts))
-    chains = sampler.sample(sampling)
-    return Inference(chains, sampler.evidence()) if chains else None
+    return Inference(chains, sampler.evidence())
 
 
 def _ways_to_move(density: LogDensity) -> list[bool]:

@@ -26,6 +26,7 @@ WANTED_ERROR = 0.015  # so that the estimate is within 0.05 at three standard er
 _MOST_DOUBLINGS = 3
 _BATCHES = 32  # of neighbouring draws, whose means are as good as independent
 _LEAST_OVERLAP = 10  # in draws that the proposal and the posterior share; with fewer, the error itself is unknown
+_ROOT_REACH, _ROOT_TOLERANCE = 1e6, 1e-6  # in the log evidence
 _MOST_USED = 20_000_000  # numbers in the draws that are weighed
 _NUMBERS_AT_ONCE = 1_000_000
 
@@ -61,7 +62,7 @@ def bridge_evidence(of_posterior: Array, of_proposal: Array) -> Evidence:
         return np.array([from_posterior.mean() - from_proposal.mean()])
 
     middle = np.sort(of_posterior)[[len(of_posterior) // 2]]
-    log_value = float(rising_root(imbalance, middle, 1.0, reach=1e6, tolerance=1e-6)[0])
+    log_value = float(rising_root(imbalance, middle, 1.0, reach=_ROOT_REACH, tolerance=_ROOT_TOLERANCE)[0])
     from_posterior, from_proposal = sides(log_value)
     if not min(from_posterior.sum(), from_proposal.sum()) > _LEAST_OVERLAP:
         return Evidence(np.nan, np.nan)

@@ -15,7 +15,7 @@ from bayescli.core.numerics.optimize import maximize
 
 _ALONG_A_PATH = np.array([0, 0.02, 0.1, 0.25, 0.4, 0.5, 0.6, 0.75, 0.9, 0.98, 1])
 _SHALLOW_VALLEY = 0.5  # in log density: chains cross such a dip without help
-_TOWERING = 3.0
+_TOWERING = 3.0  # in log density: a peak so far above a known hump is not that hump
 _WEIGHING_POINTS = 33
 _NEGLIGIBLE_LOG_MASS = 11.0  # a share far under the one effective draw to which probabilities are resolved
 _WEIGHING_ERROR = 0.25  # in log mass, for each dimension

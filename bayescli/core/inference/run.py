@@ -67,9 +67,8 @@ def run_chains(advance: Advance, length: int, ess: float, patience: float = 1.0)
         count, width, length = chains.shape
         drawn, shortfall = width * length * every, max(ess / max(least, 1), (worst - 1) / (RHAT_LIMIT - 1))
         room = min(allowed / (width * every), _MOST_NUMBERS / (count * width))
-        hopeless = (
-            drawn > min(patience, 1) * _FAIR_TRIAL * max(ess, _LEAST_ESS) and drawn * shortfall > _HOPELESS * allowed
-        )
+        has_had_a_trial = drawn > min(patience, 1) * _FAIR_TRIAL * max(ess, _LEAST_ESS)
+        hopeless = has_had_a_trial and drawn * shortfall > _HOPELESS * allowed
         if hopeless or length * _OVERSHOOT > room:
             return Chains(chains, found, Trouble.DISAGREEMENT if worst > _DISAGREEMENT else Trouble.SLOWNESS)
         progress.report(messages.sampling(least, ess, worst))

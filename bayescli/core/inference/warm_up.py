@@ -23,7 +23,8 @@ _REFITS = 4
 _WALK_ACCEPTANCE = 0.35
 _FIRST_STRIDE = 1.5  # over the root of the dimensions
 _MEMORY = 0.1  # the weight of the latest turn in the independent moves' rate of success
-_MOST_INDEPENDENT, _TRUSTED_SUCCESS = 0.9, 0.3
+_FIRST_SUCCESS, _TRUSTED_SUCCESS = 0.5, 0.3
+_MOST_INDEPENDENT = 0.9  # of the moves
 
 
 def tuned_stride(stride: Stride, acceptance: Array, goal: float = USUAL_ACCEPTANCE) -> Stride:
@@ -37,7 +38,7 @@ class AdaptiveWalk:
     def __init__(self, proposal: Blend, random: np.random.Generator, turns: int = WALK_TURNS) -> None:
         self.proposal, self._random, self._turn, self._turns = proposal, random, 0, turns
         self._stride = _FIRST_STRIDE / math.sqrt(max(len(proposal.heaviest().frame.centre), 1))
-        self._success, self._was_independent = 0.5, False
+        self._success, self._was_independent = _FIRST_SUCCESS, False
         self._history: list[Array] = []
 
     @property

@@ -2,12 +2,12 @@
 
 import math
 
+from bayescli.render.explanations.chances import chance_in_words
 from bayescli.result import Result
-from bayescli.text import percent, show
+from bayescli.text import show
 
 _LARGEST_LOG = 200
 """A ratio or a probability beyond e to this power is left in logs."""
-_NEARLY_CERTAIN = 0.999999
 
 
 def against_point(result: Result, point: str) -> list[str]:
@@ -40,8 +40,7 @@ def bayes_factor_steps(log10_factor: float, log_evidence: float, model: str, nul
     else:
         sums = [f"in logs: {show(log_evidence, 8)} - ({show(log_null, 8)}) = {show(log_factor)}"]
     sums.append(f"log10({_power(log_factor)}) = {show(log10_factor)}")
-    chance = 1 / (1 + math.exp(-abs(log_factor)))
-    odds = percent(chance) if chance < _NEARLY_CERTAIN else f"over {percent(_NEARLY_CERTAIN)}"
+    odds = chance_in_words(1 / (1 + math.exp(-abs(log_factor))))
     meaning = (
         f"So the data favour {model if log_factor > 0 else null} by {_power(abs(log_factor))} to 1, which takes "
         f"even odds to a probability of {odds}. A much wider prior would move this towards {null}."

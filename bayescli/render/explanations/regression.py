@@ -17,7 +17,7 @@ _METHODS = {
     "sampled": "This posterior has no closed form, so it is sampled until the effective sizes and R-hat are met.",
 }
 
-_ROWS_NAMED, _PREDICTIONS_SHOWN = 4, 5
+_ROWS_NAMED, _PREDICTIONS_SHOWN, _MODES_SHOWN = 4, 5, 6
 
 
 def priors_in_words(plan: Plan) -> dict[str, str]:
@@ -84,7 +84,7 @@ def _likelihood(fit: Regression, row: int, modes: Array) -> str:
 
 def _priors(fit: Regression, row: int, modes: Array) -> list[str]:
     plan, names = fit.plan, fit.plan.layout.names[fit.plan.layout.coefficients]
-    found = listing((f"{name} = {show(value)}" for name, value in zip(names, modes)), 6)
+    found = listing((f"{name} = {show(value)}" for name, value in zip(names, modes)), _MODES_SHOWN)
     if plan.flat.all():
         peak = "where the squares are least: least squares" if plan.response.is_normal else "the maximum likelihood"
         return [] if plan.design.groups else [f"A flat prior adds nothing to that, so the mode is {peak}.\n{found}"]

@@ -7,7 +7,7 @@ _MOST_ROWS = 12
 
 
 def explain_summary(result: Result, whose: str) -> list[str]:
-    level, columns = float(result.facts["level"] or 0), result.columns
+    level, columns = result.level(), result.columns
     tail = percent((1 - level) / 2, 6)
     kind = (
         f"leaves {tail} in each tail"

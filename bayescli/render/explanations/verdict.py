@@ -4,11 +4,11 @@ import math
 from typing import NamedTuple
 
 from bayescli.core.experiments.comparison import Comparison
+from bayescli.render.explanations.chances import chance_in_words
 from bayescli.result import Result
 from bayescli.text import listing, percent, show
 
 _CONVINCING = 0.95
-_NEARLY_CERTAIN = 0.999999
 _SOUND_DIGITS = 9
 
 _MOST_SPLIT_WARNINGS = 3
@@ -148,13 +148,11 @@ def _on_lift(finding: Finding, arm: int) -> str:
     written = percent if finding.gain() == "lift" else show
     middle, lower, upper = (finding.gain_of(arm, end) for end in ("", "_lower", "_upper"))
     ends = " to ".join(f"{'+' if end > 0 else ''}{written(end, 3)}" for end in (lower, upper))
-    level = percent(float(finding.result.facts["level"] or 0), 6)
+    level = percent(finding.result.level(), 6)
     side = "below" if middle < 0 else "above"
     place = f"{written(abs(middle), 3)} {side}" if middle else "level with"
     return f"{finding.result.names[arm]} is {place} {finding.control()} ({level} interval {ends})."
 
 
 def _odds(chance: float) -> str:
-    return (
-        f"probability {percent(chance)}" if chance < _NEARLY_CERTAIN else f"probability over {percent(_NEARLY_CERTAIN)}"
-    )
+    return f"probability {chance_in_words(chance)}"

@@ -7,7 +7,8 @@ import numpy as np
 
 from bayescli.core.after.weighing import Rival, WeighedModels
 from bayescli.core.numerics.arrays import Array
-from bayescli.text import counted, listing, percent, show
+from bayescli.render.explanations.chances import chance_in_words
+from bayescli.text import counted, listing, show
 
 _WEAK_FACTOR = 3  # under this, a Bayes factor is "barely worth mentioning" (Jeffreys 1961)
 _NEARLY_SURE = 0.9999
@@ -36,7 +37,7 @@ def _of_evidence(found: WeighedModels) -> str:
         return f"The evidence does not tell {best} from {rival}."
     log10 = -found.columns["log10_bayes_factor"][second]
     favours = "barely favours" if log10 < math.log10(_WEAK_FACTOR) else "favours"
-    chance = _chance(found.columns["probability"][found.best])
+    chance = chance_in_words(found.columns["probability"][found.best], _NEARLY_SURE)
     return f"The evidence {favours} {best}, by a factor of {_factor(log10)} over {rival}; its probability is {chance}."
 
 
@@ -48,10 +49,6 @@ def _of_prediction(found: WeighedModels, best: int) -> str:
     close = found.predicts_as_well()
     doubt = f", but {listing(close)} may be as good" if close else ""
     return f"{found.names[best]} predicts left-out rows best, by {gap} over {found.names[second]}{doubt}."
-
-
-def _chance(probability: float) -> str:
-    return f"over {percent(_NEARLY_SURE, 4)}" if probability > _NEARLY_SURE else percent(probability)
 
 
 def explain_weighing(found: WeighedModels, rivals: Mapping[str, Rival]) -> list[str]:

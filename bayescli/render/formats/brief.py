@@ -155,7 +155,7 @@ def _facts(result: Result, shared: dict[str, Value], digits: int | None) -> dict
             continue
         if name == "interval":
             kind = {"eti": "equal-tailed", "hdi": "highest-density"}.get(str(value), value)
-            shown[name] = f"{percent(float(result.facts['level'] or 0), 12)} {kind}"
+            shown[name] = f"{percent(result.level(), 12)} {kind}"
         elif isinstance(value, str):
             shown[name] = printable(value)
         elif not math.isnan(value):

@@ -1,12 +1,11 @@
 """The table that people read. Columns that do not fit continue below, so nothing is ever cut."""
 
 import io
-import textwrap
 from collections.abc import Iterator
 
 from bayescli.render.formats.brief import GAP, TIGHT_GAP, brief_of, width_of
 from bayescli.render.formats.cells import widest
-from bayescli.render.style import NARROWEST_PROSE, Style
+from bayescli.render.style import Style
 from bayescli.result import LABELS, Result
 from bayescli.text import printable
 
@@ -61,10 +60,7 @@ def _lead(lead: dict[str, str], style: Style) -> str:
 
 
 def _wrapped(text: str, style: Style, label: str = "") -> str:
-    wrapper = textwrap.TextWrapper(
-        max(style.width, NARROWEST_PROSE), label, " " * len(label), break_long_words=False, break_on_hyphens=False
-    )
-    return wrapper.fill(_writable(text, style)) + "\n"
+    return style.wrapped(_writable(text, style), label, " " * len(label)) + "\n"
 
 
 def _writable(text: str, style: Style) -> str:

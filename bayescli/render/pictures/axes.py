@@ -1,7 +1,7 @@
 """Where values fall on an axis, and how they are written beside it."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from bayescli.core.numerics.arrays import Array, quietly
 from bayescli.figure import Curves, Forest, Intervals, Scale, Trends
-from bayescli.text import percent, show
+from bayescli.text import percent, printable, show
 
 MOST_ROWS_WRITTEN = 30
 """A longer forest is for its pattern, and has no numbers beside it."""
@@ -17,6 +17,7 @@ _ROUNDING = 1e-9
 _ROUND_STEPS = (1, 2, 5, 10)
 _LOG_STEPS = ((1, 1.5, 2, 3, 5, 7), (1, 2, 5), (1, 3), (1,))
 _FEWEST_LOG_TICKS = 3
+_LEVELS_PER_TICK = 2  # names stand closer than numbers would, since none follows from the others
 _TICK_DIGITS, _POINT_DIGITS = 12, 3
 _LARGEST_IN_FULL = 1e15
 _MARK_REACH = 4
@@ -27,6 +28,8 @@ class Ruler(NamedTuple):
     low: float
     high: float
     scale: Scale = "linear"
+    levels: Sequence[str] = ()
+    """The names that 1, 2, ... stand for."""
 
     @staticmethod
     def around(values: Iterable[float], scale: Scale = "linear") -> "Ruler":
@@ -59,11 +62,14 @@ class Ruler(NamedTuple):
         """By this share at each end."""
         if self.scale == "log":
             factor = math.exp(share * (math.log(self.high) - math.log(self.low)))
-            return Ruler(self.low / factor, self.high * factor, self.scale)
+            return self._replace(low=self.low / factor, high=self.high * factor)
         room = share * (self.high - self.low)
-        return Ruler(self.low - room, self.high + room, self.scale)
+        return self._replace(low=self.low - room, high=self.high + room)
 
     def ticks(self, most: int) -> list[float]:
+        if self.levels:
+            places = [place for place in range(1, len(self.levels) + 1) if self.holds(place)]
+            return list(places[:: 1 + len(places) // (_LEVELS_PER_TICK * most)])
         if self.scale == "log" and len(ticks := self._log_ticks(most)) >= min(_FEWEST_LOG_TICKS, most - 1):
             return ticks
         length = self.high - self.low
@@ -84,6 +90,8 @@ class Ruler(NamedTuple):
         return [tick for tick in ticks if round(math.log10(tick)) % stride == 0]
 
     def written(self, value: float, digits: int = _TICK_DIGITS) -> str:
+        if self.levels:
+            return printable(self.levels[round(value) - 1])
         return percent(value, digits) if self.scale == "percent" else show(value, digits)
 
     def intervals_in_words(self, intervals: Intervals) -> list[str]:
@@ -124,5 +132,6 @@ def axes_of_trends(figure: Trends) -> tuple[Ruler, Ruler]:
     across = Ruler.around((x for series in figure.series for x in (*series.data_x, *series.x)), figure.scale)
     data = [y for series in figure.series for y in series.data_y]
     whole = Ruler.around([*data, *(y for series in figure.series for part in series.line for y in part)])
-    low, high, _ = Ruler.around(data).widened(1) if data else whole
-    return across, Ruler(max(whole.low, low), min(whole.high, high))
+    widest = Ruler.around(data).widened(1) if data else whole
+    upward = Ruler(max(whole.low, widest.low), min(whole.high, widest.high), levels=figure.y_levels)
+    return across._replace(levels=figure.x_levels), upward

@@ -17,7 +17,7 @@ _POINT_COLUMNS = ("median", "posterior", "map", "mle", "probability", "delta_aic
 
 
 def interval_words(result: Result) -> str:
-    return f"{percent(float(result.facts.get('level') or 0), 6)} interval"
+    return f"{percent(result.level(), 6)} interval"
 
 
 def regions_in_words(result: Result) -> str:

@@ -38,7 +38,7 @@ def of_groups(
         return by_name(result)
     curves = {}
     for label, (key, fit) in zip(group_labels(list(fits)), fits.items()):
-        if len(own := fitted_curves(fit, rows[key], _level(result), for_group(sampling, key))) != 1:
+        if len(own := fitted_curves(fit, rows[key], result.level(), for_group(sampling, key))) != 1:
             return by_name(result)
         (curves[f"{'/'.join(by)} = {label}" if by else label],) = own.values()
     return trends(result, curves, sum(fit.plan.design.count for fit in fits.values()))
@@ -53,8 +53,8 @@ def of_regression(
     if not (shown.parts and shown.draws):
         return _fixed_effects(result, fit, slopes or everything, as_ratios)
     wide: list[Plot] = []
-    curves = fitted_curves(fit, rows, _level(result), sampling) if rows else {}
-    studies = studies_of(fit, rows, _level(result), sampling)
+    curves = fitted_curves(fit, rows, result.level(), sampling) if rows else {}
+    studies = studies_of(fit, rows, result.level(), sampling)
     if studies and len(studies.labels) <= _MOST_STUDIES:
         wide.append(_meta_analysis(result, fit, studies, as_ratios))
     else:
@@ -69,10 +69,6 @@ def of_regression(
     if result.regions or not wide or (len(slopes) == 1 and not (as_ratios or curves)):
         return with_singles(wide, result, shown, slopes or everything[: layout.effects.start])
     return Panels(wide) if len(wide) > 1 else wide[0]
-
-
-def _level(result: Result) -> float:
-    return float(result.facts["level"] or 0)
 
 
 def _as_effects(plot: Forest, as_ratios: bool) -> Forest:
@@ -95,7 +91,7 @@ def _fixed_effects(result: Result, fit: Regression, rows: Sequence[int], as_rati
     columns = {name: result.columns[name] for name in _DRAWN_COLUMNS if name in result.columns}
     if as_ratios:
         # From the logs, since the ratio for one of a very small unit overflows.
-        logs = fit.posterior.summary(Questions(_level(result))) if fit.posterior.parts else fit.posterior.columns
+        logs = fit.posterior.summary(Questions(result.level())) if fit.posterior.parts else fit.posterior.columns
         columns = {name: np.where(steps == 1, own, np.exp(logs[name] * steps)) for name, own in columns.items()}
     else:
         columns = {name: own * steps for name, own in columns.items()}

@@ -4,7 +4,7 @@ import numpy as np
 
 from bayescli.core.after.check import CheckedData, Replicated
 from bayescli.core.numerics.arrays import Array
-from bayescli.figure import Forest, Intervals, Panels, Series, Trends
+from bayescli.figure import Forest, Intervals, Panels, Scale, Series, Trends
 from bayescli.render.pictures.axes import Ruler
 from bayescli.render.pictures.forests import LARGEST, interval_words
 from bayescli.result import Result
@@ -35,7 +35,8 @@ def _histograms(shown: Replicated, response: str) -> Trends:
     caption = f"points: the data; line and band: the median and range of {len(counts)} replicated data sets"
     width = edges[1] - edges[0]
     y_label = "rows" if shown.is_whole and width == 1 else f"rows in each bin of {show(width)}"
-    return Trends(printable(response), y_label, [series], caption, "whole" if shown.is_whole else "linear")
+    scale: Scale = "whole" if shown.is_whole else "linear"
+    return Trends(printable(response), y_label, [series], caption, scale, x_levels=shown.levels)
 
 
 def _edges(shown: Replicated) -> Array:

@@ -33,4 +33,4 @@ def trends(result: Result, curves: Mapping[str, FittedCurve], rows_fitted: float
         caption += "; each point is the share in a slice of the rows"
     if rows_drawn < rows_fitted:
         caption += f"; {rows_drawn:,.0f} of {rows_fitted:,.0f} rows are drawn"
-    return Trends(printable(first.predictor), printable(first.response), series, caption)
+    return Trends(printable(first.predictor), printable(first.response), series, caption, y_levels=first.levels)

@@ -1,5 +1,7 @@
 """What each figure holds, apart from how it is drawn."""
 
+import re
+
 import numpy as np
 import pytest
 from scipy import stats
@@ -154,3 +156,12 @@ def test_several_metrics_share_one_axis_of_lifts(figure):
 )
 def test_what_was_asked_about_is_shaded(figure, command, shaded):
     assert figure(command).wide[0].curves[-1].shaded == shaded
+
+
+def test_ordered_levels_are_named_on_their_axis(bayes, tmp_path):
+    grades = ["poor", "poor", "fair", "poor", "fair", "good", "fair", "good", "good"]
+    (tmp_path / "d.csv").write_text("x,grade\n" + "".join(f"{x},{grade}\n" for x, grade in enumerate(grades)))
+    fit = "regress 'grade ~ x' d.csv --family ordinal --levels poor,fair,good --ess 200"
+    assert re.findall(r"(\w+) ┤", bayes(f"{fit} --plot").out) == ["good", "fair", "poor"]
+    (tmp_path / "fit.json").write_text(bayes(f"{fit} --json").out)
+    assert re.search(r"┬.*\n +poor +fair +good", bayes("check fit.json d.csv --plot").out)

@@ -12,7 +12,7 @@ from bayescli.core.regression.plan import Plan
 from bayescli.core.regression.responses.tabled import Canonical
 from bayescli.core.spec import Spec
 
-_CONFLICT = 1e-3  # the prior's probability beyond an estimate, give or take two standard errors
+_CONFLICT, _LEEWAY = 1e-3, 2  # the prior's probability beyond an estimate, give or take so many standard errors
 _HIERARCHICAL_MARGIN = Spec("laplace", (0.0, 1.0))  # about what one slope's prior is, under the defaults
 _WORRYING_DISPERSION, _WORRYING_SCORE = 1.2, 3.3
 """Counts are overdispersed if their variance is this many times the model's, and this many sds beyond chance."""
@@ -32,7 +32,7 @@ def conflicts(plan: Plan, classical: Classical) -> list[str]:
     estimates, errors = classical.estimates(plan, plan.priored)
     far = np.zeros(len(specs), dtype=bool)
     for spec, own in members.items():
-        prior, low, high = distribution(spec), (estimates - 2 * errors)[own], (estimates + 2 * errors)[own]
+        prior, low, high = distribution(spec), (estimates - _LEEWAY * errors)[own], (estimates + _LEEWAY * errors)[own]
         far[own] = np.minimum(prior.cdf(high), prior.sf(low)) < _CONFLICT
     return [plan.design.names[index] for index in np.flatnonzero(far)]
 

@@ -13,6 +13,7 @@ from bayescli.core.regression.fit import Regression
 from bayescli.core.regression.responses.response import Observed
 
 _MOST_DRAWS, _DRAWS_FOR_A_MEDIAN = 8_000, 1_000
+_SPANNED_SDS = 3
 
 
 @quietly
@@ -35,7 +36,7 @@ def fitted_curves(
     y = coded.response * np.exp(-coded.offset) if response.multiplies else coded.response - coded.offset
     data = CurveData(rows.numbers[column], y / coded.trials, coded.times, coded.seen > 0)
     simulator = Simulator(fit.plan, fit.posterior.draws(sampling.random()), _MOST_DRAWS)
-    curves = {}
+    curves, named = {}, response.summary.named_levels()
     for code, label in enumerate(levels):
         if not (members := np.flatnonzero((codes == code) & np.isfinite(data.y))).size:
             continue
@@ -45,7 +46,7 @@ def fitted_curves(
         band = _band(fit, simulator, typical, band_chances(level))
         known = np.isfinite(band).all(axis=0)
         title = f"{factors[0]} = {label}" if factors else ""
-        curves[title] = FittedCurve(column, _title(fit), x[known], band[:, known], data.take(members))
+        curves[title] = FittedCurve(column, _title(fit), x[known], band[:, known], data.take(members), named)
     return curves
 
 
@@ -59,7 +60,9 @@ def against_expected(fit: Regression, rows: Observations, sampling: SamplerSetti
     data = CurveData(expected / coded.trials, coded.response / coded.trials, coded.times, coded.seen > 0)
     data = data.take(np.isfinite(data.x))
     x, title = grid_over(data.x), _per_trial(formula)
-    return FittedCurve(f"expected {title}", title, x, np.stack([x, x, x]), data)
+    return FittedCurve(
+        f"expected {title}", title, x, np.stack([x, x, x]), data, fit.plan.response.summary.named_levels()
+    )
 
 
 def _columns(formula: Formula) -> tuple[list[str], list[str]]:
@@ -102,5 +105,5 @@ def usual_steps(design: Design) -> dict[str, float]:
     """For each column, 1 if it is of 0 and 1; else the largest power of ten within three sds, which the data span."""
     means, spreads = design.means[:-1], design.spreads[:-1]
     is_indicator = np.isclose(spreads**2 * (design.count - 1), means * (1 - means) * design.count, atol=0)
-    steps = np.where(is_indicator | (spreads == 0), 1, 10 ** np.floor(np.log10(3 * spreads)))
+    steps = np.where(is_indicator | (spreads == 0), 1, 10 ** np.floor(np.log10(_SPANNED_SDS * spreads)))
     return dict(zip(design.names, steps.tolist()))

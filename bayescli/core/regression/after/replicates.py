@@ -29,7 +29,7 @@ def regression_replicator(fit: Regression, batches: list[Observations], random: 
     is_count = plan.response.observed in (Observed.COUNT, Observed.SUCCESSES)
     predictors = _predictors(plan.design.formula, batches)
     replicator = Replicator(rows.response, len(simulator), simulate, is_count, plan.response.is_discrete, predictors)
-    return replicator.censored(rows.seen == 0)
+    return replicator._replace(levels=plan.response.summary.named_levels()).censored(rows.seen == 0)
 
 
 def _predictors(formula: Formula, batches: list[Observations]) -> dict[str, Array]:

@@ -11,9 +11,11 @@ from bayescli.core.regression.gaussian.system import System
 from bayescli.core.regression.plan import Plan, Unknowns
 from bayescli.core.regression.priors.scales import Scales
 
+USUAL_START, LARGE_START = 0, 2
+"""Their rows in what `scale_starts` gives."""
 _SMALL, _LARGE = 0.02, 4.0  # multiples of the data's guess at a scale
-_MANY_UNKNOWNS, _STEPS_FOR_MANY, _REPORTS_FOR_MANY = 500, 1.2, 1.55
-_PILOT_FOR_FEW = 600
+_MANY_UNKNOWNS = 500
+_STEPS_FOR_MANY, _REPORTS_FOR_MANY, _PILOT_FOR_FEW = 1.2, 1.55, 600  # as `LogDensity` explains them
 
 
 class Collapsed(LogDensity):
@@ -48,7 +50,10 @@ class Collapsed(LogDensity):
 
 
 def scale_starts(plan: Plan) -> Array:
-    """Where priors and data disagree, any one scale may take up the difference while the others are small."""
+    """Where priors and data disagree, any one scale may take up the difference while the others are small.
+
+    The usual start comes first, then all scales small, then all large.
+    """
     if not plan.may_conflict:
         return plan.start[None].copy()
     blocks = [plan.extras, plan.learned_scale, *(covariance.sds for covariance in plan.covariances)]

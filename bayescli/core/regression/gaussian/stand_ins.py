@@ -19,6 +19,7 @@ from bayescli.core.regression.gaussian.system import System
 from bayescli.core.regression.likelihood.likelihood import Predictors
 from bayescli.core.regression.likelihood.rows import RowLikelihood, Working
 from bayescli.core.regression.plan import Plan
+from bayescli.core.regression.priors.scales import WIDEST_SCALE
 
 _MOST_TURNS = 60
 _SETTLED, _SETTLED_AT_FIRST, _FIRST_TURNS = 0.1, 0.01, 2
@@ -26,7 +27,6 @@ _SETTLED, _SETTLED_AT_FIRST, _FIRST_TURNS = 0.1, 0.01, 2
 _PROBES = 24  # directions from which each row's variance is estimated
 _LONGEST_STEP = 2.0  # in eta, in the response's units
 _WIDE = 2.0  # an eta with a larger sd sees its likelihood as a wall, whose curvature at a few points says nothing
-_WIDEST_SCALE = 5.0  # in a scale's coordinate
 _SHARES = np.r_[1e-9, 1e-4, np.linspace(0.01, 0.99, 21), 1 - 1e-4, 1 - 1e-9]
 """The quantiles between which a prior is smooth."""
 
@@ -149,6 +149,6 @@ def _with_leading(system: System, leading: Array) -> PointFunction:
 def _peak(function: PointFunction, starts: Array, root: Array) -> tuple[Array, Array]:
     """The highest from these starts, and its frame. `root` is the last one's."""
     sds = np.linalg.norm(root, axis=1)
-    peaks = maximize(lambda points, _: function(points), starts, sds, widest=_WIDEST_SCALE / sds.min())
+    peaks = maximize(lambda points, _: function(points), starts, sds, widest=WIDEST_SCALE / sds.min())
     best = int(peaks.values.argmax())
     return peaks.points[best], peaks.frames[best]

@@ -13,6 +13,7 @@ from bayescli.core.numerics.arrays import Array
 from bayescli.core.spec import Spec
 
 _ONE_SD_EACH_WAY = np.array([0.16, 0.5, 0.84])
+_FAR_OUT = np.array([1 - 1e-6])
 
 
 class Alike(NamedTuple):
@@ -57,5 +58,5 @@ class FixedPriors:
         """Of the normal distributions with the same median and central spread."""
         low, middle, high = self.quantiles(_ONE_SD_EACH_WAY)
         # A prior such as gamma(0.001, 1) has all these quantiles at 0, to the last digit.
-        widths = np.maximum((high - low) / 2, np.sqrt(np.finfo(float).eps) * self.quantiles(np.array([1 - 1e-6]))[0])
+        widths = np.maximum((high - low) / 2, np.sqrt(np.finfo(float).eps) * self.quantiles(_FAR_OUT)[0])
         return middle, np.where(self.low == 0, widths, (high - low) / 2)

@@ -13,6 +13,8 @@ from bayescli.core.spec import FLAT, KNOWN, LOG_FLAT, Priors, Spec
 from bayescli.errors import BayesError
 from bayescli.messages import regression as messages
 
+WIDEST_SCALE = 5.0
+"""In its coordinate: the sd that a search gives a scale whose density is flat."""
 _PLAUSIBLE = np.array([[0.99], [0.01]])  # the upper tails between which a search may start
 
 

@@ -10,7 +10,7 @@ from bayescli.core.numerics.arrays import Array
 from bayescli.core.numerics.special import expit
 from bayescli.core.regression.design.design import Design
 from bayescli.core.regression.design.rows import CodedRows
-from bayescli.core.regression.responses.response import Observed, ResponseSummary
+from bayescli.core.regression.responses.response import HALF_A_COUNT, Observed, ResponseSummary
 from bayescli.core.regression.responses.tabled import Canonical
 from bayescli.core.spec import AUTO_WIDTH, Spec
 
@@ -22,7 +22,7 @@ class BinomialResponse(Canonical):
     @classmethod
     def of(cls, rows: CodedRows, levels: Sequence[str]) -> Self:
         successes, trials = rows.times @ rows.response, rows.times @ rows.trials
-        log_odds = np.log((successes + 0.5) / (trials - successes + 0.5))
+        log_odds = np.log((successes + HALF_A_COUNT) / (trials - successes + HALF_A_COUNT))
         return cls(ResponseSummary(float(log_odds - rows.times @ rows.offset / max(rows.times.sum(), 1))))
 
     def intercept_prior(self, design: Design, unit: float) -> Spec:
@@ -33,7 +33,7 @@ class BinomialResponse(Canonical):
         return rows.trials, eta
 
     def rough_predictor(self, rows: CodedRows) -> Array:
-        return np.asarray(np.log((rows.response + 0.5) / (rows.trials - rows.response + 0.5)))
+        return np.asarray(np.log((rows.response + HALF_A_COUNT) / (rows.trials - rows.response + HALF_A_COUNT)))
 
     def mean(self, rows: CodedRows, eta: Array, extras: Array) -> Array:
         return np.asarray(rows.trials * expit(eta))

@@ -21,7 +21,7 @@ from bayescli.core.regression.design.rows import CodedRows, level_sums
 from bayescli.core.regression.priors.block import Extras
 from bayescli.core.regression.priors.fixed import FixedPriors
 from bayescli.core.regression.priors.written import WrittenPriors
-from bayescli.core.regression.responses.response import Observed, Response, ResponseSummary
+from bayescli.core.regression.responses.response import HALF_A_COUNT, Observed, Response, ResponseSummary
 from bayescli.core.spec import AUTO_WIDTH, FLAT, Spec
 from bayescli.errors import BayesError
 from bayescli.messages import regression as messages
@@ -29,12 +29,11 @@ from bayescli.text import exact
 
 _CUT_PRIOR = Spec("logistic", (0.0, AUTO_WIDTH))
 """Its tails are gentle, because strong predictors push the outer cuts far apart."""
-_HALF_A_ROW = 0.5  # keeps an empty level's cuts apart
 
 
 def _shares_below(summary: ResponseSummary) -> Array:
     """Of the rows, below each level and then below them all."""
-    below = np.cumsum([0, *(count + _HALF_A_ROW for count in summary.counts)])
+    below = np.cumsum([0, *(count + HALF_A_COUNT for count in summary.counts)])
     return np.asarray(below / below[-1])
 
 

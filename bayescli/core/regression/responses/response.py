@@ -21,6 +21,8 @@ from bayescli.core.regression.priors.written import WrittenPriors
 from bayescli.core.spec import AUTO_WIDTH, Spec
 from bayescli.text import exact
 
+HALF_A_COUNT = 0.5
+"""Added to a count that may be zero, to keep its log finite."""
 _DIFFERENCE = 1e-4  # in eta, over which a log link's slope is straight to nine digits
 
 

@@ -14,10 +14,8 @@ from bayescli.core.regression.design.design import Design
 from bayescli.core.regression.design.rows import CodedRows
 from bayescli.core.regression.priors.scales import Scales
 from bayescli.core.regression.priors.written import WrittenPriors
-from bayescli.core.regression.responses.response import Observed, Response, ResponseSummary
+from bayescli.core.regression.responses.response import HALF_A_COUNT, Observed, Response, ResponseSummary
 from bayescli.core.spec import AUTO_WIDTH, Priors, Spec
-
-_HALF_A_COUNT = 0.5  # keeps the log of a zero count finite
 
 
 class TabledResponse(Response):
@@ -84,7 +82,7 @@ class LogLinked(TabledResponse):
 
     @classmethod
     def _padding(cls) -> float:
-        return _HALF_A_COUNT if cls.observed is Observed.COUNT else 0.0
+        return HALF_A_COUNT if cls.observed is Observed.COUNT else 0.0
 
     def rough_predictor(self, rows: CodedRows) -> Array:
         return np.asarray(np.log(rows.response + self._padding()))

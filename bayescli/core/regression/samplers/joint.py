@@ -18,13 +18,13 @@ from bayescli.core.regression.design.rows import CodedRows, Products
 from bayescli.core.regression.likelihood.likelihood import Likelihood, Predictors
 from bayescli.core.regression.likelihood.outliers import resistant_fits
 from bayescli.core.regression.plan import Plan, Unknowns
+from bayescli.core.regression.priors.scales import WIDEST_SCALE
 from bayescli.core.regression.samplers.coefficients import CoefficientCoordinates
 
 _DIFFERENCE = 1e-6  # in the scales' coordinates
 _DATA_WEIGHTS = np.logspace(6, -6, 13)
 """Between the likelihood's maximum and the priors' centres, humps lie where the data have some weight like these."""
 _FIRST_UNIT = 0.3
-_WIDEST_SCALE = 5.0
 
 
 class RoughFit(NamedTuple):
@@ -215,7 +215,7 @@ class Joint(LogDensity):
             return self.value(np.hstack([own, points[which, extras.stop :]]))
 
         if points[:, extras].size:
-            suited[:, extras] = maximize(given_the_rest, points[:, extras], widest=_WIDEST_SCALE).points
+            suited[:, extras] = maximize(given_the_rest, points[:, extras], widest=WIDEST_SCALE).points
         return suited
 
 

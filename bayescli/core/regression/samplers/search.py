@@ -13,7 +13,7 @@ import numpy as np
 from bayescli.core.inference.humps import is_negligible, typical_height
 from bayescli.core.numerics.arrays import Array
 from bayescli.core.regression.classical import Classical
-from bayescli.core.regression.gaussian.collapsed import scale_starts
+from bayescli.core.regression.gaussian.collapsed import LARGE_START, USUAL_START, scale_starts
 from bayescli.core.regression.gaussian.coordinates import Sites
 from bayescli.core.regression.gaussian.stand_ins import Fitting
 from bayescli.core.regression.plan import Plan
@@ -82,7 +82,7 @@ def stand_in_humps(plan: Plan, classical: Classical, random: np.random.Generator
     level = None if classical.rows is None else classical.level_predictor(plan)
     humps = [settled(faint, starts, classical.predictor())]
     if plan.extras.size or plan.irregular.size or plan.size <= _MOST_UNKNOWNS_FOR_ALL_STARTS:
-        humps += [settled(at_priors, starts[[index]], level) for index in (0, 2)]
+        humps += [settled(at_priors, starts[[index]], level) for index in (USUAL_START, LARGE_START)]
     return _distinct(humps, random)
 
 

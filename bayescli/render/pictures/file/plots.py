@@ -19,8 +19,10 @@ _BOLD_POINTS, _LIGHT_POINTS = {"s": 20, "alpha": 0.8}, {"s": 8, "alpha": 0.35}
 _ABOVE = {"loc": "lower left", "bbox_to_anchor": (0, 1), "borderpad": 0, "borderaxespad": 0.2}
 _MOST_KEYS_ACROSS = 3
 # In rows of a forest.
-_RAW_OFFSET, _DIAMOND_HEIGHT = 0.17, 0.3
-_NUMBERS_PAD, _NUMBERS_LETTER = 12, 4.6  # in points
+_RAW_OFFSET, _DIAMOND_HEIGHT, _END_ROOM = 0.17, 0.3, 0.6
+# In points.
+_NUMBERS_PAD, _NUMBERS_LETTER = 12, 4.6
+_MARKER, _SMALL_MARKER = 5.5, 3
 
 
 def draw(axes: Any, plot: Plot) -> None:
@@ -87,6 +89,9 @@ def _trends(axes: Any, figure: Trends) -> list[tuple[Any, str]]:
         handles.append(((points, line) if series.x else points, series.label))
     across, upward = axes_of_trends(figure)
     _set_across(axes, across, _MOST_TICKS, _MARGIN)
+    if upward.levels:
+        ticks = upward.ticks(_MOST_TICKS)
+        axes.set_yticks(ticks, list(map(upward.written, ticks)))
     axes.set_ylim(upward.widened(_MARGIN)[:2])
     return handles
 
@@ -95,7 +100,7 @@ def _forest(axes: Any, figure: Forest) -> None:
     axis, count = axis_of_forest(figure), len(figure.labels)
     is_short, is_pooled = count <= MOST_ROWS_WRITTEN, np.arange(count) >= count - figure.pooled
     rows = np.arange(count) + is_pooled / 2
-    size = 5.5 if is_short else 3
+    size = _MARKER if is_short else _SMALL_MARKER
     offset = _RAW_OFFSET if figure.raw and not figure.raw.are_points() else 0
     centres, lowers, uppers = np.array(figure.estimates)[:, ~is_pooled]
     own = rows[~is_pooled] + offset
@@ -111,12 +116,12 @@ def _forest(axes: Any, figure: Forest) -> None:
     if figure.raw and figure.key:
         axes.legend(ncols=2, reverse=True, **_ABOVE)
     _uprights(axes, figure.marks)
-    low, high, _ = axis.widened(_MARGIN)
+    low, high = axis.widened(_MARGIN)[:2]
     for start, end in figure.shaded:
         axes.axvspan(np.clip(start, low, high), np.clip(end, low, high), color="0.92", zorder=0)
     _set_across(axes, axis, _MOST_TICKS - is_short, _MARGIN)
     axes.set_yticks(rows, figure.labels, fontsize="medium" if is_short else "xx-small")
-    axes.set_ylim(rows[-1] + 0.6, -0.6)
+    axes.set_ylim(rows[-1] + _END_ROOM, -_END_ROOM)
     axes.tick_params(axis="y", length=0)
     axes.spines.left.set_visible(False)
     if is_short:

@@ -8,11 +8,21 @@ import numpy as np
 
 from bayescli.figure import Curves, Trends
 from bayescli.render.pictures.axes import Ruler, axes_of_curves, axes_of_trends
-from bayescli.render.pictures.terminal.canvas import COLOURS, DIM, PLAIN, Canvas, axis_lines, legend_lines, paint
+from bayescli.render.pictures.terminal.canvas import (
+    COLOURS,
+    DIM,
+    PLAIN,
+    Canvas,
+    axis_lines,
+    legend_lines,
+    paint,
+    visible_width,
+)
 from bayescli.render.style import Style
 
 _HEIGHT, _TRENDS_HEIGHT, _SMALL_HEIGHT = 13, 17, 5
 _MOST_TICKS_UPWARD = 5
+_WIDTHS_PER_LABEL = 4  # a level's name is cut short, rather than take more of the plot
 _MARKS, _FAINT_MARKS = "*o#x%@", ".+"
 _DATA_MARKS = "•x+#%@"
 _MOST_SHADED = 3
@@ -43,13 +53,17 @@ def small_lines(figure: Curves, style: Style) -> list[str]:
 def _framed(
     figure: Curves | Trends, across: Ruler, upward: Ruler, height: int, draw: Drawing, style: Style
 ) -> list[str]:
-    ticks = {int(upward.cells(tick, height)): upward.written(tick) for tick in upward.ticks(_MOST_TICKS_UPWARD)}
-    margin = max(map(len, ticks.values()), default=0)
+    longest = style.width // _WIDTHS_PER_LABEL if upward.levels else None
+    ticks = {
+        int(upward.cells(tick, height)): upward.written(tick)[:longest] for tick in upward.ticks(_MOST_TICKS_UPWARD)
+    }
+    margin = max(map(visible_width, ticks.values()), default=0)
     indent = margin + len(" │")
     canvas = Canvas(across, upward, style.width - indent, height, style)
     legend = draw(canvas)
+    labels = {level: " " * (margin - visible_width(text)) + text for level, text in ticks.items()}
     rows = [
-        f"{ticks.get(level, ''):>{margin}} {paint('┤' if level in ticks else '│', PLAIN, style)}{row}"
+        f"{labels.get(level, ' ' * margin)} {paint('┤' if level in ticks else '│', PLAIN, style)}{row}"
         for level, row in zip(reversed(range(height)), canvas.rows())
     ]
     below = axis_lines(across, figure.x_label, style.width - indent, indent, style)
