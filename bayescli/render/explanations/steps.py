@@ -1,6 +1,5 @@
 """The steps of --explain. A step's first line says what is done; the rest is its arithmetic."""
 
-
 from bayescli.render.style import Style
 from bayescli.text import printable
 

@@ -1,7 +1,8 @@
 """Any regression as one log density, for the general engine. A point is the scales, the coefficients, the effects.
 
-A level's effect is its coordinate times the sd that it would have given the scales and its own rows. That is centred
-where the rows say much and non-centred where they say little (Gorinova, Moore and Hoffman 2020).
+A level's effects are its coordinates times a root of the covariance that they would have, given the scales and its own
+rows. That is centred where the rows say much and non-centred where they say little (Gorinova, Moore and Hoffman 2020),
+and it has no funnel where an sd nears 0 or a correlation nears 1.
 """
 
 from __future__ import annotations
@@ -15,6 +16,7 @@ from bayescli.core.numerics.arrays import Array, consecutive, nan_as_impossible,
 from bayescli.core.numerics.optimize import maximize
 from bayescli.core.numerics.special import LOG_ROOT_TWO_PI
 from bayescli.core.regression.design.rows import CodedRows, Products
+from bayescli.core.regression.gaussian.small_matrices import inverse_root, level_roots, times
 from bayescli.core.regression.likelihood.likelihood import Likelihood, Predictors
 from bayescli.core.regression.likelihood.outliers import resistant_fits
 from bayescli.core.regression.plan import Plan, Unknowns
@@ -44,8 +46,9 @@ class _Placed(NamedTuple):
     located: Array
     log_prior: Array
     spreads: list[Array]
+    """From each level's coordinates to its effects: (slopes, slopes, points, levels)."""
     prior_forces: list[Array]
-    """The gradient of the effects' prior."""
+    """The gradient of the effects' prior, in their coordinates."""
 
 
 class Joint(LogDensity):
@@ -59,8 +62,8 @@ class Joint(LogDensity):
         widest = rough.widest_noise * np.sqrt(max(plan.design.count / levels, 1))
         self.coordinates = CoefficientCoordinates(plan, rough.products.factor / widest)
         self.data_rows = self.coordinates.information * widest / rough.noise
-        self._informations = [np.einsum("gii->ig", own)[:, None] for own in rough.products.own]
-        sizes = [len(plan.start), self.coordinates.size, *(information.size for information in self._informations)]
+        self._data_roots = [level_roots(own)[0].transpose(1, 2, 0)[:, :, None] for own in rough.products.own]
+        sizes = [len(plan.start), self.coordinates.size, *(group.size for group in plan.design.groups)]
         self._scales, self._coefficients, *self._effects = consecutive(sizes)
 
     def _without_mean(self, located: Array) -> Array:
@@ -70,11 +73,18 @@ class Joint(LogDensity):
         """The likelihood does not pull on a prior_mean."""
         return np.insert(force, len(self.plan.specs), 0, axis=1) if self.plan.prior_mean else force
 
-    def _spreads(self, grouping: int, scales: Array) -> Array:
-        sds = np.linalg.norm(self.plan.root(grouping, scales), axis=1)[..., None]
-        return np.asarray(
-            sds / np.sqrt(1 + self._informations[grouping] * (sds / self.plan.noise(scales)[:, None]) ** 2)
-        )
+    def _roots(self, grouping: int, scales: Array) -> tuple[Array, Array]:
+        """Of the prior covariance; and for each level, the upper triangle by which its rows narrow that."""
+        root = self.plan.root(grouping, scales)[..., None]
+        reach = times(self._data_roots[grouping], root / self.plan.noise(scales)[:, None])
+        return root, inverse_root(reach.swapaxes(0, 1)).swapaxes(0, 1)
+
+    def _coordinates_of(self, grouping: int, scales: Array, effects: Array) -> Array:
+        narrowing = self._roots(grouping, scales)[1]
+        own = np.einsum("ijp,jpg->ipg", self.plan.whitener(grouping, scales)[0], effects)
+        for row in reversed(range(len(own))):
+            own[row] = (own[row] - (narrowing[row, row + 1 :] * own[row + 1 :]).sum(axis=0)) / narrowing[row, row]
+        return np.asarray(own)
 
     def _place(self, points: Array) -> _Placed:
         plan, scales, size = self.plan, points[:, self._scales], len(self.plan.specs)
@@ -85,14 +95,14 @@ class Joint(LogDensity):
             log_prior += plan.intercept_log_prior(scales, coefficients)
         effects, spreads, forces = [], [], []
         for grouping, span in enumerate(self._effects):
-            spread, (whitener, log_determinant) = self._spreads(grouping, scales), plan.whitener(grouping, scales)
-            own = spread * points[:, span].reshape(len(points), len(spread), -1).swapaxes(0, 1)
-            standard = np.einsum("ijp,jpg->ipg", whitener, own)
-            log_prior += (np.log(spread) - standard**2 / 2 - LOG_ROOT_TWO_PI).sum(axis=(0, 2))
-            log_prior += own.shape[2] * log_determinant
-            effects.append(own)
-            spreads.append(spread)
-            forces.append(-np.einsum("ijp,ipg->jpg", whitener, standard))
+            root, narrowing = self._roots(grouping, scales)
+            own = points[:, span].reshape(len(points), len(root), -1).swapaxes(0, 1)
+            standard = (narrowing * own).sum(axis=1)
+            log_slopes = np.log(np.einsum("ii...->i...", narrowing))
+            log_prior += (log_slopes - standard**2 / 2 - LOG_ROOT_TWO_PI).sum(axis=(0, 2))
+            effects.append((root * standard).sum(axis=1))
+            spreads.append(times(root, narrowing))
+            forces.append(-(narrowing * standard[:, None]).sum(axis=0))
         unknowns = Unknowns(scales, coefficients, located[:, size:-1], effects)
         return _Placed(unknowns, located, log_prior, spreads, forces)
 
@@ -132,8 +142,8 @@ class Joint(LogDensity):
             change += along(forces.coefficients, everywhere.coefficients)
         for grouping, span in enumerate(self._effects):
             change += along(forces.effects[grouping].swapaxes(0, 1), everywhere.effects[grouping].swapaxes(0, 1))
-            force = forces.effects[grouping] + placed.prior_forces[grouping][:, :count]
-            gradient[:, span] = np.hstack(list(force * placed.spreads[grouping][:, :count]))
+            force = (placed.spreads[grouping][:, :, :count] * forces.effects[grouping][:, None]).sum(axis=0)
+            gradient[:, span] = np.hstack(list(force + placed.prior_forces[grouping][:, :count]))
         gradient[:, self._scales] = change.T / _DIFFERENCE
 
         force = forces.coefficients
@@ -154,7 +164,9 @@ class Joint(LogDensity):
     @quietly
     def points_of(self, unknowns: Unknowns) -> Array:
         located = np.hstack([unknowns.coefficients[:, :-1], unknowns.prior_mean, unknowns.coefficients[:, -1:]])
-        effects = [own / self._spreads(grouping, unknowns.scales) for grouping, own in enumerate(unknowns.effects)]
+        effects = [
+            self._coordinates_of(grouping, unknowns.scales, own) for grouping, own in enumerate(unknowns.effects)
+        ]
         coefficients = self.coordinates.inverse(located, unknowns.scales)
         return np.hstack([unknowns.scales, coefficients, *(slope for group in effects for slope in group)])
 

@@ -44,3 +44,14 @@ def test_the_two_densities_differ_by_their_jacobian(family, model):
     jacobian = (in_joint(point + steps) - in_joint(point - steps)) / 2e-5
     expected = joint.value(in_joint(point)) + np.linalg.slogdet(jacobian)[1]
     assert hump.density.value(point) == pytest.approx(expected, abs=1e-4)
+
+
+@pytest.mark.parametrize("angle", [0, 6])
+def test_normal_effects_are_standard_in_their_coordinates_at_any_correlation(angle):
+    """Else a correlation near 1 is a funnel, in which chains stick."""
+    plan, classical = planned("gaussian", "x + (x|g)", "auto")
+    joint, effects = joint_density(plan, classical), plan.design.groups[0].size
+    point = joint.starts().points[:1]
+    point[0, len(plan.start) - 1] = angle
+    pulls = joint.gradient(point) - joint.gradient(point + np.eye(joint.size)[-effects:])
+    assert pulls[:, -effects:] == pytest.approx(np.eye(effects), abs=1e-6)
