@@ -48,6 +48,7 @@ def regression_predictor(
         _fitted_labels(model),
         notes,
         model.warnings,
+        model.tail_index_of_means,
     )
 
 

@@ -88,7 +88,7 @@ def _contrasted(options: Predict, predictor: RowPredictor, column: str, values: 
     before, after = averages
     if not before:
         raise BayesError("a contrast is averaged over rows, and there are none")
-    posterior = contrast_of(before, after, predictor.converged)
+    posterior = contrast_of(before, after, predictor.converged, predictor.tail_index_of_means())
     result = result_of("predict", posterior, questions_of(options), sampling_of(options))
     result.notes += dict.fromkeys(notes)
     rows = counted(predictor.table.rows, "row")

@@ -1,5 +1,6 @@
 """What `predict` needs of a saved fit that predicts from new rows."""
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
@@ -24,6 +25,7 @@ class RowPredictor(NamedTuple):
     """Of each column of groups."""
     notes: Sequence[str] = ()
     warnings: Sequence[str] = ()
+    tail_index_of_means: Callable[[], float] = lambda: math.inf
 
 
 def unseen_groups(predictor: RowPredictor) -> list[str]:

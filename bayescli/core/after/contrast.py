@@ -29,10 +29,12 @@ def averaged(means_at: Callable[[slice], Array], draws: int, times: Array) -> Ar
     return np.asarray(averages)
 
 
-def contrast_of(before: Mapping[str, Array], after: Mapping[str, Array], converged: bool) -> Posterior:
+def contrast_of(
+    before: Mapping[str, Array], after: Mapping[str, Array], converged: bool, tail_index: float
+) -> Posterior:
     """From each group's averages, which must be at the same draws: (chains, draws)."""
     gaps = [(after[key] - before[key])[None] for key in before]
-    parts: list[Marginal] = [Draws(gap, pinned=assured_tail_index(gap)) for gap in gaps]
+    parts: list[Marginal] = [Draws(gap, tail_index, pinned=assured_tail_index(gap)) for gap in gaps]
     return Posterior(
         ["contrast"] * len(gaps),
         parts,

@@ -22,6 +22,7 @@ from bayescli.core.regression.design.response_scale import observed_values
 from bayescli.core.regression.design.rows import EVENT
 from bayescli.core.regression.design.sums import Sums
 from bayescli.core.regression.fit import Regression, Request, regress
+from bayescli.core.regression.plan import Plan
 from bayescli.core.regression.priors.resolve import plan_of
 from bayescli.core.regression.responses import response_named
 from bayescli.core.regression.responses.response import Observed, ResponseSummary
@@ -200,9 +201,7 @@ class RegressionFit(Fit[RegressionData, Regressions, "NewRows"]):
         if key not in self.sampled:
             rows, request = self.rows.get(key, []), request._replace(prior_only=self.prior_only)
             return regress(sums, self.priors, self.family, rows, for_group(sampling, key), request, self.levels)
-        saved, tails, summary, _ = self.sampled[key]
-        response = response_named(self.family)(summary)
-        plan = plan_of(Design(sums, centre_response=response.is_normal), response, self.priors)
+        (saved, tails, *_), plan = self.sampled[key], self._sampled_plan(key)
         if plan.layout.names != saved.names:
             raise BayesError(messages.OTHER_DRAWS)
         assert saved.draws
@@ -231,6 +230,15 @@ class RegressionFit(Fit[RegressionData, Regressions, "NewRows"]):
 
         self.check_has_groups(future.batches)
         return {key: average_response(self.regression(key, sampling), future, key, sampling) for key in future.batches}
+
+    def tail_index_of_means(self) -> float:
+        """As far as the family's own unknowns limit it. Every family that has such a limit is sampled."""
+        plans = (self._sampled_plan(key) for key in self.sampled)
+        return min((plan.response.tail_index(plan.extras, mean_only=True) for plan in plans), default=np.inf)
+
+    def _sampled_plan(self, key: str) -> Plan:
+        response = response_named(self.family)(self.sampled[key].summary)
+        return plan_of(Design(self.sums[key], centre_response=response.is_normal), response, self.priors)
 
     def check_has_groups(self, keys: Iterable[str]) -> None:
         if unknown := [key for key in keys if key not in self.sums]:

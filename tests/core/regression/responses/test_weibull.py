@@ -51,6 +51,13 @@ def test_a_prediction_has_a_mean_only_if_the_shape_is_bounded_away_from_zero(reg
     assert predicted("uniform:1,2")["mean"] == pytest.approx(mean, rel=0.05)
 
 
+def test_nor_has_a_contrast_of_such_means_a_mean(bayes, regress, tmp_path):
+    (tmp_path / "fit.json").write_text(regress("y ~ x", FRAME, "--family weibull --event failed", PRIORS).out)
+    row = bayes("predict fit.json - --contrast x=0,1 --json", FRAME.to_csv(index=False)).rows["contrast"]
+    assert row["mean"] is None
+    assert row["lower"] < row["median"] < row["upper"]
+
+
 def test_the_event_may_be_a_label(regress):
     assert_same_maximum(regress("y ~ x", FRAME, "--family weibull --event state=broken --ess 200"), MODEL)
 
