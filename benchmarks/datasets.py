@@ -55,6 +55,11 @@ def _grouped_counts(random, levels, rows):
     return {"g": g, "x": x, "visits": random.negative_binomial(1.5, 1.5 / (1.5 + mean))}
 
 
+def _grouped_ranks(random, levels, rows):
+    g, x = random.integers(levels, size=rows), random.normal(size=rows).round(4)
+    return {"g": g, "x": x, "y": np.digitize(random.logistic(0.5 * x + random.normal(0, 0.7, levels)[g]), [-1, 0, 1])}
+
+
 def _events(random, rows):
     return {"arm": np.array(["a", "b", "c", "d"])[random.integers(0, 4, rows)], "won": random.binomial(1, 0.1, rows)}
 
@@ -93,7 +98,9 @@ def _groups(random, count):
 
 
 def _segments(random, count):
-    return _groups(random, 2 * count) | {"g": np.arange(2 * count) // 2, "arm": np.tile(["A", "B"], count)}
+    trials = random.binomial(np.repeat(random.integers(100, 20_000, count), 2), 0.5)
+    successes = random.binomial(trials, np.repeat(random.beta(8, 40, count), 2))
+    return {"g": np.arange(2 * count) // 2, "arm": np.tile(["A", "B"], count), "successes": successes, "trials": trials}
 
 
 def _species(random, samples=280, kinds=130):
@@ -155,6 +162,7 @@ DATASETS = {
     "skewed": lambda random: _skewed(random, 500),
     "skewed_tall": lambda random: _skewed(random, 20_000),
     "clinics": lambda random: _grouped_counts(random, 85, 919),
+    "ranks": lambda random: _grouped_ranks(random, 500, 5_000),
     "intercepts": lambda random: _grouped(random, 85, 919),
     "slopes": lambda random: _grouped(random, 18, 180, 0.5),
     "herds": lambda random: _grouped(random, 15, 56),

@@ -323,6 +323,7 @@ WIDE = {
     "Ordinal, 20,000 x 3": f"bayes regress 'rating ~ {_THREE}' skewed_tall.csv --family ordinal",
     "10 predictors, narrow Cauchy prior": "bayes regress small.csv --target y --prior cauchy:0,0.1",
     "5,000 levels, logistic": "bayes regress 'b ~ x + (1|g)' levels.csv --family binomial --count 1",
+    "500 levels, ordinal": "bayes regress 'y ~ x + (1|g)' ranks.csv --family ordinal",
     "`compare`, 10,000 segments": "bayes compare segments.csv --arm arm --by g --format csv",
     "100,000 rows of a workbook": "bayes update beta groups.xlsx --by g --format csv",
     "Dirichlet hierarchy, 280 x 130": "bayes update dirichlet species.csv --by g --prior hierarchical --format csv",

@@ -24,7 +24,8 @@ FOLDER = Path(tempfile.gettempdir()) / "bayes-benchmarks"
 ENVIRONMENT = {"PEER_PYTHON": sys.executable} | os.environ
 ENVIRONMENT["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
 ENVIRONMENT.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed package has its bytecode
-SECONDS_EACH = 6
+SECONDS_EACH, LONG_SECONDS = 6, 15
+LONG_RUNS = {}
 
 
 def once(command):
@@ -38,13 +39,21 @@ def once(command):
         return seconds, int(memory.read()) / 1024, output.read().decode(errors="replace")
 
 
+def at_most_once_if_long(command):
+    measured = LONG_RUNS.get(command) or once(command)
+    if measured[0] > LONG_SECONDS:
+        LONG_RUNS[command] = measured
+    return measured
+
+
 def in_turn(*commands):
     """After a run that warms the caches: each command's median time, peak memory and output."""
     for name in re.findall(r"\b(\w+)(\.[a-z.]+)", commands[0]):
         if name[0] in DATASETS and name[1].endswith(("csv", "gz", "jsonl", "parquet", "xlsx")):
             ensure(FOLDER / "".join(name))
-    warm = sum(once(command)[0] for command in commands)
-    rounds = [[once(command) for command in commands] for _ in range(min(max(round(SECONDS_EACH / warm), 3), 15))]
+    warm = sum(at_most_once_if_long(command)[0] for command in commands)
+    count = min(max(round(SECONDS_EACH / warm), 3), 15)
+    rounds = [[at_most_once_if_long(command) for command in commands] for _ in range(count)]
     return [(statistics.median(r[0] for r in runs), max(r[1] for r in runs), runs[0][2]) for runs in zip(*rounds)]
 
 

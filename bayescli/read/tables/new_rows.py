@@ -38,6 +38,7 @@ class NewRowsTable(Table):
         self._typed = {column_key(name): value for name, _, value in (word.partition("=") for word in typed)}
         if typed:
             super().__init__([_as_file(typed)], reading._replace(header=True, delimiter=","), mentioned)
+            self.first.form = ""
         else:
             super().__init__(words, reading, mentioned)
 
