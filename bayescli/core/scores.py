@@ -16,6 +16,10 @@ if TYPE_CHECKING:
 
 Facts = dict[str, float | str | None]
 
+_SHAPE_WITHOUT_A_MEAN = 1.0
+_BIAS_OF_A_DOUBTFUL_ROW = 0.5
+"""By how much a score whose Pareto shape is from 0.7 to 1 is too high, on average, in normal hierarchies."""
+
 
 def _noted(posterior: Posterior, note: str) -> Posterior:
     return replace(posterior, notes=[*posterior.notes, note])
@@ -58,11 +62,15 @@ def with_scores(posterior: Posterior, scores: Array, shapes: Array, times: Array
     """From each row's leave-one-out score, its Pareto shape, and how many times it occurred."""
     from bayescli.core.inference.pareto import UNRELIABLE_SHAPE
 
-    warnings = posterior.warnings
-    if unreliable := int((~(shapes <= UNRELIABLE_SHAPE)).sum()):
-        scores, warnings = np.nan * scores, [*warnings, messages.no_loo(unreliable, UNRELIABLE_SHAPE)]
+    if (doubtful := ~(shapes <= UNRELIABLE_SHAPE)).any():
+        count, bias = int(doubtful.sum()), _BIAS_OF_A_DOUBTFUL_ROW * float(times @ doubtful)
+        if (shapes <= _SHAPE_WITHOUT_A_MEAN).all() and bias <= error_of_total(scores, times):
+            posterior = _noted(posterior, messages.rough_loo(count, UNRELIABLE_SHAPE, bias))
+        else:
+            warnings = [*posterior.warnings, messages.no_loo(count, UNRELIABLE_SHAPE)]
+            scores, posterior = np.nan * scores, replace(posterior, warnings=warnings)
     facts: Facts = {"elpd_loo": float(times @ scores), "elpd_loo_se": error_of_total(scores, times)}
-    return replace(posterior, facts=posterior.facts | facts, warnings=warnings)
+    return replace(posterior, facts=posterior.facts | facts)
 
 
 def has_scores(posterior: Posterior) -> bool:

@@ -46,6 +46,13 @@ def far_hump(rows: Sequence[str]) -> str:
     return f"A light, far hump is too seldom drawn to pin down the mean or sd of {listing(rows)}."
 
 
+def rough_loo(rows: int, limit: float, bias: float) -> str:
+    return (
+        f"elpd_loo may be about {bias:g} too high, which is within its standard error: {counted(rows, 'row')} "
+        f"(Pareto k over {limit:g}) would move the fit far if left out."
+    )
+
+
 def no_loo(rows: int, limit: float) -> str:
     return (
         f"elpd_loo is too unreliable to give: {counted(rows, 'row')} (Pareto k over {limit:g}) would move the fit too "

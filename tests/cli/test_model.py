@@ -135,3 +135,11 @@ def test_a_damaged_model(bayes, tmp_path, field):
     document["state"][field] = 7
     (tmp_path / "fit.json").write_text(json.dumps(document))
     assert bayes("summarize fit.json").refused("damaged")
+
+
+@pytest.mark.parametrize(("spread", "is_given"), [(0.8, True), (30, False)])
+def test_leave_one_out_is_given_only_within_its_error(bayes, spread, is_given):
+    y = np.random.default_rng(0).normal(0, np.hypot(spread, 1), 40).round(2)
+    facts = bayes(f"model 'u[row] ~ normal(0, {spread}); y ~ normal(u[row], 1)' --loo --json", table(y=y)).facts
+    exact = stats.norm.logpdf(y, 0, np.hypot(spread, 1)).sum()
+    assert facts["elpd_loo"] == (pytest.approx(exact, abs=facts["elpd_loo_se"]) if is_given else None)

@@ -51,7 +51,7 @@ def _result(subject: Subject, key: str, found: CheckedData, level: float) -> Res
     result.view = View(hidden=("misses", "method"), spare=())
     result.lead = {"model": subject.model + (", from its priors alone" if subject.is_prior else "")}
     result.notes = words.check_notes(found, group.rows, None if subject.is_prior else group.fitted_rows)
-    result.verdict = check_verdict(found, subject.family, subject.command, subject.is_prior)
+    result.verdict = check_verdict(found, subject.family, subject.command, subject.response, subject.is_prior)
     result.explanation = partial(words.explain_check, found, subject.response, level)
 
     def figure() -> Figure:

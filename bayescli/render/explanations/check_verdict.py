@@ -25,7 +25,7 @@ _BELL_SHAPED = ("gaussian", "student")
 _OF_FIXED_SPREAD = ("poisson", "binomial")
 
 
-def check_verdict(found: CheckedData, family: str, command: str, is_prior: bool) -> str:
+def check_verdict(found: CheckedData, family: str, command: str, response: str, is_prior: bool) -> str:
     if not found.misses:
         return _passed(found, is_prior)
     pattern = next((name for name in PATTERNS if name in found.misses), None)
@@ -33,7 +33,10 @@ def check_verdict(found: CheckedData, family: str, command: str, is_prior: bool)
     if pattern and (not named or _explains_the_rest(found, family)):
         what, cure = _of_pattern(pattern, found.along[pattern], command)
     else:
-        what, cure = " and ".join(_miss_in_words(found, name) for name in named), _cure(found, family, command)
+        what, cure = (
+            " and ".join(_miss_in_words(found, name) for name in named),
+            _cure(found, family, command, response),
+        )
     return (
         f"The priors miss {what}; check their units, or widen them."
         if is_prior
@@ -107,7 +110,7 @@ def _try_family(family: str, command: str) -> str:
     return f"try {'' if command == 'regress' else 'regress with '}--family {family}"
 
 
-def _cure(found: CheckedData, family: str, command: str) -> str:
+def _cure(found: CheckedData, family: str, command: str, response: str) -> str:
     misses, elsewhere = found.misses, _elsewhere(command)
     if "mean" in misses and family in ("gaussian", *_OF_FIXED_SPREAD):
         return "the prior may conflict with the data, or they are not those that were fitted"
@@ -122,6 +125,8 @@ def _cure(found: CheckedData, family: str, command: str) -> str:
         return f"try mixture(w, point(0), negative_binomial(size, mean)){elsewhere}"
     if family in _BELL_SHAPED and _multiplies(found):
         return _cure_for_amounts(found, command)
+    if response.startswith("log") and response.endswith(")") and misses.get("skew") is False and not _is_wider(found):
+        return "try the response without its log"
     if family == "gaussian" and (_is_wider(found) or "skew" in misses):
         return _try_family("student", command)
     if family in ("gamma", "weibull", "exponential"):

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from conftest import ROOT
+from models import table
 from scipy import stats
 
 from bayescli.core.after import replicator
@@ -164,3 +165,9 @@ def test_data_between_two_bounds_are_not_sent_to_a_skewed_family(check):
     words = sentence(check("regress 'y ~ 1'", "", y=np.linspace(0.001, 1, 400)))
     assert "the ceiling" in words
     assert "gamma" not in words
+
+
+def test_a_needless_log_is_named(bayes, tmp_path):
+    (tmp_path / "rows.csv").write_text(table(y=np.linspace(10, 100, 300)))
+    (tmp_path / "fit.json").write_text(bayes("regress 'log(y) ~ 1' rows.csv --json").out)
+    assert "without its log" in " ".join(bayes("check fit.json rows.csv").out.split())
