@@ -185,12 +185,8 @@ class FileBatches:
             column, field = values[role], self._fields[role]
             if (absent := _absent(column)) is None or not (absent := absent & keep).any():
                 continue
-            unexplained = absent if self._reading.missing else absent & ~self._empty_lines(chunk)
-            if (
-                not isinstance(column, Coded)
-                and unexplained.any()
-                and self._means_zero(field, chunk, int(unexplained.argmax()))
-            ):
+            stated = np.flatnonzero(absent if self._reading.missing else absent & ~self._empty_lines(chunk))
+            if not isinstance(column, Coded) and stated.size and self._means_zero(field, chunk, int(stated[0])):
                 values[role] = np.where(absent, 0.0, column)
             else:
                 self._fates.missing[field.column] += int(absent.sum())
@@ -200,7 +196,7 @@ class FileBatches:
     def _empty_lines(self, chunk: Chunk) -> Array:
         """In a lone column, people also leave them between rows."""
         lone = chunk.columns.get(0)
-        if len(self._file.names) > 1 or not isinstance(lone, Coded):
+        if not self._file.gaps_are_empty_lines or not isinstance(lone, Coded):
             return np.zeros(chunk.rows, dtype=bool)
         return np.asarray(np.array([not value.strip() for value in lone.values])[lone.codes])
 

@@ -124,6 +124,8 @@ class File(ABC):
     whole_sample = False
     is_small = False
     """Then its rows come at once, and reading every column costs little."""
+    gaps_are_empty_lines = False
+    """In a lone column of text, until a cell written as "" shows that its gaps are meant as missing values."""
     numeric: frozenset[str] = frozenset()
     """The columns that the format itself stores as numbers, to which no locale applies."""
 

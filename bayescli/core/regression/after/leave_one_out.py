@@ -50,10 +50,11 @@ def with_leave_one_out(fit: Regression, batches: list[Observations], sampling: S
     else:
         scores, shapes = _sampled_scores(plan, posterior.draws(sampling.random()), rows)
     if (influential := np.flatnonzero(~(shapes <= UNRELIABLE_SHAPE))).size:
-        from bayescli.core.regression.after.refitted_scores import refitted_scores
+        from bayescli.core.regression.after.refitted_scores import can_refit, refitted_scores
 
-        if np.isfinite(refitted := refitted_scores(plan, batches, influential, sampling)).all():
-            scores[influential], shapes[influential] = refitted, 0
+        if can_refit(plan, influential):
+            scores[influential] = refitted_scores(plan, batches, influential, sampling)
+            shapes[influential] = np.where(np.isnan(scores[influential]), np.inf, 0)
 
     if not plan.response.is_discrete:
         scores = scores + _log_slopes(plan, batches)

@@ -23,11 +23,13 @@ _MOST_ROWS, _MOST_UNKNOWNS = 20, 500  # each row costs a fit, and a larger model
 _LARGEST_ERROR = 0.1  # of a log evidence
 
 
+def can_refit(plan: Plan, rows: Array) -> bool:
+    return len(rows) <= _MOST_ROWS and plan.size <= _MOST_UNKNOWNS
+
+
 def refitted_scores(plan: Plan, batches: list[Observations], rows: Array, sampling: SamplerSettings) -> Array:
     """`rows` are positions in the batches laid end to end. All scores are NaN unless all can be had."""
     failure = np.full(len(rows), np.nan)
-    if len(rows) > _MOST_ROWS or plan.size > _MOST_UNKNOWNS:
-        return failure
     logs = []
     for row in [*rows.tolist(), None]:
         try:

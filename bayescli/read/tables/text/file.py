@@ -62,7 +62,7 @@ class TextFile(File):
         self._blocks, rows = self._data(head, layout)
         # Python's csv module on Windows doubles each line's end, and means no empty line by it.
         if len(self.names) == 1 and layout.dialect.is_plain() and "\r\r\n" not in "".join(head.lines[:2]):
-            self._dialect = layout.dialect._replace(keeps_empty_lines=True)
+            self._dialect, self.gaps_are_empty_lines = layout.dialect._replace(keeps_empty_lines=True), True
             start = max(head.number(layout.first_line), reading.lines.first)
             self._blocks = with_empty_lines(self._blocks, start, to_the_end=reading.missing == "zero")
         self.sample = [self._missing.blanked(row.cells) for row in rows]
@@ -148,6 +148,7 @@ class TextFile(File):
         if not blanks_matter and self._is_blank(block.data):
             return
         self._last_block = block
+        self.gaps_are_empty_lines = self.gaps_are_empty_lines and b'""' not in block.data
         span = find_totals(block.data) if find_totals else None
         cuts = [cut for stretch in [span or (), *self._repeats.lines_in(block.data)] for cut in stretch]
         offset = 0
