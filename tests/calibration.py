@@ -81,6 +81,7 @@ REGRESSIONS = {
     "Poisson with groups": Path("sampled", groups="(1|g)", family="poisson"),
     "logistic with groups, by Gibbs": Path("sampled", groups="(1|g)", family="binomial", sampler="Gibbs"),
     "Poisson with groups, level by level": Path("sampled", groups="(1|g)", family="poisson", sampler="levels"),
+    "ordinal with groups, level by level": Path("sampled", groups="(1|g)", family="ordinal", sampler="levels"),
     "crossed groups, one at a time": Path("sampled", groups="(1|g) + (1|h)", sampler="crossed"),
     "lasso": Path("sampled", "lasso", columns=3, rows=10),
     "horseshoe": Path("sampled", "horseshoe", columns=3, rows=10),

@@ -35,7 +35,10 @@ def tuned_stride(stride: Stride, acceptance: Array, goal: float = USUAL_ACCEPTAN
 class AdaptiveWalk:
     """Proposes Metropolis moves for a few coordinates. While warming up it learns their shape, and which move suits."""
 
-    def __init__(self, proposal: Blend, random: np.random.Generator, turns: int = WALK_TURNS) -> None:
+    def __init__(
+        self, proposal: Blend, random: np.random.Generator, turns: int = WALK_TURNS, refits: bool = True
+    ) -> None:
+        self._refits = refits
         self.proposal, self._random, self._turn, self._turns = proposal, random, 0, turns
         self._stride = _FIRST_STRIDE / math.sqrt(max(len(proposal.heaviest().frame.centre), 1))
         self._success, self._was_independent = _FIRST_SUCCESS, False
@@ -73,6 +76,6 @@ class AdaptiveWalk:
         else:
             self._stride *= math.exp(_LEARNING_RATE * (float(taken.mean()) - _WALK_ACCEPTANCE))
         self._history.append(points)
-        if self._turn % (self._turns // _REFITS) == 0:
+        if self._refits and self._turn % (self._turns // _REFITS) == 0:
             settled = np.concatenate(self._history[len(self._history) // 3 :])
             self.proposal = self.proposal.fitted(settled, np.ones(len(settled)))

@@ -16,7 +16,7 @@ from bayescli.core.inference.engine import (
     by_proposals,
 )
 from bayescli.core.inference.evidence import WANTED_ERROR, Evidence, refined
-from bayescli.core.inference.independence import IndependenceSampler
+from bayescli.core.inference.independence import IndependenceSampler, Weighed
 from bayescli.core.inference.run import patience_for, run_chains
 from bayescli.core.inference.settings import SamplerSettings
 from bayescli.core.numerics.arrays import Array
@@ -63,12 +63,12 @@ class HumpSampler:
         plan, general, may_run_off = self._plan, self._general, self._may_run_off
         proposer = IndependenceSampler(density, density.proposal(), density.scale_count, self._random)
 
-        def by_gibbs(by_level: bool, patience: float) -> Inference:
+        def by_gibbs(by_level: Weighed | None, patience: float) -> Inference:
             sampler = GibbsSampler(density, proposer.proposal.leading, may_run_off, by_level, self._random)
             return self._run(sampler, patience, with_evidence)
 
         if suits_levels(density) and not may_run_off and proposer.efficiency < _EFFICIENCY_BEATING_LEVELS:
-            inference = by_gibbs(by_level=True, patience=_PATIENCE_WITH_LEVELS)
+            inference = by_gibbs(by_level=proposer.pilot, patience=_PATIENCE_WITH_LEVELS)
             if inference.chains.converged:
                 return inference
         if not (plan.local_shrinkage or may_run_off):
@@ -78,7 +78,7 @@ class HumpSampler:
                 humps = [general.hump_of(only_hump)]
                 if proposed := by_proposals(general.joint, humps, self._sampling, self._random):
                     return proposed
-        return by_gibbs(by_level=False, patience=_PATIENCE_WITH_A_SUCCESSOR if suits_engine(plan) else 1)
+        return by_gibbs(by_level=None, patience=_PATIENCE_WITH_A_SUCCESSOR if suits_engine(plan) else 1)
 
     def _run(self, sampler: GibbsSampler, patience: float, with_evidence: bool) -> Inference:
         ess = self._sampling.ess

@@ -8,8 +8,10 @@ from functools import cached_property
 import numpy as np
 
 from bayescli.core.expressions.reshaping import adding_by_label
+from bayescli.core.inference.frame import Frame
+from bayescli.core.inference.independence import Weighed
 from bayescli.core.inference.metropolis import accepts
-from bayescli.core.inference.proposals import scores_log_density
+from bayescli.core.inference.proposals import Bent, Blend, scores_log_density
 from bayescli.core.numerics.arrays import Array, nan_as_impossible
 from bayescli.core.regression.gaussian.factor import Factor
 from bayescli.core.regression.samplers.gibbs.team import Team
@@ -31,8 +33,19 @@ def suits_levels(density: Whitened) -> bool:
 class LevelTeam(Team):
     draws_per_effective = 2.4
 
+    def __init__(
+        self, density: Whitened, proposal: Blend, chains: int, random: np.random.Generator, pilot: Weighed
+    ) -> None:
+        """Thresholds go with the intercept, so its normal joins the scales, in a shape that only the pilot can show."""
+        self._walked = density.system.size if density.plan.extras.absorbs_intercept else 0
+        if self._walked:
+            points, weights = pilot.points[:, : density.scale_count + self._walked], pilot.capped_weights()
+            frame = Frame(points.mean(axis=0), np.diag(points.std(axis=0))).fitted(points, weights)
+            proposal, self.refits = Blend([Bent.around(frame).fitted(points, weights)], np.ones(1)), False
+        super().__init__(density, proposal, chains, random)
+
     def steps(self) -> Iterator[Array]:
-        factor = Factor(self._system, self._start)
+        factor = Factor(self._system, self._start[:, : self._density.scale_count])
         normals = np.zeros((len(self._start), self._system.dimension))
         remainders = self._remainders(factor, normals)
         while True:
@@ -67,17 +80,19 @@ class LevelTeam(Team):
         np.copyto(remainders[:, :-1], reached[:, :-1], where=taken)
 
     def _move_the_rest(self, factor: Factor, normals: Array, remainders: Array) -> Factor:
-        """The scales, with fresh normals for the coefficients."""
-        fresh, reached = normals.copy(), np.empty_like(remainders)
-        fresh[:, : self._system.size] = self._random.standard_normal((len(fresh), self._system.size))
-
-        def gain(moved: Factor) -> Array:
-            reached[:] = self._remainders(moved, fresh)
-            return np.asarray((reached - remainders).sum(axis=1))
-
-        factor, taken = self._move_scales(factor, gain)
+        """The scales and the coefficients' normals. Those that do not walk with the scales are drawn afresh."""
+        walked, drawn, count = slice(self._walked), slice(self._walked, self._system.size), factor.points.shape[1]
+        here = np.hstack([factor.points, normals[:, walked]])
+        move, fresh = self._walk.move(here), normals.copy()
+        moved, fresh[:, walked] = factor.at(move.points[:, :count]), move.points[:, count:]
+        fresh[:, drawn] = self._random.standard_normal(fresh[:, drawn].shape)
+        reached = self._remainders(moved, fresh)
+        gain = moved.log_density - factor.log_density + (reached - remainders).sum(axis=1) + move.log_bias
+        gain += standard_log_density(fresh[:, walked]) - standard_log_density(normals[:, walked])
+        taken = accepts(gain, self._random)
         normals[taken], remainders[taken] = fresh[taken], reached[taken]
-        return factor
+        self._walk.learn(np.where(taken[:, None], move.points, here), taken)
+        return moved.where(taken, factor)
 
 
 def _normal_over_logistic(x: Array) -> Array:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from bayescli.core.inference.evidence import Evidence, bridge_evidence, fresh_log_weights
+from bayescli.core.inference.independence import Weighed
 from bayescli.core.inference.proposals import Blend
 from bayescli.core.inference.run import stepwise
 from bayescli.core.numerics.arrays import quietly
@@ -24,8 +25,14 @@ _SWEEPING_CHAINS = 16  # in one team: a sweep's many short calls make threads wa
 
 class GibbsSampler:
     def __init__(
-        self, density: Whitened, proposal: Blend, may_run_off: bool, by_level: bool, random: np.random.Generator
+        self,
+        density: Whitened,
+        proposal: Blend,
+        may_run_off: bool,
+        by_level: Weighed | None,
+        random: np.random.Generator,
     ) -> None:
+        """`proposal` is for the scales. `by_level` asks for a `LevelTeam`, and is the pilot that it needs."""
         system, plan = density.system, density.plan
         self._density, self._proposal, self._random = density, proposal, random
         few = few_rows(system) if plan.is_normal else None
@@ -39,7 +46,7 @@ class GibbsSampler:
             if plan.is_normal:
                 return ExactTeam(density, proposal, size, own, few)
             if by_level:
-                return LevelTeam(density, proposal, size, own)
+                return LevelTeam(density, proposal, size, own, by_level)
             return GlidingTeam(density, proposal, size, own, may_run_off)
 
         self._teams = list(map(team, random.spawn(teams)))

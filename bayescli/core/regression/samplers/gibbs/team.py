@@ -22,10 +22,11 @@ _Factor = TypeVar("_Factor", Factor, DualFactor)
 class Team(ABC):
     draws_per_effective = 4.0
     """How many to make before the diagnostics are first asked."""
+    refits = True
 
     def __init__(self, density: Whitened, proposal: Blend, chains: int, random: np.random.Generator) -> None:
         self._density, self._system, self._plan, self._random = density, density.system, density.plan, random
-        self._walk = AdaptiveWalk(proposal, random, self._warming_turns())
+        self._walk = AdaptiveWalk(proposal, random, self._warming_turns(), self.refits)
         self._start = self._walk.first_points(chains)
         self.record: list[Array] = []
         """For each turn: the scales, and the log density less that of the normals' proposal."""
