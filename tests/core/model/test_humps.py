@@ -21,6 +21,25 @@ def test_a_phase_and_its_groups_wrap_round_together(bayes):
     assert outcome.facts["log_evidence"] == pytest.approx(np.log(weights.mean()), abs=0.1)
 
 
+def test_a_wrapped_hump_is_weighed_whole_under_an_unknown_spread(bayes):
+    random, g = np.random.default_rng(1), np.repeat(np.arange(5), 10)
+    t = random.uniform(0, 24, len(g)).round(1)
+    y = random.normal(3 * np.cos(2 * np.pi * (t - np.array([0.7, 0.2, -0.5, 0.3, -0.2])[g]) / 24), 0.4).round(2)
+    model = (
+        "mu ~ uniform(0, 24); tau ~ halfnormal(3); ph[g] ~ normal(mu, tau);"
+        "y ~ normal(3 * cos(2 * pi * (t - ph[g]) / 24), 0.4)"
+    )
+    outcome = bayes(f"model '{model}' --above 12 --json", table(g=g, t=t, y=y))
+
+    mu, near = np.arange(0.025, 24, 0.05), np.arange(-2, 2, 0.04)
+    phase, taus = np.r_[near, near + 24], np.arange(0.04, 6, 0.08)
+    rows = stats.norm.logpdf(y, 3 * np.cos(2 * np.pi * (t - phase[:, None]) / 24), 0.4)
+    groups = np.exp(rows.reshape(len(phase), 5, 10).sum(axis=2))
+    marginals = np.array([(stats.norm.pdf(phase, mu[:, None], tau) @ groups).prod(axis=1) for tau in taus])
+    weights = stats.halfnorm.pdf(taus, 0, 3) @ marginals
+    assert outcome.rows["mu"]["p_above"] == pytest.approx(np.average(mu > 12, weights=weights), abs=0.035)
+
+
 def test_each_subject_may_swap_its_two_rates(bayes):
     def level(fast, slow, t):
         return 10 * fast * slow / (fast - slow) * (np.exp(-slow * t) - np.exp(-fast * t))

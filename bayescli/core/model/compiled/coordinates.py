@@ -156,6 +156,8 @@ def _times_matrix(roots: Node, matrix: Array) -> Node:
 
 def standardising(site: Site, location: Node, scale: Node, roots: Node) -> tuple[Node, Node]:
     """The centre, less the location; and the spread."""
+    if site.is_fixed:
+        return constant(site.target) - location, constant(site.stretch)
     if not np.any(site.precision):
         return scale * constant(site.shift), scale * constant(site.stretch)
     target, precision = constant(site.target), constant(site.precision)

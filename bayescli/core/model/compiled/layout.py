@@ -29,6 +29,8 @@ class Site(NamedTuple):
     precision_slopes: Array | None = None
     shift: Array | float = 0.0
     stretch: Array | float = 1.0
+    is_fixed: bool = False
+    """Then the element is `target` plus `stretch` times its coordinate, whatever its prior is."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -21,7 +21,7 @@ from bayescli.core.model.solving.hops import Hops, needed_hops
 from bayescli.core.model.solving.mirrors import mirror_images
 from bayescli.core.model.solving.redraws import needed_redraws
 from bayescli.core.model.solving.search import Search
-from bayescli.core.model.solving.sites import first_guess, with_conjugate_site, with_sites
+from bayescli.core.model.solving.sites import first_guess, with_conjugate_site, with_fixed_sites, with_sites
 from bayescli.core.model.solving.state_humps import unreached_parts
 from bayescli.core.numerics.arrays import Array
 from bayescli.errors import BayesError
@@ -30,6 +30,8 @@ from bayescli.messages import model as messages
 _MOST_DENSE = 250
 _MOST_SEARCHES = 3
 _MOST_WITH_HOPS = 4
+_NOTABLE_FALL = 30.0
+"""In the log density, to a far point that has yet to be climbed."""
 _CARRIED_STOPS = Budget(4e5, 24, 400)
 _SAME_PEAK = 3.0
 """In sds."""
@@ -83,16 +85,20 @@ def prepared(density: ModelDensity, random: np.random.Generator) -> Prepared:
 
 def sample(ready: Prepared, sampling: SamplerSettings, with_evidence: bool, needs_evidence: bool = False) -> Inference:
     (density, humps, shoulders, far_points), random = ready, sampling.random()
+    singles = density.layout.singles
+    whole = [hump._replace(frame=_widened(hump.frame, density.size)) for hump in humps]
+    points = np.array([*(hump.frame.centre for hump in whole), *far_points])
+    if far_points and density.value(points[len(whole) :]).max() > density.value(points[:1])[0] - _NOTABLE_FALL:
+        density, points = with_fixed_sites(density, points)
+        whole = [hump._replace(frame=replace(hump.frame, centre=centre)) for hump, centre in zip(whole, points)]
     if not needs_evidence:
         density.evidence_error = _ROUGH_EVIDENCE if density.work < _CHEAP_WORK else np.inf
     _set_effort(density)
-    singles = density.layout.singles
     if singles == density.size:
         return infer(density, sampling, with_evidence, [*humps, *shoulders])
 
-    whole = [hump._replace(frame=_widened(hump.frame, density.size)) for hump in humps]
     centre = whole[0].frame.centre
-    images = np.vstack([mirror_images(density, centre, density.size), *far_points])
+    images = np.vstack([mirror_images(density, centre, density.size), points[len(whole) :]])
     hops = needed_hops(density, centre, random)
     density.leaps, density.folds = [*hops, *needed_redraws(density, centre, random)], [hop.folded for hop in hops]
     if not (len(images) or density.leaps) and len(weighty(humps)) == 1:

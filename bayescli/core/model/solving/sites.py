@@ -140,6 +140,22 @@ def _site_from(u: Array, slope: Array, precision: Array, nudges: Array, sds: Arr
     )
 
 
+def with_fixed_sites(density: ModelDensity, points: Array) -> tuple[ModelDensity, Array]:
+    """Held as they are at the first of these points; and the points in those coordinates.
+
+    A site that follows the scales would bend a hump that lies many of its sds away.
+    """
+    layout, states = density.layout, np.repeat(density.likeliest_state(points[0]), len(points))
+    home, everywhere = density.at(points[:1], states[:1]), density.at(points, states)
+    moving = [name for name in layout.sites if layout.spans[name].start >= layout.singles and name != layout.conjugate]
+    sites, moved = dict(layout.sites), points.copy()
+    for name in moving:
+        target, spread = value_of(home.placed(name).u).ravel(), value_of(home.placed(name).transport.spread).ravel()
+        sites[name] = Site(target=target, stretch=spread, is_fixed=True)
+        moved[:, layout.spans[name]] = (value_of(everywhere.placed(name).u) - target) / spread
+    return ModelDensity(density.domains, density.observed, replace(layout, sites=sites)), moved
+
+
 def with_conjugate_site(density: ModelDensity, frame: Frame, random: np.random.Generator) -> ModelDensity | None:
     """For the largest unknown whose fitted site does not hold around the frame, and whose exact one does."""
     layout, program = density.layout, density.domains.program
