@@ -36,7 +36,9 @@ def test_an_input_is_not_overwritten(bayes, shell, tmp_path, script):
 @pytest.mark.parametrize("flags", ["--draws-file old.svg", "--plot-file old.svg"])
 def test_a_failed_write_leaves_the_old_file_and_no_fragment(shell, tmp_path, flags):
     (tmp_path / "old.svg").write_text("old")
-    assert shell(f"ulimit -f 4; bayes update beta 3/10 {flags}").refused("old.svg", "unchanged")
+    # Under this limit Python would cache a module's bytecode cut short, and never load it again.
+    outcome = shell(f"ulimit -f 4; bayes update beta 3/10 {flags}", PYTHONDONTWRITEBYTECODE="1")
+    assert outcome.refused("old.svg", "unchanged")
     assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("old.svg", "old")]
 
 

@@ -34,7 +34,7 @@ def test_a_writer_killed_under_the_lock_leaves_the_old_state(bayes, tmp_path):
     "script",
     [
         f"bayes {ADD} > /dev/full",
-        f"trap '' XFSZ; ulimit -f 0; bayes {ADD}",
+        f"trap '' XFSZ; ulimit -f 0; PYTHONDONTWRITEBYTECODE=1 bayes {ADD}",
         f"bayes {ADD} --get nothing",
         f"bayes {ADD} --prior 5,5",
         "true | bayes update beta --state s.json",
