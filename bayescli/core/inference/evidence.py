@@ -12,11 +12,10 @@ import numpy as np
 from scipy import special
 
 from bayescli import progress
-from bayescli.core.inference.frame import Frame
+from bayescli.core.inference.frame import Frame, standard_log_density
 from bayescli.core.inference.proposals import Bent, Proposal
 from bayescli.core.numerics.arrays import Array, log_sum_exp, nan_as_impossible, quietly, spans
 from bayescli.core.numerics.roots import rising_root
-from bayescli.core.numerics.special import LOG_ROOT_TWO_PI
 from bayescli.messages import inference as messages
 
 if TYPE_CHECKING:
@@ -92,7 +91,7 @@ def evidence_near_normal(density: LogDensity, draws: Array, count: int, random: 
 
     def double() -> None:
         points = proposal.draw(random, count << max(len(lots) - 1, 0))
-        of_normal = -(normal.standardise(points) ** 2 / 2 + LOG_ROOT_TWO_PI).sum(axis=1) - normal.log_volume
+        of_normal = standard_log_density(normal.standardise(points)) - normal.log_volume
         lots.append(nan_as_impossible(np.array([density.value(points), of_normal]) - proposal.log_density(points)))
 
     def estimate() -> Evidence:

@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from bayescli.core.numerics.arrays import Array
+from bayescli.core.numerics.special import LOG_ROOT_TWO_PI
 
 _IMAGINED_POINTS = 2
 """For each dimension: how many points' worth the present frame counts for, against new ones."""
@@ -70,6 +71,10 @@ class Frame:
         strengths, axes = np.linalg.eigh(lower.T @ stiffness @ lower)
         strengths = np.maximum(strengths, np.finfo(float).eps * strengths[-1])
         return Frame.of(points.mean(axis=0), self.root @ lower @ axes * strengths**-0.25)
+
+
+def standard_log_density(normals: Array) -> Array:
+    return np.asarray(-np.einsum("nd,nd->n", normals, normals) / 2 - normals.shape[1] * LOG_ROOT_TWO_PI)
 
 
 def _shrunk(covariance: Array, count: float) -> Array:

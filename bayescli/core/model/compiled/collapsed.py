@@ -16,7 +16,6 @@ from bayescli.core.model.compiled.drawn import DrawnScope
 from bayescli.core.model.compiled.laws import Law, Plain
 from bayescli.core.model.compiled.likelihood import ObservedRows
 from bayescli.core.model.compiled.scope import Domains
-from bayescli.core.model.language.statement import WrittenLaw
 from bayescli.core.numerics.arrays import Array
 
 _ROWS_OF_PRIOR = {"gamma": ("poisson",), "exponential": ("poisson",), "beta": ("binomial", "bernoulli")}
@@ -55,10 +54,6 @@ def _two_parameters(prior: Law) -> list[Node]:
     return [constant(1), *prior.checked] if prior.family == "exponential" else prior.checked
 
 
-def _is_plain(law: WrittenLaw, families: Sequence[str]) -> bool:
-    return law.family in families and not (law.lower or law.upper or law.censored)
-
-
 def collapsed(
     domains: Domains, observed: Sequence[ObservedRows], unknowns: Sequence[str], random: np.random.Generator
 ) -> dict[str, LabelTotals]:
@@ -68,7 +63,7 @@ def collapsed(
     if len(indexed) != 1 or any(indexed[0] in program.uses_of[other].unknowns for other in unknowns):
         return {}
     name, statement = indexed[0], program.named[indexed[0]]
-    if not _is_plain(statement.law, list(_ROWS_OF_PRIOR)):
+    if not statement.law.is_plain(*_ROWS_OF_PRIOR):
         return {}
     (codes, labels), are_trials = domains.data.labels[statement.index], statement.law.family == "beta"
     events, sizes = np.zeros((2, len(labels)))
@@ -79,7 +74,7 @@ def collapsed(
         if name not in uses.unknowns:
             continue
         is_its_own = uses.unknowns == {name} and (statement.index, 0) in uses.indexes
-        if not (is_its_own and _is_plain(rows.law, _ROWS_OF_PRIOR[statement.law.family])):
+        if not (is_its_own and rows.law.is_plain(*_ROWS_OF_PRIOR[statement.law.family])):
             return {}
         own = codes[places.rows]
         counts, *parameters = (

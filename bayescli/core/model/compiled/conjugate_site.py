@@ -17,11 +17,7 @@ from bayescli.core.model.compiled.laws import Plain
 from bayescli.core.model.compiled.likelihood import ObservedRows
 from bayescli.core.model.compiled.scope import Scope
 from bayescli.core.model.language.program import Program
-from bayescli.core.model.language.statement import Statement, WrittenLaw
-
-
-def _is_normal(law: WrittenLaw) -> bool:
-    return law.family == "normal" and not (law.lower or law.upper or law.censored)
+from bayescli.core.model.language.statement import Statement
 
 
 def may_be_conjugate(program: Program, name: str, unknowns: Sequence[str]) -> bool:
@@ -29,10 +25,10 @@ def may_be_conjugate(program: Program, name: str, unknowns: Sequence[str]) -> bo
     statement = program.named[name]
     users = {each: uses for each, uses in program.observed_uses.items() if name in uses.unknowns}
     is_in_normal_rows = all(
-        _is_normal(each.law) and (statement.index, 0) in uses.indexes for each, uses in users.items()
+        each.law.is_plain("normal") and (statement.index, 0) in uses.indexes for each, uses in users.items()
     )
     has_children = any(name in program.uses_of[other].unknowns for other in unknowns)
-    return _is_normal(statement.law) and is_in_normal_rows and not has_children
+    return statement.law.is_plain("normal") and is_in_normal_rows and not has_children
 
 
 class _Holding(Scope):

@@ -29,6 +29,10 @@ class WrittenLaw(NamedTuple):
     upper: Expression | None = None
     censored: Expression | None = None
 
+    def is_plain(self, *families: str) -> bool:
+        """One of these, and neither truncated nor censored."""
+        return self.family in families and not (self.lower or self.upper or self.censored)
+
     def laws(self) -> Iterator[WrittenLaw]:
         yield self
         for part in self.parts:

@@ -11,6 +11,7 @@ from bayescli.core.model.compiled.coordinates import Transport
 from bayescli.core.model.compiled.density import Budget, ModelDensity
 from bayescli.core.model.solving.label_shares import LabelShares
 from bayescli.core.model.solving.lines import Lines
+from bayescli.core.model.solving.mirrors import HOPELESS_FALL
 from bayescli.core.model.solving.sections import Section
 from bayescli.core.numerics.arrays import Array
 from bayescli.core.numerics.optimize import maximize_apart
@@ -19,8 +20,6 @@ _MOST_SUMMITS = 6
 _PLACES, _FEWEST_PLACES = Budget(2e7, 0, 41), 7
 _REACH, _SAME_PEAK = 3.0, 3.0
 """In sds."""
-_HOPELESS = 200.0
-"""A fall in the log density."""
 
 
 class _Carried(LogDensity):
@@ -28,7 +27,7 @@ class _Carried(LogDensity):
 
     def __init__(self, whole: ModelDensity, point: Array) -> None:
         layout, self._state = whole.layout, whole.likeliest_state(point)
-        self._whole, self._point, self.size = whole, point, layout.singles
+        self._whole, self.size = whole, layout.singles
         scope = whole.at(point[None], self._state)
         placed = {name: scope.placed(name) for name, span in layout.spans.items() if span.start >= self.size}
         self._distances = {name: value_of(each.u - each.transport.location) for name, each in placed.items()}
@@ -97,5 +96,5 @@ def carried_images(density: ModelDensity, hump: Hump, from_prior: Array, random:
     for image in images:
         section = Section(density, indexed, image)
         image[indexed] = maximize_apart(section.value, section.gradient, image[indexed], random)[0]
-    images = images[density.value(images) > density.value(point[None]) - _HOPELESS]
+    images = images[density.value(images) > density.value(point[None]) - HOPELESS_FALL]
     return np.asarray(images[~joins(density, images, point[None])[:, 0]])

@@ -14,7 +14,7 @@ from bayescli.core.numerics.arrays import Array
 
 _OF_EACH_KIND = Budget(2e6, 16, 512)
 _MOST_IMAGES = 48
-_HOPELESS = 200.0
+HOPELESS_FALL = 200.0
 """An image whose log density is this far below the point's is no hump."""
 
 Change = dict[str, Array]
@@ -39,7 +39,7 @@ def mirror_images(density: ModelDensity, point: Array, free: int) -> Array:
     images = np.repeat(point[None], len(changes), axis=0)
     density.at(images, np.repeat(state, len(changes)), coordinate)
     falls = density.value(point[None]) - density.value(images)
-    images = images[np.argsort(falls)[: min(int((falls < _HOPELESS).sum()), _MOST_IMAGES)]]
+    images = images[np.argsort(falls)[: min(int((falls < HOPELESS_FALL).sum()), _MOST_IMAGES)]]
     return np.asarray(images[~joins(density, images, point[None])[:, 0]])
 
 

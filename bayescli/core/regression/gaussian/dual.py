@@ -16,7 +16,7 @@ _WORTHWHILE = 1.7  # the rows and the slopes together, over the slopes: up to he
 
 def few_rows(system: System) -> Array | None:
     """The data as no more rows than their rank, if the model is simple enough and they are the fewer."""
-    if system.plan.design.groups or system.prior_gram[system.learned].any():
+    if not system.has_plain_slopes():
         return None
     strengths, axes = np.linalg.eigh(system.within)
     kept = strengths > _RANK_TOLERANCE * strengths[-1]

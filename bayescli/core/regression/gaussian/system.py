@@ -201,6 +201,10 @@ class System:
                 dense[:, self.spans[index]] = np.hstack(list(force))
         return Solved(dense, block)
 
+    def has_plain_slopes(self) -> bool:
+        """Whether the learned slopes meet only the rows and their own priors."""
+        return not (self.plan.design.groups or self.prior_gram[self.learned].any())
+
     def leaves_no_noise(self) -> bool:
         """There are rows to spare, yet what the groups leave unexplained is lost in the sums' rounding."""
         within = self.within

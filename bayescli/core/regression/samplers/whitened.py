@@ -13,6 +13,7 @@ from collections.abc import Callable
 import numpy as np
 
 from bayescli.core.inference.density import LogDensity
+from bayescli.core.inference.frame import standard_log_density
 from bayescli.core.inference.proposals import Bent, Blend, Padded
 from bayescli.core.numerics.arrays import Array, in_parallel, nan_as_impossible, quietly
 from bayescli.core.numerics.special import LOG_ROOT_TWO_PI
@@ -162,7 +163,3 @@ class Whitened(LogDensity):
             force = (ahead - behind) / (2 * self._corner) + self._precisions * (values - self._centres)
             forces.append((self._priored, np.nan_to_num(force, posinf=0, neginf=0)))
         return self.system.pulled_back(forces, by_effects, len(solved.dense))
-
-
-def standard_log_density(normals: Array) -> Array:
-    return np.asarray(-np.einsum("nd,nd->n", normals, normals) / 2 - normals.shape[1] * LOG_ROOT_TWO_PI)

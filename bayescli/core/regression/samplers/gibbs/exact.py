@@ -25,15 +25,10 @@ _FEWEST_SWEPT, _SWEPT_DRAW_WORK = 40, 15  # slopes; and in their squares
 _TURNS_IN_A_SWEPT_DRAW, _FEWEST_TURNS = 2, 8  # of the warm-up
 
 
-def _are_slopes_plain(system: System) -> bool:
-    """Whether the learned slopes meet only the rows and their own priors."""
-    return not (system.plan.design.groups or system.prior_gram[system.learned].any())
-
-
 def swept_draws(system: System, few: Array | None) -> int:
     """How many draws to make by cheap sweeps after each exact one, which costs the cube of its size."""
     slopes = system.learned
-    if len(slopes) < _FEWEST_SWEPT or not _are_slopes_plain(system):
+    if len(slopes) < _FEWEST_SWEPT or not system.has_plain_slopes():
         return 0
     exact_work = (system.size if few is None else len(few)) ** 3
     return round(exact_work / len(slopes) ** 2 / _SWEPT_DRAW_WORK)
@@ -44,12 +39,12 @@ class ExactTeam(Team):
         self, density: Whitened, proposal: Blend, chains: int, random: np.random.Generator, few: Array | None
     ) -> None:
         """`few` are the data's rows, if they are fewer than the slopes."""
-        self._few = few
+        self._few, self._swept = few, swept_draws(density.system, few)
         super().__init__(density, proposal, chains, random)
 
     def _warming_turns(self) -> int:
         turns = WALK_TURNS if self._few is None else _TURNS_FOR_FEW_ROWS
-        return max(turns // max(_TURNS_IN_A_SWEPT_DRAW * swept_draws(self._system, self._few), 1), _FEWEST_TURNS)
+        return max(turns // max(_TURNS_IN_A_SWEPT_DRAW * self._swept, 1), _FEWEST_TURNS)
 
     def steps(self) -> Iterator[Array]:
         system, plan, scales, few = self._system, self._plan, self._start, self._few
@@ -57,7 +52,7 @@ class ExactTeam(Team):
         assert variances is not None
         # A lasso shares an effect between twins smoothly. Only a spike at zero makes humps of them.
         has_humps = plan.local_shrinkage and not plan.local_shrinkage.has_mode
-        twins = Twins(system, self._random) if has_humps and _are_slopes_plain(system) else None
+        twins = Twins(system, self._random) if has_humps and system.has_plain_slopes() else None
 
         def traded(state: SlopeState) -> SlopeState:
             return twins.traded(state) if twins else state
@@ -75,7 +70,7 @@ class ExactTeam(Team):
             slopes = solved.dense[:, system.learned]
             scales, variances = redraw_local_scales(plan, scales, slopes, variances, self._random)
             state = traded(SlopeState(scales, solved.dense, variances))
-            for _ in range(swept_draws(system, few)):
+            for _ in range(self._swept):
                 state = traded(self._sweeps.next_draw(state))
                 if not self._walk.is_warming:
                     yield plan.tracked(system.unknowns(state.scales, solved._replace(dense=state.dense)))

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
+from bayescli.core.inference.frame import standard_log_density
 from bayescli.core.inference.hamiltonian import Stride, hamiltonian_step
 from bayescli.core.inference.metropolis import accepts
 from bayescli.core.inference.proposals import Blend, scores_log_density
@@ -14,7 +15,7 @@ from bayescli.core.numerics.arrays import Array
 from bayescli.core.regression.gaussian.factor import Factor
 from bayescli.core.regression.samplers.gibbs.local_scales import first_variances, redraw_local_scales
 from bayescli.core.regression.samplers.gibbs.team import Team
-from bayescli.core.regression.samplers.whitened import Whitened, standard_log_density
+from bayescli.core.regression.samplers.whitened import Whitened
 
 _STRETCHES, _STRETCH_SD = 2, 1.2
 

@@ -8,14 +8,14 @@ from functools import cached_property
 import numpy as np
 
 from bayescli.core.expressions.reshaping import adding_by_label
-from bayescli.core.inference.frame import Frame
+from bayescli.core.inference.frame import Frame, standard_log_density
 from bayescli.core.inference.independence import Weighed
 from bayescli.core.inference.metropolis import accepts
 from bayescli.core.inference.proposals import Bent, Blend, scores_log_density
 from bayescli.core.numerics.arrays import Array, nan_as_impossible
 from bayescli.core.regression.gaussian.factor import Factor
 from bayescli.core.regression.samplers.gibbs.team import Team
-from bayescli.core.regression.samplers.whitened import Whitened, standard_log_density
+from bayescli.core.regression.samplers.whitened import Whitened
 
 _FEWEST_LEVELS, _MOST_OTHERS = 300, 16
 _LOGISTIC_SCALE = 0.62

@@ -122,6 +122,5 @@ class Sweeps:
             )
 
         sds = (np.arange(scales.shape[1]) == 0) / np.sqrt(2 * count)
-        return metropolis_step(density, scales, density(scales), nudging_move(sds, scales, self._random), self._random)[
-            0
-        ]
+        move = nudging_move(sds, scales, self._random)
+        return metropolis_step(density, scales, density(scales), move, self._random)[0]
